@@ -1,0 +1,49 @@
+//! What can go wrong.
+
+/// An error raised by the caller's own code: an objective, a force or an interrupt check.
+pub type CallbackError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The result of the engine's operations.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation was refused. A failed step leaves its swarm as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An argument is not acceptable. The text names it, its value and what is allowed.
+    #[error("{0}")]
+    Invalid(String),
+    /// A step met an infinity or a NaN.
+    #[error("the {quantity} of row {row} is not finite at step {step}")]
+    NonFinite {
+        /// What was being computed.
+        quantity: &'static str,
+        /// The step's number. The first is 1.
+        step: u64,
+        /// The first row affected.
+        row: usize,
+    },
+    /// The job needs more memory than there is.
+    #[error("{job} needs {:.3} GB of memory, and {:.3} GB is available", needed / 1e9, available / 1e9)]
+    Memory {
+        /// What was asked for.
+        job: String,
+        /// Bytes needed.
+        needed: f64,
+        /// Bytes available.
+        available: f64,
+    },
+    /// The caller's own error, unchanged.
+    #[error(transparent)]
+    Callback(#[from] CallbackError),
+}
+
+/// Returns [`Error::Invalid`] with the formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Error::Invalid(format!($($message)*)));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,1 @@
+//! The probability laws of a single walker over the next step.

@@ -1,0 +1,56 @@
+//! The Euclidean Gas: Langevin walkers that clone toward fitter companions and collide in
+//! momentum-conserving groups. A step is exact, takes time linear in the number of walkers, and
+//! gives the same bits for a seed on any number of threads.
+//!
+//! ```
+//! use euclidean_gas::objectives::Quadratic;
+//! use euclidean_gas::{GasConfig, Swarm};
+//!
+//! let config = GasConfig::euclidean(2, 0.04);
+//! let mut swarm = Swarm::uniform(config, Quadratic::default(), 1000, 7)?;
+//!
+//! let step = swarm.step()?; // all that this step drew and computed
+//! assert_eq!(step.fitness.len(), 1000);
+//!
+//! let summaries = swarm.run(200)?; // a few numbers a step
+//! assert!(summaries[199].input_mean_objective < summaries[0].input_mean_objective);
+//! # Ok::<(), euclidean_gas::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod config;
+mod draws;
+mod error;
+pub mod laws;
+mod memory;
+pub mod minimize;
+mod numerics;
+mod objective;
+pub mod objectives;
+mod random;
+mod record;
+mod snapshot;
+mod stages;
+mod state;
+mod step;
+mod summary;
+mod swarm;
+mod threads;
+mod trace;
+
+pub use config::{Absorption, Collision, GasConfig, MAX_DIMENSION, Pairing, PerAxis};
+pub use draws::Innovations;
+pub use error::{CallbackError, Error, Result};
+pub use memory::require_memory;
+pub use numerics::simd::instruction_set;
+pub use objective::{Calls, ExtraForce, Landscape, Objective, Quantity, evaluate_points};
+pub use random::STREAM_VERSION;
+pub use record::{Column, Plane};
+pub use snapshot::{Best, Frame, Snapshot};
+pub use state::{MAX_ROWS, State};
+pub use summary::Summary;
+pub use swarm::Swarm;
+pub use threads::Interrupt;
+pub use trace::{Stage, StepTrace};

@@ -1,0 +1,1 @@
+//! The gas as a global optimizer.

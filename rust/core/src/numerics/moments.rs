@@ -1,0 +1,131 @@
+//! Means and deviations, taken block by block in two passes and merged in block order.
+
+use itertools::izip;
+
+use super::rows::{add_scaled, max_abs, sum_over};
+use super::simd::vectorized;
+
+/// Values are scaled by this, so that no difference of two overflows.
+const UNIT: f64 = 0.125;
+
+/// The mean and population deviation of some numbers.
+///
+/// The mean is kept as an offset from one of the numbers, so a large common part costs no
+/// accuracy, and equal numbers have no deviation at all.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    count: f64,
+    origin: f64,
+    offset: f64,
+    deviation: f64,
+}
+
+impl Moments {
+    pub fn of(values: &[f64]) -> Self {
+        let Some(first) = values.first() else {
+            return Self::default();
+        };
+        let (count, origin) = (values.len() as f64, first * UNIT);
+        let share = 1.0 / count;
+        vectorized!({
+            let offset = sum_over([values], |[y]| (y * UNIT - origin) * share);
+            let size = (max_abs(values) * UNIT).max(f64::MIN_POSITIVE);
+            let inverse = 1.0 / size;
+            let squares = sum_over([values], |[y]| {
+                let deviation = (y * UNIT - origin - offset) * inverse;
+                deviation * deviation
+            });
+            Self { count, origin, offset, deviation: size * (squares * share).sqrt() }
+        })
+    }
+
+    pub fn merge(self, other: Self) -> Self {
+        if self.count == 0.0 || other.count == 0.0 {
+            return if other.count == 0.0 { self } else { other };
+        }
+        let count = self.count + other.count;
+        let (own, share) = (self.count / count, other.count / count);
+        let gap = (other.origin - self.origin) + (other.offset - self.offset);
+        let size = max_abs(&[self.deviation, other.deviation, gap, f64::MIN_POSITIVE]);
+        let [a, b, c] = [self.deviation / size, other.deviation / size, gap / size];
+        let deviation = size * (own * a * a + share * b * b + own * share * c * c).sqrt();
+        Self { count, origin: self.origin, offset: self.offset + share * gap, deviation }
+    }
+
+    /// The moments of the numbers with their signs changed.
+    pub fn negated(self) -> Self {
+        Self { origin: -self.origin, offset: -self.offset, ..self }
+    }
+
+    pub fn mean(&self) -> f64 {
+        (self.origin + self.offset) / UNIT
+    }
+
+    /// Writes (y - mean) / √(variance + floor²) for each value y.
+    pub fn standardize(&self, floor: f64, values: &[f64], scores: &mut [f64]) {
+        let Self { origin, offset, deviation, .. } = *self;
+        let inverse = 1.0 / libm::hypot(deviation, floor * UNIT).max(f64::MIN_POSITIVE);
+        vectorized!({
+            for (score, y) in izip!(scores, values) {
+                *score = (y * UNIT - origin - offset) * inverse;
+            }
+        });
+    }
+}
+
+impl FromIterator<Moments> for Moments {
+    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
+        parts.into_iter().fold(Self::default(), Self::merge)
+    }
+}
+
+/// The mean of some points, and the sum of their squared distances from it.
+#[derive(Clone, Debug)]
+pub struct Scatter {
+    pub count: usize,
+    pub mean: Vec<f64>,
+    pub squares: f64,
+}
+
+impl Scatter {
+    pub fn of(points: &[f64], d: usize) -> Self {
+        let count = points.len() / d;
+        let share = 1.0 / count.max(1) as f64;
+        // Short rows are taken several at a time, to fill the vectors.
+        let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
+        vectorized!({
+            let mut mean = vec![0.0; group * d];
+            for part in points.chunks(group * d) {
+                add_scaled(&mut mean, share, part);
+            }
+            while mean.len() > d {
+                let half = mean.len() / 2;
+                let (low, high) = mean.split_at_mut(half);
+                add_scaled(low, 1.0, high);
+                mean.truncate(half);
+            }
+            let centre = mean.repeat(group);
+            let mut squares = vec![0.0; group * d];
+            for part in points.chunks(group * d) {
+                for (square, x, centre) in izip!(&mut squares, part, &centre) {
+                    *square += (x - centre) * (x - centre);
+                }
+            }
+            Self { count, mean, squares: sum_over([&squares], |[square]| square) }
+        })
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        if self.count == 0 || other.count == 0 {
+            return if other.count == 0 { self } else { other };
+        }
+        let share = other.count as f64 / (self.count + other.count) as f64;
+        let gap = super::rows::squared_distance(&self.mean, &other.mean);
+        self.squares += other.squares + gap * share * self.count as f64;
+        self.count += other.count;
+        for (mean, other) in izip!(&mut self.mean, &other.mean) {
+            *mean += share * (other - *mean);
+        }
+        self
+    }
+}

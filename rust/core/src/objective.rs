@@ -1,0 +1,150 @@
+//! The user's functions, and how the engine calls them.
+
+use std::sync::Arc;
+
+use itertools::izip;
+
+use crate::error::{CallbackError, Result, require};
+use crate::numerics::rows::{alive_runs, clear_dead, count, mask_dead, rows};
+use crate::threads::{Threads, block_rows};
+
+/// How an objective wants to be called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Calls {
+    /// On any alive rows, from any thread.
+    Parallel,
+    /// On any alive rows, from the thread that steps the swarm.
+    Serial,
+    /// On all N rows at once, from that thread. A dead row's slot holds a copy of an alive row.
+    Batched,
+}
+
+/// A function U to minimize. `x` holds whole rows of `d` coordinates.
+///
+/// ```
+/// use euclidean_gas::{CallbackError, Objective};
+///
+/// struct Slope;
+///
+/// impl Objective for Slope {
+///     fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError> {
+///         x.chunks(d).zip(out).for_each(|(point, out)| *out = point.iter().sum());
+///         Ok(())
+///     }
+///
+///     fn gradients(&self, _: &[f64], _: usize, out: &mut [f64]) -> Result<(), CallbackError> {
+///         out.fill(1.0);
+///         Ok(())
+///     }
+/// }
+/// ```
+pub trait Objective: Send + Sync {
+    /// Writes U at each row.
+    fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
+
+    /// Writes ∇U at each row. Rows may lie outside the box.
+    fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
+
+    /// How to call each of the two methods above.
+    fn calls(&self, _quantity: Quantity) -> Calls {
+        Calls::Parallel
+    }
+
+    /// Refuses a dimension in which the function is not defined.
+    fn check(&self, _d: usize) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// An acceleration f(x, v) that both kicks add. It is called as [`Calls::Batched`] describes.
+pub trait ExtraForce: Send + Sync {
+    /// Writes the acceleration of each row.
+    fn accelerations(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        d: usize,
+        out: &mut [f64],
+    ) -> Result<(), CallbackError>;
+}
+
+/// The functions that drive a swarm.
+#[derive(Clone)]
+pub struct Landscape {
+    /// The source of the reward.
+    pub objective: Arc<dyn Objective>,
+    /// The source of the force.
+    pub potential: Arc<dyn Objective>,
+    /// A further acceleration.
+    pub extra_force: Option<Arc<dyn ExtraForce>>,
+}
+
+impl<O: Objective + 'static> From<O> for Landscape {
+    /// One function for both reward and force.
+    fn from(objective: O) -> Self {
+        let objective = Arc::new(objective);
+        Self { potential: objective.clone(), objective, extra_force: None }
+    }
+}
+
+/// Which of an objective's two functions to evaluate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    /// U: one number a row.
+    Value,
+    /// ∇U: `d` numbers a row.
+    Gradient,
+}
+
+/// Evaluates an objective on the alive rows as it wants to be called. Dead rows get zeros.
+pub(crate) fn evaluate(
+    objective: &dyn Objective,
+    quantity: Quantity,
+    (x, alive): (&[f64], &[bool]),
+    out: &mut [f64],
+    threads: &Threads,
+) -> Result<()> {
+    let (d, width) = (x.len() / alive.len(), out.len() / alive.len());
+    let call = |x: &[f64], out: &mut [f64]| match quantity {
+        Quantity::Value => objective.values(x, d, out),
+        Quantity::Gradient => objective.gradients(x, d, out),
+    };
+    let call_on_runs = |(x, alive, out): (&[f64], &[bool], &mut [f64])| {
+        for run in alive_runs(alive) {
+            call(rows(x, d, &run), &mut out[run.start * width..run.end * width])?;
+        }
+        Ok(())
+    };
+    match objective.calls(quantity) {
+        Calls::Batched if count(alive) == 0 => {}
+        Calls::Batched => call(&mask_dead(x, d, alive), out)?,
+        Calls::Serial => call_on_runs((x, alive, out))?,
+        Calls::Parallel => {
+            let size = block_rows(d);
+            let tasks = izip!(x.chunks(size * d), alive.chunks(size), out.chunks_mut(size * width));
+            threads.for_each(tasks, call_on_runs)?;
+        }
+    }
+    clear_dead(out, width, alive);
+    Ok(())
+}
+
+/// U or ∇U at any number of points with `d` coordinates each, on the calling thread.
+pub fn evaluate_points(
+    objective: &dyn Objective,
+    quantity: Quantity,
+    x: &[f64],
+    d: usize,
+) -> Result<Vec<f64>> {
+    require!(
+        d > 0 && x.len().is_multiple_of(d),
+        "x must hold whole points of at least 1 coordinate, got d = {d}"
+    );
+    objective.check(d)?;
+    let n = x.len() / d;
+    let mut out = vec![0.0; if quantity == Quantity::Value { n } else { x.len() }];
+    if n > 0 {
+        evaluate(objective, quantity, (x, &vec![true; n]), &mut out, &Threads::SERIAL)?;
+    }
+    Ok(out)
+}

@@ -1,0 +1,223 @@
+//! Random streams. Every draw is a pure function of the seed, the step, its role and a counter,
+//! through the Philox4x32-10 generator, so no draw depends on the order of the work.
+
+use itertools::izip;
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::numerics::math::{ln, sin_cos_turns};
+use crate::numerics::simd::vectorized;
+
+/// Changes whenever a release changes what a seed gives.
+pub const STREAM_VERSION: u32 = 1;
+
+const LOW: u64 = u32::MAX as u64;
+
+/// What a stream is for. The numbers are part of what a seed gives.
+#[derive(Clone, Copy, Debug)]
+pub enum Role {
+    Start = 0,
+    Companion = 1,
+    Donor = 2,
+    Gate = 3,
+    Jitter = 4,
+    Rotation = 5,
+    Thermostat = 6,
+    Diffusion = 7,
+}
+
+/// 2⁶⁴ independent blocks of 128 random bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Stream {
+    key: u64,
+    nonce: u64,
+}
+
+impl Stream {
+    pub fn new(seed: u128, step: u64, role: Role) -> Self {
+        let root = Self { key: seed as u64, nonce: (seed >> 64) as u64 };
+        root.child(step << 8 | role as u64)
+    }
+
+    /// An independent stream, named by a counter that is used for nothing else.
+    pub fn child(self, counter: u64) -> Self {
+        let (key, nonce) = self.bits(counter);
+        Self { key, nonce }
+    }
+
+    /// A sequential generator, for work whose number of draws is not known in advance.
+    pub fn generator(self, counter: u64) -> Xoshiro256PlusPlus {
+        let ((a, b), (c, d)) = (self.bits(!(2 * counter)), self.bits(!(2 * counter + 1)));
+        let words = [a, b, c, d].map(u64::to_le_bytes);
+        Xoshiro256PlusPlus::from_seed(std::array::from_fn(|k| words[k / 8][k % 8]))
+    }
+
+    /// The block at `counter`. Each 32-bit word sits in a 64-bit lane, whose high half is ignored.
+    #[inline(always)]
+    pub fn bits(self, counter: u64) -> (u64, u64) {
+        let mut word = [counter, counter >> 32, self.nonce, self.nonce >> 32];
+        let mut key = [self.key, self.key >> 32];
+        for _ in 0..10 {
+            let (a, b) = ((word[0] & LOW) * 0xD251_1F53, (word[2] & LOW) * 0xCD9E_8D57);
+            word = [b >> 32 ^ word[1] ^ key[0], b, a >> 32 ^ word[3] ^ key[1], a];
+            key = [key[0].wrapping_add(0x9E37_79B9), key[1].wrapping_add(0xBB67_AE85)];
+        }
+        (word[0] & LOW | word[1] << 32, word[2] & LOW | word[3] << 32)
+    }
+
+    /// Uniforms on [0, 1), from number `first` of the stream on. `first` is even.
+    pub fn uniforms(self, first: usize, out: &mut [f64]) {
+        self.fill_pairs(first, out, |stream, pairs| {
+            vectorized!({
+                for pair in pairs {
+                    let (a, b) = stream.bits(pair[0].to_bits());
+                    *pair = [uniform(a), uniform(b)];
+                }
+            })
+        });
+    }
+
+    /// Standard normals, from number `first` of the stream on. `first` is even.
+    pub fn normals(self, first: usize, out: &mut [f64]) {
+        self.fill_pairs(first, out, Self::counters_to_normals);
+    }
+
+    /// Standard normals for each of `keys`, whatever the other keys are. A row of the result has
+    /// `d` of them and is padded to an even length.
+    pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
+        let stride = d.div_ceil(2);
+        let mut pairs = vec![[0.0; 2]; (keys.len() * stride).next_multiple_of(8)];
+        for (row, key) in izip!(pairs.chunks_exact_mut(stride), keys) {
+            write_counters(key * stride as u64, row);
+        }
+        self.counters_to_normals(&mut pairs);
+        pairs.into_flattened()
+    }
+
+    #[inline(always)]
+    fn fill_pairs(self, first: usize, out: &mut [f64], convert: impl Fn(Self, &mut [[f64; 2]])) {
+        debug_assert!(first.is_multiple_of(2));
+        let counter = first as u64 / 2;
+        let (pairs, odd) = out.as_chunks_mut();
+        write_counters(counter, pairs);
+        convert(self, pairs);
+        if let [odd] = odd {
+            let mut last = [[f64::from_bits(counter + pairs.len() as u64), 0.0]];
+            convert(self, &mut last);
+            *odd = last[0][0];
+        }
+    }
+
+    fn counters_to_normals(self, pairs: &mut [[f64; 2]]) {
+        // Short loops, one after another, keep more of the CPU busy than one long chain does.
+        vectorized!({
+            let (mut radii, mut angles) = ([0u64; 64], [0u64; 64]);
+            for pairs in pairs.chunks_mut(64) {
+                for (pair, radius, angle) in izip!(&*pairs, &mut radii, &mut angles) {
+                    (*radius, *angle) = self.bits(pair[0].to_bits());
+                }
+                for radius in &mut radii[..pairs.len()] {
+                    *radius = normal_radius(*radius).to_bits();
+                }
+                for (pair, &radius, &angle) in izip!(pairs, &radii, &angles) {
+                    let (sin, cos) = sin_cos_turns(open_uniform(angle));
+                    *pair = [f64::from_bits(radius) * cos, f64::from_bits(radius) * sin];
+                }
+            }
+        });
+    }
+}
+
+/// Leaves in each pair the counter of the block that is to fill it.
+#[inline(always)]
+fn write_counters(first: u64, pairs: &mut [[f64; 2]]) {
+    for (k, pair) in pairs.iter_mut().enumerate() {
+        *pair = [f64::from_bits(first + k as u64); 2];
+    }
+}
+
+/// A uniform on [0, 1) from the top 52 bits.
+#[inline(always)]
+pub fn uniform(bits: u64) -> f64 {
+    f64::from_bits(1f64.to_bits() | bits >> 12) - 1.0
+}
+
+/// A uniform on (0, 1) from the top 52 bits.
+#[inline(always)]
+pub fn open_uniform(bits: u64) -> f64 {
+    uniform(bits) + 0.5 * f64::EPSILON
+}
+
+/// A uniform integer below `count`, to within one part in 2³².
+#[inline(always)]
+pub fn index(bits: u64, count: u32) -> u32 {
+    let count = u64::from(count);
+    (((bits >> 32) * count + (((bits & LOW) * count) >> 32)) >> 32) as u32
+}
+
+/// The length of a pair of normals, by Box and Muller. All 64 bits count, so it reaches 9.49.
+#[inline(always)]
+fn normal_radius(bits: u64) -> f64 {
+    let u = (bits as f64 + 0.5) * (1.0 / (1u128 << 64) as f64);
+    const BELOW_ONE: f64 = 1.0 - 0.5 * f64::EPSILON;
+    (-2.0 * ln(if u < BELOW_ONE { u } else { BELOW_ONE })).sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The known answers published with Philox by Salmon, Moraes, Dror and Shaw.
+    #[test]
+    fn philox_gives_the_known_answers() {
+        let zero = Stream { key: 0, nonce: 0 };
+        assert_eq!(zero.bits(0), (0xe169c58d_6627e8d5, 0x9b00dbd8_bc57ac4c));
+        let ones = Stream { key: !0, nonce: !0 };
+        assert_eq!(ones.bits(!0), (0x41c83b0e_408f276d, 0x6d5451fd_a20bc7c6));
+    }
+
+    #[test]
+    fn draws_do_not_depend_on_how_they_are_split() {
+        let stream = Stream::new(7, 3, Role::Jitter);
+        let (mut whole, mut part) = (vec![0.0; 400], vec![0.0; 131]);
+        stream.normals(0, &mut whole);
+        stream.normals(200, &mut part);
+        assert_eq!(part, whole[200..331]);
+        assert_eq!(stream.keyed_normals([9, 2].into_iter(), 3)[4..7], whole[8..11]);
+    }
+
+    #[test]
+    fn the_radius_is_exact_to_the_end_of_its_range() {
+        for bits in (0..64).map(|shift| 0xDEAD_BEEF_1234_5678 >> shift).chain([0]) {
+            let tail = libm::exp(-0.5 * normal_radius(bits).powi(2));
+            assert!((tail * 2f64.powi(64) / (bits as f64 + 0.5) - 1.0).abs() < 1e-13);
+        }
+        assert!(normal_radius(0) > 9.49 && normal_radius(u64::MAX) > 0.0);
+    }
+
+    #[test]
+    fn normals_follow_their_law_into_the_tails() {
+        const DRAWS: usize = 1 << 25;
+        let stream = Stream::new(1, 1, Role::Thermostat);
+        // Bins of width 1/4; the outer ones hold all beyond 4.75.
+        let mut counts = [0.0; 40];
+        let mut block = [0.0; 4096];
+        for first in (0..DRAWS).step_by(block.len()) {
+            stream.normals(first, &mut block);
+            for z in block {
+                counts[((4.0 * z + 20.0) as usize).min(39)] += 1.0;
+            }
+        }
+        let chi_square = |deviation: f64| -> f64 {
+            let below = |k: usize| match k {
+                0 => 0.0,
+                40 => 1.0,
+                _ => 0.5 * libm::erfc((20.0 - k as f64) / 4.0 / deviation / 2f64.sqrt()),
+            };
+            let expected = |k| DRAWS as f64 * (below(k + 1) - below(k));
+            (0..40).map(|k| (counts[k] - expected(k)).powi(2) / expected(k)).sum()
+        };
+        assert!(chi_square(1.0) < 72.0, "the 0.999 quantile at 39 degrees of freedom");
+        assert!(chi_square(1.002) > 72.0);
+    }
+}

@@ -1,0 +1,104 @@
+//! Where the stages report what they computed. Without a recording, reporting does nothing.
+
+/// A recorded array with `d` numbers a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plane {
+    /// Positions after cloning.
+    CloneX,
+    /// Velocities after the collisions.
+    CloneV,
+    /// Velocities after the first kick.
+    B1V,
+    /// Positions after the first drift.
+    A1X,
+    /// Velocities after the thermostat.
+    OV,
+    /// Positions after the second drift.
+    A2X,
+    /// Velocities after the second kick.
+    B2V,
+    /// The acceleration of the first kick.
+    FirstForce,
+    /// The acceleration of the second kick.
+    SecondForce,
+    /// ζ, the unscaled jitter. It is 0 for a row that did not clone.
+    Jitter,
+    /// ξ_v, the thermostat's unscaled noise.
+    Thermostat,
+    /// ξ_x, the diffusion's unscaled noise.
+    Diffusion,
+}
+
+/// A recorded array with one number a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    /// The standardized reward.
+    RewardScore,
+    /// The standardized separation.
+    DiversityScore,
+    /// The chance of cloning, given the fitnesses and the donor.
+    AcceptProbability,
+    /// U, the uniform that is held against that chance.
+    Gate,
+}
+
+/// Arrays of equal length in one allocation, or none.
+#[derive(Clone, Debug, Default)]
+pub struct Arrays {
+    values: Vec<f64>,
+    len: usize,
+}
+
+impl Arrays {
+    pub fn get(&self, index: usize) -> &[f64] {
+        &self.values[index * self.len..][..self.len]
+    }
+
+    /// A sink for each run of `size` numbers, without end.
+    pub fn sinks(&mut self, size: usize) -> impl Iterator<Item = Sink<'_>> {
+        let arrays = self.values.chunks_mut(self.len.max(1));
+        let mut parts: Vec<_> = arrays.map(|array| array.chunks_mut(size)).collect();
+        std::iter::repeat_with(move || Sink(parts.iter_mut().filter_map(Iterator::next).collect()))
+    }
+}
+
+/// All that a step reports beyond its working arrays. The default records nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    pub planes: Arrays,
+    pub columns: Arrays,
+}
+
+impl Record {
+    pub const PLANES: usize = Plane::Diffusion as usize + 1;
+    pub const COLUMNS: usize = Column::Gate as usize + 1;
+
+    pub fn new(n: usize, d: usize) -> Self {
+        let zeros = |count, len| Arrays { values: vec![0.0; count * len], len };
+        Self { planes: zeros(Self::PLANES, n * d), columns: zeros(Self::COLUMNS, n) }
+    }
+}
+
+/// One block's part of some [`Arrays`].
+#[derive(Default)]
+pub struct Sink<'a>(Vec<&'a mut [f64]>);
+
+impl Sink<'_> {
+    pub fn plane(&mut self, plane: Plane) -> Option<&mut [f64]> {
+        self.0.get_mut(plane as usize).map(|part| &mut **part)
+    }
+
+    pub fn put_plane(&mut self, plane: Plane, values: &[f64]) {
+        self.put(plane as usize, values);
+    }
+
+    pub fn put_column(&mut self, column: Column, values: &[f64]) {
+        self.put(column as usize, values);
+    }
+
+    fn put(&mut self, index: usize, values: &[f64]) {
+        if let Some(part) = self.0.get_mut(index) {
+            part.copy_from_slice(values);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The state after cloning: a recipient moves to its frozen donor's position plus σ_clone·ζ, and
+//! the rows that collided take their new velocities.
+
+use std::ops::Range;
+
+use itertools::izip;
+
+use super::Context;
+use super::companions::Donors;
+use super::groups::NONE;
+use crate::config::Collision;
+use crate::draws::Source;
+use crate::numerics::rows::{row, rows, select};
+use crate::numerics::simd::vectorized;
+use crate::random::Role;
+
+#[derive(Clone, Copy)]
+pub struct Cloning<'a> {
+    context: &'a Context<'a>,
+    donors: &'a Donors,
+    recipients: &'a [u32],
+    /// Each row's place among the `collided` velocities, if it has one.
+    places: &'a [u32],
+    collided: &'a [f64],
+    jitter: Source<'a>,
+}
+
+impl<'a> Cloning<'a> {
+    pub fn new(
+        context: &'a Context,
+        donors: &'a Donors,
+        recipients: &'a [u32],
+        places: &'a [u32],
+        collided: &'a [f64],
+    ) -> Self {
+        Self {
+            context,
+            donors,
+            recipients,
+            places,
+            collided,
+            jitter: context.draws.source(Role::Jitter),
+        }
+    }
+
+    fn recipients_in(&self, range: &Range<usize>) -> &'a [u32] {
+        let before = |row| self.recipients.partition_point(|&i| (i as usize) < row);
+        &self.recipients[before(range.start)..before(range.end)]
+    }
+
+    /// Writes the positions of the rows in `range`, and the recipients' ζ if that is wanted.
+    pub fn positions(&self, range: &Range<usize>, x: &mut [f64], record: Option<&mut [f64]>) {
+        let (Context { config, input, .. }, donors) = (*self.context, self.donors);
+        let (d, start, recipients) = (config.d, range.start, self.recipients_in(range));
+        let noise = &self.jitter.normals_of(recipients, d)[..];
+        x.copy_from_slice(rows(&input.state.x, d, range));
+        vectorized!(d, {
+            for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
+                let i = i as usize;
+                let donor = row(&input.frame(donors.age(i)).x, d, donors.rows[i] as usize);
+                for (x, donor, noise) in izip!(&mut x[(i - start) * d..][..d], donor, noise) {
+                    *x = donor + config.jitter * noise;
+                }
+            }
+        });
+        if let Some(record) = record {
+            for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
+                record[(i as usize - start) * d..][..d].copy_from_slice(&noise[..d]);
+            }
+        }
+    }
+
+    /// Writes the velocities of the rows in `range`.
+    pub fn velocities(&self, range: &Range<usize>, v: &mut [f64]) {
+        let (Context { config, input, .. }, donors) = (*self.context, self.donors);
+        let (d, start) = (config.d, range.start);
+        v.copy_from_slice(rows(&input.state.v, d, range));
+        match config.collision {
+            Collision::Copy => {
+                for i in self.recipients_in(range).iter().map(|&i| i as usize) {
+                    let donor = row(&input.frame(donors.age(i)).v, d, donors.rows[i] as usize);
+                    v[(i - start) * d..][..d].copy_from_slice(donor);
+                }
+            }
+            Collision::Component | Collision::DonorGroup => {
+                let (places, collided) = (&self.places[range.clone()], self.collided);
+                let changed = select(0..places.len(), |k| places[k] != NONE);
+                vectorized!(d, {
+                    for k in changed {
+                        let new = row(collided, d, places[k as usize] as usize);
+                        v[k as usize * d..][..d].copy_from_slice(new);
+                    }
+                });
+            }
+        }
+    }
+}

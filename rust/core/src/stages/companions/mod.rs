@@ -1,0 +1,138 @@
+//! Companions and donors: row i draws an alive j ≠ i with probability ∝ exp(-d_alg(i,j)²/2ε²).
+//!
+//! Three samplers have exactly this law. Rejection is tried first. It gives up on a row for
+//! reasons that say nothing about what the row would have drawn, so finishing that row with a scan
+//! or with the tree leaves the law unchanged.
+
+mod greedy;
+mod pool;
+mod rejection;
+mod tree;
+
+use itertools::izip;
+pub use pool::{Pool, Seekers};
+
+use super::Context;
+use super::features::Features;
+use crate::config::Pairing;
+use crate::error::Result;
+use crate::memory::fit;
+use crate::numerics::math::Kernel;
+use crate::numerics::moments::Moments;
+use crate::numerics::rows::{alive_rows, careful_norm, clear_dead, first_non_finite, row};
+use crate::numerics::simd::vectorized;
+use crate::random::Role;
+use crate::threads::{BLOCK, blocks};
+
+/// Each alive row's companion, and its separation √(d_alg² + δ_D²). Dead rows have separation 0.
+#[derive(Default)]
+pub struct Companions {
+    pub rows: Vec<u32>,
+    pub separation: Vec<f64>,
+    pub moments: Moments,
+}
+
+impl Companions {
+    /// `pool` holds the alive rows of the present frame.
+    pub fn draw(&mut self, context: &Context, pool: &Pool) -> Result<()> {
+        let Context { config, draws, threads, .. } = *context;
+        let (n, alive) = (context.n(), &context.input.state.alive[..]);
+        let (kernel, stream) = (Kernel::new(config.companion_width), draws.stream(Role::Companion));
+        fit(&mut self.rows, n);
+        fit(&mut self.separation, n);
+        let squared = &mut self.separation[..];
+        match (&draws.given.companion, config.pairing) {
+            (None, Pairing::Independent) => {
+                pool.draw(
+                    kernel,
+                    stream,
+                    Seekers::Alive(alive),
+                    &mut self.rows,
+                    Some(squared),
+                    &threads,
+                )?;
+            }
+            (None, Pairing::Greedy) => {
+                greedy::pair(pool, kernel, stream, &mut self.rows, &threads)?;
+                pool.measure(alive, &self.rows, squared, &threads)?;
+            }
+            (Some(given), _) => {
+                izip!(&mut self.rows, given).for_each(|(row, &given)| *row = given as u32);
+                pool.measure(alive, &self.rows, squared, &threads)?;
+            }
+        }
+        self.separate(context, pool)
+    }
+
+    /// Turns squared distances into separations.
+    fn separate(&mut self, context: &Context, pool: &Pool) -> Result<()> {
+        let (floor, alive) = (context.config.separation_floor, &context.input.state.alive);
+        let tasks = izip!(
+            blocks(alive.len(), BLOCK),
+            self.separation.chunks_mut(BLOCK),
+            alive.chunks(BLOCK)
+        );
+        let parts = context.threads.map(tasks, |(range, values, alive)| {
+            let squared = &mut *values;
+            vectorized!(for value in squared {
+                *value = (*value + floor * floor).sqrt();
+            });
+            clear_dead(values, 1, alive);
+            // A square may have overflowed or underflowed.
+            if first_non_finite(values, 1).is_some() || floor < 1e-130 {
+                for (i, value, _) in izip!(range.clone(), &mut *values, alive).filter(|row| *row.2)
+                {
+                    let [own, other] =
+                        [i, self.rows[i] as usize].map(|k| row(pool.points, pool.width, k));
+                    *value = careful_norm(izip!(own, other).map(|(a, b)| a - b).chain([floor]));
+                }
+                context.require_finite("separation", range.start, values, 1)?;
+            }
+            Ok(Moments::of(&alive_rows(values, 1, alive)))
+        })?;
+        self.moments = parts.into_iter().collect();
+        Ok(())
+    }
+}
+
+/// Each row's donor.
+#[derive(Default)]
+pub struct Donors {
+    pub rows: Vec<u32>,
+    /// How many steps old each donor's frame is. Empty when there is no past to draw from.
+    pub ages: Vec<u32>,
+}
+
+impl Donors {
+    /// `pool` holds the alive rows of the present frame.
+    pub fn draw(&mut self, context: &Context, features: &Features, pool: &Pool) -> Result<()> {
+        let Context { config, input, draws, threads } = *context;
+        let (kernel, stream) = (Kernel::new(config.donor_width), draws.stream(Role::Donor));
+        fit(&mut self.rows, context.n());
+        self.ages.clear();
+        self.ages.resize(if input.history.is_empty() { 0 } else { context.n() }, 0);
+        if let Some(given) = &draws.given.donor {
+            izip!(&mut self.rows, given).for_each(|(row, &given)| *row = given as u32);
+            let ages = draws.given.donor_frame.iter().flatten();
+            izip!(&mut self.ages, ages).for_each(|(age, &given)| *age = given as u32);
+            return Ok(());
+        }
+        if input.history.is_empty() {
+            return pool.draw(kernel, stream, Seekers::All, &mut self.rows, None, &threads);
+        }
+        let alive = &input.state.alive;
+        let frames = (0..=input.history.len())
+            .map(|age| (features.first_point(age), &input.frame(age).alive[..]));
+        let all_frames = Pool::over_frames(&features.values, features.width, frames);
+        all_frames.draw(kernel, stream, Seekers::Alive(alive), &mut self.rows, None, &threads)?;
+        for (row, age, _) in izip!(&mut self.rows, &mut self.ages, alive).filter(|row| *row.2) {
+            (*age, *row) = features.locate(*row);
+        }
+        pool.draw(kernel, stream, Seekers::Dead(alive), &mut self.rows, None, &threads)
+    }
+
+    #[inline(always)]
+    pub fn age(&self, i: usize) -> usize {
+        self.ages.get(i).map_or(0, |&age| age as usize)
+    }
+}

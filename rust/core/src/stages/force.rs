@@ -1,0 +1,70 @@
+//! The acceleration of a kick: -∇U(x)/m, plus the viscous force and the user's extra force.
+//!
+//! The viscous force on row i is (ν/M)·Σⱼ exp(-|xᵢ - xⱼ|²/2ℓ²)·(vⱼ - vᵢ) over the M alive rows.
+
+use itertools::izip;
+
+use super::Context;
+use crate::error::Result;
+use crate::numerics::kernel_sum::kernel_sums;
+use crate::numerics::math::Kernel;
+use crate::numerics::rows::{add_scaled, alive_rows, clear_dead, count, mask_dead, scale};
+use crate::numerics::simd::vectorized;
+use crate::objective::{Calls, Landscape, Quantity, evaluate};
+use crate::threads::Threads;
+
+#[derive(Clone, Copy)]
+pub struct Force<'a> {
+    pub context: &'a Context<'a>,
+    pub landscape: &'a Landscape,
+}
+
+impl Force<'_> {
+    /// Whether any thread can work out a block's accelerations from that block alone.
+    pub fn is_local(&self) -> bool {
+        self.landscape.potential.calls(Quantity::Gradient) == Calls::Parallel
+            && self.landscape.extra_force.is_none()
+            && self.context.config.viscosity == 0.0
+    }
+
+    /// Writes the accelerations of all rows, or of some if the force is local. Dead rows get 0.
+    pub fn evaluate(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        alive: &[bool],
+        out: &mut [f64],
+        threads: &Threads,
+    ) -> Result<()> {
+        let (config, survivors) = (self.context.config, count(alive));
+        let d = config.d;
+        evaluate(&*self.landscape.potential, Quantity::Gradient, (x, alive), out, threads)?;
+        let gradients = &mut *out;
+        vectorized!(scale(gradients, -1.0 / config.mass));
+        if config.viscosity > 0.0 {
+            let (points, velocities) = (alive_rows(x, d, alive), alive_rows(v, d, alive));
+            let sums = kernel_sums::<false>(
+                Kernel::new(config.viscosity_width),
+                (&points, d),
+                (&velocities, d),
+                threads,
+            )?;
+            let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
+            for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d + 1)) {
+                add_scaled(out, config.viscosity / survivors as f64, &sums[1..]);
+            }
+        }
+        if let Some(extra_force) = self.landscape.extra_force.as_ref().filter(|_| survivors > 0) {
+            let mut extra = vec![0.0; out.len()];
+            extra_force.accelerations(
+                &mask_dead(x, d, alive),
+                &mask_dead(v, d, alive),
+                d,
+                &mut extra,
+            )?;
+            clear_dead(&mut extra, d, alive);
+            add_scaled(out, 1.0, &extra);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! The stages of a step, one a file. `step.rs` calls them in order.
+
+pub mod cloning;
+pub mod collision;
+pub mod companions;
+pub mod features;
+pub mod fitness;
+pub mod force;
+pub mod gates;
+pub mod groups;
+pub mod haar;
+pub mod kinetics;
+pub mod reward;
+pub mod walls;
+
+use crate::config::GasConfig;
+use crate::draws::Draws;
+use crate::error::{Error, Result};
+use crate::numerics::rows::first_non_finite;
+use crate::snapshot::Snapshot;
+use crate::threads::Threads;
+
+/// What every stage reads and none changes.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub config: &'a GasConfig,
+    /// The step's frozen input. At least one row is alive.
+    pub input: &'a Snapshot,
+    pub draws: Draws<'a>,
+    pub threads: Threads<'a>,
+}
+
+impl Context<'_> {
+    pub fn n(&self) -> usize {
+        self.input.state.n()
+    }
+
+    /// Fails if a block with `width` numbers a row, from row `first` on, is not all finite.
+    pub fn require_finite(
+        &self,
+        quantity: &'static str,
+        first: usize,
+        values: &[f64],
+        width: usize,
+    ) -> Result<()> {
+        match first_non_finite(values, width) {
+            Some(k) => Err(Error::NonFinite { quantity, step: self.draws.step, row: first + k }),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The reward of each alive row: r = -U(x) - λ_vel·|v|².
+
+use itertools::izip;
+
+use super::Context;
+use crate::error::Result;
+use crate::memory::fit;
+use crate::numerics::moments::Moments;
+use crate::numerics::rows::{alive_rows, clear_dead, rows, squared_norms};
+use crate::numerics::simd::vectorized;
+use crate::objective::{Objective, Quantity, evaluate};
+use crate::threads::{BLOCK, blocks};
+
+#[derive(Default)]
+pub struct Reward {
+    /// 0 for dead rows.
+    pub values: Vec<f64>,
+    pub moments: Moments,
+    pub mean_objective: f64,
+    /// The lowest objective, and the first row that has it.
+    pub best: (f64, usize),
+}
+
+impl Reward {
+    pub fn measure(&mut self, context: &Context, objective: &dyn Objective) -> Result<()> {
+        let (state, n, d) = (&*context.input.state, context.n(), context.config.d);
+        let penalty = context.config.velocity_penalty;
+        fit(&mut self.values, n);
+        evaluate(
+            objective,
+            Quantity::Value,
+            (&state.x, &state.alive),
+            &mut self.values,
+            &context.threads,
+        )?;
+
+        let tasks =
+            izip!(blocks(n, BLOCK), self.values.chunks_mut(BLOCK), state.alive.chunks(BLOCK));
+        let parts = context.threads.map(tasks, |(range, values, alive)| {
+            context.require_finite("objective's value", range.start, values, 1)?;
+            let (lowest, row) = lowest(values, alive);
+            let objective = Moments::of(&alive_rows(values, 1, alive));
+            values.iter_mut().for_each(|value| *value = 0.0 - *value);
+            let mut reward = objective.negated();
+            if penalty > 0.0 {
+                for (value, speed) in
+                    izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
+                {
+                    *value -= penalty * speed;
+                }
+                clear_dead(values, 1, alive);
+                context.require_finite("reward", range.start, values, 1)?;
+                reward = Moments::of(&alive_rows(values, 1, alive));
+            }
+            Ok((objective, reward, (lowest, range.start + row)))
+        })?;
+        self.mean_objective = parts.iter().map(|part| part.0).collect::<Moments>().mean();
+        self.moments = parts.iter().map(|part| part.1).collect();
+        let lower = |a: (f64, usize), b: (f64, usize)| if b.0 < a.0 { b } else { a };
+        self.best = parts.iter().map(|part| part.2).fold((f64::INFINITY, 0), lower);
+        Ok(())
+    }
+}
+
+/// The lowest value among the alive rows, and its row. Infinite if none is alive.
+fn lowest(values: &[f64], alive: &[bool]) -> (f64, usize) {
+    // Integers in the order of the numbers, since a minimum of integers vectorizes.
+    let rank = |value: f64, alive: bool| {
+        let bits = value.to_bits() as i64;
+        if alive { bits ^ (bits >> 63 & i64::MAX) } else { i64::MAX }
+    };
+    vectorized!({
+        let (mut least, mut first) = (i64::MAX, u64::MAX);
+        for (&value, &alive) in izip!(values, alive) {
+            least = least.min(rank(value, alive));
+        }
+        for (row, (&value, &alive)) in izip!(values, alive).enumerate() {
+            first = first.min(if rank(value, alive) == least { row as u64 } else { u64::MAX });
+        }
+        (if alive[first as usize] { values[first as usize] } else { f64::INFINITY }, first as usize)
+    })
+}

@@ -1,0 +1,102 @@
+//! The walkers at one moment.
+
+use itertools::izip;
+
+use crate::config::GasConfig;
+use crate::error::{Result, require};
+use crate::memory::require_memory;
+use crate::numerics::rows::{first_non_finite, row};
+use crate::random::{Role, Stream};
+use crate::stages::walls::Walls;
+
+/// The most rows, past frames included. Row numbers are 32-bit.
+pub const MAX_ROWS: usize = i32::MAX as usize;
+
+/// Positions, velocities and marks. Arrays are row-major, with one row of `d` numbers a walker.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    /// Positions.
+    pub x: Vec<f64>,
+    /// Velocities.
+    pub v: Vec<f64>,
+    /// Which rows are alive. Dead rows keep their coordinates.
+    pub alive: Vec<bool>,
+}
+
+impl State {
+    /// `n` walkers at rest, uniform on the middle half of the box. An unbounded axis uses [-1, 1],
+    /// and a half-bounded one the interval from 1 to 3 inside its wall.
+    pub fn uniform(config: &GasConfig, n: usize, seed: u128) -> Result<Self> {
+        config.validate()?;
+        check_size(config, n)?;
+        let (low, high) = config.bounds();
+        let intervals =
+            izip!(low, high).map(|(low, high)| match (low.is_finite(), high.is_finite()) {
+                (true, true) => (0.5 * low + 0.5 * high, 0.25 * high - 0.25 * low),
+                (true, false) => (low + 2.0, 1.0),
+                (false, true) => (high - 2.0, 1.0),
+                (false, false) => (0.0, 1.0),
+            });
+        let mut state = Self::zeros(n, config.d);
+        Stream::new(seed, 0, Role::Start).uniforms(0, &mut state.x);
+        for (x, (centre, radius)) in izip!(&mut state.x, intervals.cycle()) {
+            *x = centre + radius * (2.0 * *x - 1.0);
+        }
+        Ok(state)
+    }
+
+    pub(crate) fn zeros(n: usize, d: usize) -> Self {
+        Self { x: vec![0.0; n * d], v: vec![0.0; n * d], alive: vec![true; n] }
+    }
+
+    /// The number of rows, alive or dead.
+    pub fn n(&self) -> usize {
+        self.alive.len()
+    }
+
+    /// Whether no row is alive.
+    pub fn extinct(&self) -> bool {
+        !self.alive.contains(&true)
+    }
+
+    /// Checks the shapes, that all is finite, and that every alive row is in the box.
+    pub fn validate(&self, config: &GasConfig) -> Result<()> {
+        let (n, d) = (self.n(), config.d);
+        for (name, values) in [("x", &self.x), ("v", &self.v)] {
+            let len = values.len();
+            require!(
+                len == n * d,
+                "{name} must hold {n} rows of d = {d} numbers, got {len} numbers"
+            );
+            let bad = first_non_finite(values, d);
+            require!(bad.is_none(), "{name} must be finite, and row {} is not", bad.unwrap_or(0));
+        }
+        let walls = Walls::new(config);
+        for i in walls.outside(&self.x).into_iter().map(|i| i as usize) {
+            require!(
+                !self.alive[i],
+                "row {i} of x is outside the box: {}. Set low and high in the configuration, \
+                 or mark the row dead with alive",
+                walls.describe_breach(row(&self.x, d, i))
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a swarm that is empty, or that cannot fit in memory together with a step's buffers.
+pub(crate) fn check_size(config: &GasConfig, n: usize) -> Result<()> {
+    require!(n >= 1, "a swarm needs at least 1 walker, got n = 0");
+    let (d, history) = (config.d as f64, config.donor_history as f64);
+    let words = 8.0 * d + 16.0 + history * (4.0 * d + 3.0);
+    require_memory(8.0 * words * n as f64, || match config.donor_history {
+        0 => format!("a swarm of n = {n} walkers at d = {d}"),
+        _ => format!("a swarm of n = {n} walkers at d = {d} with donor_history = {history}"),
+    })?;
+    let rows = n as f64 * (history + 1.0);
+    require!(
+        rows <= MAX_ROWS as f64,
+        "n · (donor_history + 1) must be at most {MAX_ROWS}, got {rows}"
+    );
+    Ok(())
+}
