@@ -1,0 +1,51 @@
+"""Timing on a noisy machine: the contenders take turns, and each keeps its best time."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+Job = Callable[[], object]
+
+
+def race(*jobs: Job, rounds: int = 7, seconds: float = 0.03) -> list[float]:
+    """The seconds that one call of each job takes. Quick jobs are repeated to fill `seconds`."""
+    best = [np.inf] * len(jobs)
+    for _ in range(rounds):
+        for k, job in enumerate(jobs):
+            start, calls = time.perf_counter(), 0
+            while (elapsed := time.perf_counter() - start) < seconds or not calls:
+                job()
+                calls += 1
+            best[k] = min(best[k], elapsed / calls)
+    return best
+
+
+def noise(n: int, d: int, steps: int = 1) -> Job:
+    """The yardstick: NumPy drawing the 2·N·d kinetic normals of some steps."""
+    rng, out = np.random.default_rng(0), np.empty(2 * n * d)
+
+    def draw() -> None:
+        for _ in range(steps):
+            rng.standard_normal(out=out)
+
+    return draw
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds / 1e-9:.3g} ns"
+
+
+def table(*headings: str) -> Callable[..., None]:
+    """Starts a Markdown table, and returns the function that prints a row."""
+
+    def row(*cells: object) -> None:
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+    print()
+    row(*headings)
+    print("|---" * len(headings) + "|")
+    return row

@@ -1,0 +1,76 @@
+"""The Euclidean Gas: Langevin walkers that clone toward fitter companions and collide.
+
+>>> import euclidean_gas as eg
+>>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=1000, seed=7)
+>>> swarm.run(200).status
+'completed'
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from . import objectives
+from ._core import STAGES, __version__
+from .config import GasConfig
+from .objective import Objective
+from .state import Best, State
+from .step_trace import Innovations, StepTrace
+from .swarm import Swarm
+from .trace import NotRecordedError, Trace
+
+# These load on first use, so that importing the package stays quick.
+_LAZY = {
+    "Ensemble": "ensembles",
+    "Optimizer": "optimize",
+    "WalkerLaws": "laws",
+    "ensemble": "ensembles",
+    "estimates": "estimates",
+    "load": "storage",
+    "minimize": "optimize",
+    "plot": "plot",
+    "resume": "storage",
+    "scipy_method": "optimize",
+}
+
+if TYPE_CHECKING:
+    from . import estimates, plot
+    from .ensembles import Ensemble, ensemble
+    from .laws import WalkerLaws
+    from .optimize import Optimizer, minimize, scipy_method
+    from .storage import load, resume
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f".{_LAZY[name]}", __name__)
+        return module if _LAZY[name] == name else getattr(module, name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "STAGES",
+    "Best",
+    "Ensemble",
+    "GasConfig",
+    "Innovations",
+    "NotRecordedError",
+    "Objective",
+    "Optimizer",
+    "State",
+    "StepTrace",
+    "Swarm",
+    "Trace",
+    "WalkerLaws",
+    "__version__",
+    "ensemble",
+    "estimates",
+    "load",
+    "minimize",
+    "objectives",
+    "plot",
+    "resume",
+    "scipy_method",
+]

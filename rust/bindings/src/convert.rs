@@ -1,0 +1,95 @@
+//! Errors, settings and arrays, between Rust and Python.
+
+use euclidean_gas as gas;
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArrayDyn};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use serde::de::DeserializeOwned;
+
+pub trait OrRaise<T> {
+    /// Turns the engine's error into an exception. A callback's own exception passes unchanged.
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for gas::Result<T> {
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(|error| match error {
+            gas::Error::Callback(error) => match error.downcast::<PyErr>() {
+                Ok(exception) => *exception,
+                Err(error) => PyRuntimeError::new_err(error.to_string()),
+            },
+            gas::Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+            gas::Error::Invalid(_) | gas::Error::NonFinite { .. } => {
+                PyValueError::new_err(error.to_string())
+            }
+        })
+    }
+}
+
+/// Reads plain Python values into a serde type. An error names the field.
+pub fn settings<T: DeserializeOwned>(fields: &Bound<PyAny>) -> PyResult<T> {
+    serde_path_to_error::deserialize(&mut pythonize::Depythonizer::from_object(fields)).map_err(
+        |error| {
+            let field = error.path().to_string();
+            let (py, cause) = (fields.py(), PyErr::from(error.into_inner()));
+            let found = fields
+                .get_item(&field)
+                .map_or_else(|_| String::new(), |value| format!(" = {value:?}"));
+            let message = format!("{field}{found}: {}", cause.value(py));
+            if cause.is_instance_of::<PyTypeError>(py) {
+                PyTypeError::new_err(message)
+            } else {
+                PyValueError::new_err(message)
+            }
+        },
+    )
+}
+
+pub fn config(fields: &Bound<PyAny>) -> PyResult<gas::GasConfig> {
+    let config: gas::GasConfig = settings(fields)?;
+    config.validate().or_raise()?;
+    Ok(config)
+}
+
+/// A copy of the C-ordered array under `key`, unless the key is missing or `None`.
+pub fn optional<T: Element + Copy>(fields: &Bound<PyDict>, key: &str) -> PyResult<Option<Vec<T>>> {
+    let value = fields.get_item(key)?.filter(|value| !value.is_none());
+    value.map(|value| flat(&value)).transpose()
+}
+
+/// A copy of a C-ordered array.
+pub fn flat<T: Element + Copy>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
+    Ok(array.extract::<PyReadonlyArrayDyn<T>>()?.as_slice()?.to_vec())
+}
+
+/// Hands numbers over to NumPy.
+pub fn array<'py, T: Element>(
+    py: Python<'py>,
+    values: Vec<T>,
+    shape: &[usize],
+) -> PyResult<Bound<'py, PyAny>> {
+    Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
+}
+
+/// Summaries as named arrays with one entry a step.
+pub fn summaries<'py>(
+    py: Python<'py>,
+    steps: &[gas::Summary],
+    d: usize,
+) -> PyResult<Bound<'py, PyDict>> {
+    let columns = PyDict::new(py);
+    macro_rules! put {
+        ($type:ty: $($field:ident),*) => {$(
+            let column = PyArray1::from_iter(py, steps.iter().map(|step| step.$field as $type));
+            columns.set_item(stringify!($field), column)?;
+        )*};
+    }
+    put!(i64: step, cloned, revived, components, largest_component);
+    put!(f64: input_best_objective, input_mean_objective);
+    put!(i64: output_alive);
+    let means = steps.iter().flat_map(|step| &step.output_position_mean).copied().collect();
+    columns.set_item("output_position_mean", array(py, means, &[steps.len(), d])?)?;
+    put!(f64: output_position_variance, output_kinetic_energy);
+    Ok(columns)
+}

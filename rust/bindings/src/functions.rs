@@ -1,0 +1,177 @@
+//! Objectives and forces: native, compiled, or written in Python.
+
+use std::sync::Arc;
+
+use euclidean_gas::objectives::{self, GaussianMixture, NumericGradient, Quadratic};
+use euclidean_gas::{
+    CallbackError, Calls, ExtraForce, Objective, PerAxis, Quantity, evaluate_points,
+};
+use numpy::{
+    PyArray1, PyArrayMethods, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::{PyReferenceError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyTuple, PyWeakrefReference};
+use serde::Deserialize;
+
+use crate::convert::{OrRaise, array, settings};
+use crate::raw::Compiled;
+
+type Done = Result<(), CallbackError>;
+
+/// A Python callable from (N, d) arrays to a C-ordered float64 array.
+///
+/// The reference is weak, and the Python layer holds the strong one. The collector can then free a
+/// swarm whose callback refers back to it.
+pub struct Callback(Py<PyWeakrefReference>);
+
+impl Callback {
+    pub fn new(callable: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(Self(PyWeakrefReference::new(callable)?.unbind()))
+    }
+
+    /// The callable gets copies, which it may change or keep.
+    fn call(&self, arguments: &[&[f64]], d: usize, out: &mut [f64]) -> Done {
+        Python::attach(|py| {
+            let callable = self
+                .0
+                .bind(py)
+                .upgrade()
+                .ok_or_else(|| PyReferenceError::new_err("the callback is gone"))?;
+            let copy =
+                |values: &&[f64]| PyArray1::from_slice(py, values).reshape([values.len() / d, d]);
+            let copies = arguments.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
+            let result = callable.call1(PyTuple::new(py, copies)?)?;
+            let result = result.extract::<PyReadonlyArrayDyn<f64>>()?;
+            if result.len() != out.len() {
+                return Err(PyValueError::new_err("a callback's result has the wrong size"));
+            }
+            out.copy_from_slice(result.as_slice()?);
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+impl ExtraForce for Callback {
+    fn accelerations(&self, x: &[f64], v: &[f64], d: usize, out: &mut [f64]) -> Done {
+        self.call(&[x, v], d, out)
+    }
+}
+
+/// A user's value or gradient.
+enum Routine {
+    Python(Callback, Calls),
+    Compiled(Compiled),
+}
+
+impl Routine {
+    fn new(routine: &Bound<PyAny>, batched: bool) -> PyResult<Self> {
+        Ok(match routine.cast::<PyCapsule>() {
+            Ok(capsule) => Self::Compiled(Compiled::new(capsule, batched)?),
+            Err(_) => Self::Python(
+                Callback::new(routine)?,
+                if batched { Calls::Batched } else { Calls::Serial },
+            ),
+        })
+    }
+
+    fn call(&self, x: &[f64], d: usize, out: &mut [f64], width: usize) -> Done {
+        match self {
+            Self::Python(callback, _) => callback.call(&[x], d, out),
+            Self::Compiled(compiled) => compiled.call(x, d, out, width),
+        }
+    }
+}
+
+struct UserObjective {
+    value: Routine,
+    gradient: Option<Routine>,
+}
+
+impl Objective for UserObjective {
+    fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
+        self.value.call(x, d, out, 1)
+    }
+
+    fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
+        self.gradient.as_ref().ok_or("the objective has no gradient")?.call(x, d, out, d)
+    }
+
+    fn calls(&self, quantity: Quantity) -> Calls {
+        match if quantity == Quantity::Value { Some(&self.value) } else { self.gradient.as_ref() } {
+            Some(Routine::Python(_, calls)) => *calls,
+            _ => Calls::Parallel,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Native {
+    Quadratic { center: PerAxis, curvature: PerAxis },
+    Flat {},
+    DoubleWell {},
+    Rastrigin {},
+    Ackley {},
+    Rosenbrock {},
+    StyblinskiTang {},
+    GaussianMixture { centers: Vec<Vec<f64>>, widths: Vec<f64>, weights: Vec<f64> },
+}
+
+/// An objective as the engine sees it.
+#[pyclass(frozen, module = "euclidean_gas._core")]
+pub struct Function(pub Arc<dyn Objective>);
+
+#[pymethods]
+impl Function {
+    /// From callables or capsules, which the caller keeps alive.
+    #[new]
+    fn new(value: &Bound<PyAny>, gradient: Option<&Bound<PyAny>>, batched: bool) -> PyResult<Self> {
+        let gradient = gradient.map(|gradient| Routine::new(gradient, batched)).transpose()?;
+        Ok(Self(Arc::new(UserObjective { value: Routine::new(value, batched)?, gradient })))
+    }
+
+    /// From `{name: parameters}`.
+    #[staticmethod]
+    fn native(description: &Bound<PyAny>) -> PyResult<Self> {
+        Ok(Self(match settings(description)? {
+            Native::Quadratic { center, curvature } => Arc::new(Quadratic { center, curvature }),
+            Native::Flat {} => Arc::new(objectives::Flat),
+            Native::DoubleWell {} => Arc::new(objectives::DoubleWell),
+            Native::Rastrigin {} => Arc::new(objectives::Rastrigin),
+            Native::Ackley {} => Arc::new(objectives::Ackley),
+            Native::Rosenbrock {} => Arc::new(objectives::Rosenbrock),
+            Native::StyblinskiTang {} => Arc::new(objectives::StyblinskiTang),
+            Native::GaussianMixture { centers, widths, weights } => {
+                Arc::new(GaussianMixture::new(centers, &widths, &weights).or_raise()?)
+            }
+        }))
+    }
+
+    fn with_numeric_gradient(&self) -> Self {
+        Self(Arc::new(NumericGradient(self.0.clone())))
+    }
+
+    fn check(&self, d: usize) -> PyResult<()> {
+        self.0.check(d).or_raise()
+    }
+
+    /// The values or the gradients at the rows of `x`.
+    fn evaluate<'py>(
+        &self,
+        x: PyReadonlyArray2<'py, f64>,
+        gradient: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (quantity, shape) = if gradient {
+            (Quantity::Gradient, x.shape())
+        } else {
+            (Quantity::Value, &x.shape()[..1])
+        };
+        array(
+            x.py(),
+            evaluate_points(&*self.0, quantity, x.as_slice()?, x.shape()[1]).or_raise()?,
+            shape,
+        )
+    }
+}

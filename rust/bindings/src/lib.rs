@@ -1,0 +1,61 @@
+//! `euclidean_gas._core`: conversion, callbacks and signals. The mathematics is in the core crate.
+
+#![deny(unsafe_code)]
+
+mod convert;
+mod functions;
+mod laws;
+mod minimize;
+#[allow(unsafe_code)]
+mod raw;
+mod signals;
+mod swarm;
+mod trace;
+
+use euclidean_gas as gas;
+use pyo3::prelude::*;
+
+use crate::convert::OrRaise;
+
+/// Completes and validates the fields of a configuration.
+#[pyfunction]
+fn complete_config<'py>(fields: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    Ok(pythonize::pythonize(fields.py(), &convert::config(fields)?)?)
+}
+
+/// Raises `MemoryError` unless `needed` more bytes are available.
+#[pyfunction]
+fn require_memory(needed: f64, job: String) -> PyResult<()> {
+    gas::require_memory(needed, || job).or_raise()
+}
+
+/// The memory that one step's trace takes for each walker.
+#[pyfunction]
+fn trace_bytes_per_row(d: usize) -> f64 {
+    gas::StepTrace::bytes_per_row(d)
+}
+
+/// The vector instructions in use.
+#[pyfunction]
+fn instruction_set() -> &'static str {
+    gas::instruction_set()
+}
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("STREAM_VERSION", gas::STREAM_VERSION)?;
+    module.add(
+        "STAGES",
+        pyo3::types::PyTuple::new(module.py(), gas::Stage::ALL.map(|(_, name)| name))?,
+    )?;
+    module.add_function(wrap_pyfunction!(complete_config, module)?)?;
+    module.add_function(wrap_pyfunction!(require_memory, module)?)?;
+    module.add_function(wrap_pyfunction!(trace_bytes_per_row, module)?)?;
+    module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
+    module.add_class::<functions::Function>()?;
+    module.add_class::<swarm::Swarm>()?;
+    module.add_class::<trace::StepTrace>()?;
+    laws::register(module)?;
+    minimize::register(module)
+}
