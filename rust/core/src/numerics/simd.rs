@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use pulp::Arch;
 
 /// The widest instruction set that the CPU has and `EUCLIDEAN_GAS_SIMD` allows.
-pub(crate) static ARCH: LazyLock<Arch> =
+static ARCH: LazyLock<Arch> =
     LazyLock::new(|| match std::env::var("EUCLIDEAN_GAS_SIMD").as_deref() {
         Ok("baseline") => Arch::Scalar,
         #[cfg(target_arch = "x86_64")]
@@ -27,11 +27,18 @@ pub fn instruction_set() -> &'static str {
     }
 }
 
+/// The bound makes the closure `FnOnce` from the start. Any other kind is called through a shim,
+/// which is not inlined and so loses the instruction set.
+#[inline(always)]
+pub(crate) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    ARCH.dispatch(body)
+}
+
 /// Runs the body with the widest instructions. Given a variable that holds a row length, it also
 /// compiles a copy for each short length, in which the loops along a row disappear.
 macro_rules! vectorized {
     ($body:expr) => {
-        $crate::numerics::simd::ARCH.dispatch(
+        $crate::numerics::simd::dispatch(
             #[inline(always)]
             move || $body,
         )
