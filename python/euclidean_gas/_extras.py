@@ -1,0 +1,21 @@
+"""Imports the optional dependencies."""
+
+from importlib import import_module
+from typing import Any
+
+
+def require(module: str, extra: str) -> Any:
+    """The module of this name, which the package's extra `extra` installs.
+
+    >>> require("not_installed", "store")
+    Traceback (most recent call last):
+    ImportError: this needs not_installed, ... run: pip install ".[store]"
+    """
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"this needs {error.name}, which is not installed. In a clone of euclidean-gas, "
+            f'run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from None
