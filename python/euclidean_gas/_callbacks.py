@@ -68,6 +68,8 @@ def capsule(name: str, function: Any, *, batched: bool) -> object | None:
             raise ValueError(f"{name} is a null function pointer")
         if function._flags_ & ctypes._FUNCFLAG_PYTHONAPI:  # type: ignore[attr-defined]
             raise TypeError(f"{name} needs the GIL; load it with ctypes.CDLL or CFUNCTYPE")
+        if function.restype is not ctypes.c_int:
+            raise TypeError(f"a compiled {name} must return int: its signature is {expected!r}")
         function = LowLevelCallable(function, signature=None if function.argtypes else expected)
     elif not isinstance(function, LowLevelCallable):
         return None

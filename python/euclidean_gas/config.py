@@ -1,5 +1,6 @@
 """The parameters of the gas. Their defaults and ranges are the engine's."""
 
+from numbers import Integral
 from typing import Any, Literal, NoReturn, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ def _plain(name: str, value: object) -> object:
         hint = f"did you mean {close[0]!r}?" if close else f"the fields are {', '.join(_DEFAULTS)}"
         raise TypeError(f"GasConfig has no field {name!r}; {hint}")
     if isinstance(_DEFAULTS[name], int):
-        return integer(name, value, 1 if name == "d" else 0)
+        if name == "d" and isinstance(value, Integral) and not 0 <= int(value) < 2**63:
+            raise ValueError(f"d must be an integer from 1 to 256, got {value}")
+        return integer(name, value, 0)
     if isinstance(_DEFAULTS[name], str):
         if not isinstance(value, str):
             raise TypeError(f"{name} must be a string such as {_DEFAULTS[name]!r}, got {value!r}")

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Floats, real_array
 from ._callbacks import Callback, capsule
+from .config import GasConfig
 
 GRADIENT_CHOICES = (
     "give eg.Objective(value, gradient=function), ask for central differences with "
@@ -41,6 +42,7 @@ class Objective:
     """
 
     _function: _core.Function
+    _numeric = False
     #: Whether `gradient` is available.
     has_gradient: bool = True
 
@@ -58,12 +60,19 @@ class Objective:
 
         self._arguments = (value, gradient, batched)
         self.has_gradient = gradient is not None
+        self._numeric = numeric
         exact = self.has_gradient and not numeric
         # The engine refers to these weakly.
         self._routines = routine("value", value), routine("gradient", gradient) if exact else None
         self._function = _core.Function(*self._routines, batched)
         if numeric:
-            self._function = self._function.with_numeric_gradient()
+            self._function = self._function.with_numeric_gradient(None)
+
+    def _function_for(self, config: GasConfig) -> _core.Function:
+        """The function as a swarm calls it: differences take their scale from its box."""
+        if self._numeric:
+            return self._function.with_numeric_gradient(config.to_dict())
+        return self._function
 
     def __call__(self, x: ArrayLike) -> Any:
         """U at a point of shape (d,), as a float, or at each point of an array (..., d)."""

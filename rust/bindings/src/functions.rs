@@ -1,6 +1,8 @@
 //! Objectives and forces: native, compiled, or written in Python.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use euclidean_gas::objectives::{self, GaussianMixture, NumericGradient, Quadratic};
 use euclidean_gas::{
@@ -14,7 +16,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple, PyWeakrefReference};
 use serde::Deserialize;
 
-use crate::convert::{OrRaise, array, settings};
+use crate::convert::{self, OrRaise, array, settings};
 use crate::raw::Compiled;
 
 type Done = Result<(), CallbackError>;
@@ -59,16 +61,20 @@ impl ExtraForce for Callback {
     }
 }
 
+/// A compiled function counts as slow until it has been timed.
+const UNTIMED: u64 = 20_000;
+
 /// A user's value or gradient.
 enum Routine {
     Python(Callback, Calls),
-    Compiled(Compiled),
+    /// With the nanoseconds that a row took in the last call.
+    Compiled(Compiled, AtomicU64),
 }
 
 impl Routine {
     fn new(routine: &Bound<PyAny>, batched: bool) -> PyResult<Self> {
         Ok(match routine.cast::<PyCapsule>() {
-            Ok(capsule) => Self::Compiled(Compiled::new(capsule, batched)?),
+            Ok(capsule) => Self::Compiled(Compiled::new(capsule, batched)?, UNTIMED.into()),
             Err(_) => Self::Python(
                 Callback::new(routine)?,
                 if batched { Calls::Batched } else { Calls::Serial },
@@ -79,7 +85,15 @@ impl Routine {
     fn call(&self, x: &[f64], d: usize, out: &mut [f64], width: usize) -> Done {
         match self {
             Self::Python(callback, _) => callback.call(&[x], d, out),
-            Self::Compiled(compiled) => compiled.call(x, d, out, width),
+            Self::Compiled(compiled, pace) => {
+                let start = Instant::now();
+                compiled.call(x, d, out, width)?;
+                pace.store(
+                    start.elapsed().as_nanos() as u64 * d as u64 / x.len().max(1) as u64,
+                    Relaxed,
+                );
+                Ok(())
+            }
         }
     }
 }
@@ -87,6 +101,12 @@ impl Routine {
 struct UserObjective {
     value: Routine,
     gradient: Option<Routine>,
+}
+
+impl UserObjective {
+    fn routine(&self, quantity: Quantity) -> Option<&Routine> {
+        if quantity == Quantity::Value { Some(&self.value) } else { self.gradient.as_ref() }
+    }
 }
 
 impl Objective for UserObjective {
@@ -99,9 +119,16 @@ impl Objective for UserObjective {
     }
 
     fn calls(&self, quantity: Quantity) -> Calls {
-        match if quantity == Quantity::Value { Some(&self.value) } else { self.gradient.as_ref() } {
+        match self.routine(quantity) {
             Some(Routine::Python(_, calls)) => *calls,
             _ => Calls::Parallel,
+        }
+    }
+
+    fn seconds_per_row(&self, quantity: Quantity) -> f64 {
+        match self.routine(quantity) {
+            Some(Routine::Compiled(_, pace)) => 1e-9 * pace.load(Relaxed) as f64,
+            _ => 0.0,
         }
     }
 }
@@ -149,8 +176,13 @@ impl Function {
         }))
     }
 
-    fn with_numeric_gradient(&self) -> Self {
-        Self(Arc::new(NumericGradient(self.0.clone())))
+    /// The same values, with differences that suit the box of a configuration, if one is given.
+    fn with_numeric_gradient(&self, config: Option<&Bound<PyAny>>) -> PyResult<Self> {
+        let numeric = NumericGradient::new(self.0.clone());
+        Ok(Self(Arc::new(match config {
+            Some(config) => numeric.within(&convert::config(config)?),
+            None => numeric,
+        })))
     }
 
     fn check(&self, d: usize) -> PyResult<()> {

@@ -17,6 +17,11 @@ use pyo3::prelude::*;
 
 use crate::convert::OrRaise;
 
+/// Stages allocate many short-lived blocks. This allocator aligns them to cache lines, and backs
+/// large arrays with huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Completes and validates the fields of a configuration.
 #[pyfunction]
 fn complete_config<'py>(fields: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {

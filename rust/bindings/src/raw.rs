@@ -1,4 +1,4 @@
-//! All the `unsafe` of the project: arrays that share the engine's memory, and calls into C.
+//! All the `unsafe` of the bindings: arrays that share the engine's memory, and calls into C.
 
 use std::any::Any;
 use std::ffi::{c_int, c_void};

@@ -15,16 +15,12 @@ pub fn interruptible<T: Send>(
     py: Python,
     work: impl FnOnce(Interrupt) -> Result<T> + Send,
 ) -> PyResult<T> {
-    let (start, polls, checked) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
+    let (start, checked) = (Instant::now(), AtomicU64::new(0));
     let interrupt = || {
-        // Even the clock is slow beside a small swarm's stages.
-        polls.store(polls.load(Relaxed) + 1, Relaxed);
-        if polls.load(Relaxed).is_multiple_of(4) {
-            let now = start.elapsed().as_millis() as u64;
-            if now >= checked.load(Relaxed) + MILLISECONDS_BETWEEN_CHECKS {
-                checked.store(now, Relaxed);
-                Python::attach(|py| py.check_signals())?;
-            }
+        let now = start.elapsed().as_millis() as u64;
+        if now >= checked.load(Relaxed) + MILLISECONDS_BETWEEN_CHECKS {
+            checked.store(now, Relaxed);
+            Python::attach(|py| py.check_signals())?;
         }
         Ok(())
     };

@@ -17,8 +17,10 @@ use crate::trace::StepTrace;
 /// What the last whole step left.
 struct Published {
     snapshot: gas::Snapshot,
-    /// The summaries that Python has not taken yet.
+    /// A run's summaries and its last trace stay here until Python says that it has them, since
+    /// Ctrl-C can discard any value on its way there.
     summaries: Vec<gas::Summary>,
+    trace: Option<StepTrace>,
 }
 
 #[pyclass(frozen, module = "euclidean_gas._core")]
@@ -74,7 +76,7 @@ impl Swarm {
         if let Some(threads) = threads {
             engine = engine.with_threads(threads).or_raise()?;
         }
-        let published = Mutex::new(Published { snapshot, summaries: Vec::new() });
+        let published = Mutex::new(Published { snapshot, summaries: Vec::new(), trace: None });
         Ok(Self { engine: Mutex::new(engine), published, config, landscape })
     }
 
@@ -90,7 +92,7 @@ impl Swarm {
 
     #[getter]
     fn is_canonical(&self) -> bool {
-        self.config.is_canonical() && self.landscape.extra_force.is_none()
+        self.config.is_canonical() && self.landscape.is_canonical()
     }
 
     /// `x`, `v` and `alive`.
@@ -135,20 +137,41 @@ impl Swarm {
         })
     }
 
-    /// Takes one recorded step. With `summarize`, its summary joins those of `advance`.
+    /// Takes one recorded step. As part of a run, it is also kept for `summaries` and `trace`.
     fn step(
         &self,
         py: Python,
         innovations: Option<&Bound<PyDict>>,
-        summarize: bool,
+        in_run: bool,
     ) -> PyResult<StepTrace> {
         let given = innovations.map(read_innovations).transpose()?.unwrap_or_default();
         let engine = &mut *self.engine()?;
         let trace = interruptible(py, |interrupt| engine.replay(&given, interrupt))?;
         let mut published = self.published();
         published.snapshot.clone_from(engine.snapshot());
-        published.summaries.extend(trace.summary.clone().filter(|_| summarize));
-        Ok(StepTrace { trace: Arc::new(trace), step: published.snapshot.steps_taken })
+        let trace = StepTrace { trace: Arc::new(trace), step: published.snapshot.steps_taken };
+        if in_run {
+            published.summaries.extend(trace.trace.summary.clone());
+            published.trace = Some(trace.clone());
+        }
+        Ok(trace)
+    }
+
+    /// The last step, if a run recorded it.
+    fn trace(&self) -> Option<StepTrace> {
+        let published = self.published();
+        published.trace.clone().filter(|trace| trace.step == published.snapshot.steps_taken)
+    }
+
+    /// The summaries of the steps after step `after`. Forgets those up to it, and its trace.
+    fn summaries<'py>(&self, py: Python<'py>, after: u64) -> PyResult<Bound<'py, PyDict>> {
+        let mut published = self.published();
+        published.summaries.retain(|summary| summary.step > after);
+        published.trace.take_if(|trace| trace.step <= after);
+        let summaries = published.summaries.clone();
+        // Making arrays can run the collector, and with it any code that reads this swarm.
+        drop(published);
+        convert::summaries(py, &summaries, self.config.d)
     }
 
     /// The summaries of the steps since the last call.

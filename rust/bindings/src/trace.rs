@@ -11,6 +11,7 @@ use crate::raw::view;
 use crate::signals::interruptible;
 
 #[pyclass(frozen, module = "euclidean_gas._core")]
+#[derive(Clone)]
 pub struct StepTrace {
     pub trace: Arc<gas::StepTrace>,
     #[pyo3(get)]

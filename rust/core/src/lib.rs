@@ -17,7 +17,7 @@
 //! # Ok::<(), euclidean_gas::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 mod config;
@@ -30,6 +30,8 @@ mod numerics;
 mod objective;
 pub mod objectives;
 mod random;
+#[allow(unsafe_code)]
+mod raw;
 mod record;
 mod snapshot;
 mod stages;

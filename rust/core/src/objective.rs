@@ -50,6 +50,12 @@ pub trait Objective: Send + Sync {
         Calls::Parallel
     }
 
+    /// A rough cost of one row, for a function that may be slow. It steers how the rows are shared
+    /// among threads, and changes no result.
+    fn seconds_per_row(&self, _quantity: Quantity) -> f64 {
+        0.0
+    }
+
     /// Refuses a dimension in which the function is not defined.
     fn check(&self, _d: usize) -> Result<()> {
         Ok(())
@@ -79,6 +85,19 @@ pub struct Landscape {
     pub extra_force: Option<Arc<dyn ExtraForce>>,
 }
 
+impl Landscape {
+    /// Whether one function gives both the reward and all the force.
+    pub fn is_canonical(&self) -> bool {
+        Arc::ptr_eq(&self.objective, &self.potential) && self.extra_force.is_none()
+    }
+
+    /// A rough cost of one row's value and two gradients.
+    pub(crate) fn seconds_per_row(&self) -> f64 {
+        self.objective.seconds_per_row(Quantity::Value)
+            + 2.0 * self.potential.seconds_per_row(Quantity::Gradient)
+    }
+}
+
 impl<O: Objective + 'static> From<O> for Landscape {
     /// One function for both reward and force.
     fn from(objective: O) -> Self {
@@ -94,6 +113,11 @@ pub enum Quantity {
     Value,
     /// ∇U: `d` numbers a row.
     Gradient,
+}
+
+/// A block's rows, or fewer if they take too long to be shared well or interrupted.
+pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usize) -> usize {
+    ((200e-6 / objective.seconds_per_row(quantity)) as usize).clamp(1, block_rows(d))
 }
 
 /// Evaluates an objective on the alive rows as it wants to be called. Dead rows get zeros.
@@ -120,7 +144,8 @@ pub(crate) fn evaluate(
         Calls::Batched => call(&mask_dead(x, d, alive), out)?,
         Calls::Serial => call_on_runs((x, alive, out))?,
         Calls::Parallel => {
-            let size = block_rows(d);
+            let size =
+                rows_a_task(objective, quantity, d).max(alive.len() / 4096).min(block_rows(d));
             let tasks = izip!(x.chunks(size * d), alive.chunks(size), out.chunks_mut(size * width));
             threads.for_each(tasks, call_on_runs)?;
         }

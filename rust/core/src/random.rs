@@ -5,13 +5,16 @@ use itertools::izip;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::numerics::math::{ln, sin_cos_turns};
+use crate::numerics::math::{ln, small_sine};
 use crate::numerics::simd::vectorized;
 
 /// Changes whenever a release changes what a seed gives.
 pub const STREAM_VERSION: u32 = 1;
 
 const LOW: u64 = u32::MAX as u64;
+/// Blocks are made in multiples of `LANES`, which keeps the loops in vector code.
+const LANES: usize = 8;
+const BATCH: usize = 64;
 
 /// What a stream is for. The numbers are part of what a seed gives.
 #[derive(Clone, Copy, Debug)]
@@ -67,72 +70,68 @@ impl Stream {
 
     /// Uniforms on [0, 1), from number `first` of the stream on. `first` is even.
     pub fn uniforms(self, first: usize, out: &mut [f64]) {
-        self.fill_pairs(first, out, |stream, pairs| {
-            vectorized!({
-                for pair in pairs {
-                    let (a, b) = stream.bits(pair[0].to_bits());
-                    *pair = [uniform(a), uniform(b)];
-                }
+        fill(first, out, |counters, pairs| {
+            vectorized!(for (pair, &counter) in izip!(pairs, counters) {
+                let (a, b) = self.bits(counter);
+                *pair = [uniform(a), uniform(b)];
             })
         });
     }
 
     /// Standard normals, from number `first` of the stream on. `first` is even.
     pub fn normals(self, first: usize, out: &mut [f64]) {
-        self.fill_pairs(first, out, Self::counters_to_normals);
+        fill(first, out, |counters, pairs| self.normal_pairs(counters, pairs));
     }
 
     /// Standard normals for each of `keys`, whatever the other keys are. A row of the result has
     /// `d` of them and is padded to an even length.
     pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
         let stride = d.div_ceil(2);
-        let mut pairs = vec![[0.0; 2]; (keys.len() * stride).next_multiple_of(8)];
-        for (row, key) in izip!(pairs.chunks_exact_mut(stride), keys) {
-            write_counters(key * stride as u64, row);
-        }
-        self.counters_to_normals(&mut pairs);
+        // Whole vectors are written, each of which may run over into the next row.
+        let mut counters = vec![0; keys.len() * stride + LANES];
+        let len = (keys.len() * stride).next_multiple_of(LANES);
+        let slots = &mut counters[..];
+        vectorized!(for (row, key) in keys.enumerate() {
+            for offset in (0..stride).step_by(LANES) {
+                let first = key * stride as u64 + offset as u64;
+                let next: [u64; LANES] = std::array::from_fn(|lane| first + lane as u64);
+                slots[row * stride + offset..][..LANES].copy_from_slice(&next);
+            }
+        });
+        let mut pairs = vec![[0.0; 2]; len];
+        self.normal_pairs(&counters[..len], &mut pairs);
         pairs.into_flattened()
     }
 
-    #[inline(always)]
-    fn fill_pairs(self, first: usize, out: &mut [f64], convert: impl Fn(Self, &mut [[f64; 2]])) {
-        debug_assert!(first.is_multiple_of(2));
-        let counter = first as u64 / 2;
-        let (pairs, odd) = out.as_chunks_mut();
-        write_counters(counter, pairs);
-        convert(self, pairs);
-        if let [odd] = odd {
-            let mut last = [[f64::from_bits(counter + pairs.len() as u64), 0.0]];
-            convert(self, &mut last);
-            *odd = last[0][0];
-        }
-    }
-
-    fn counters_to_normals(self, pairs: &mut [[f64; 2]]) {
-        // Short loops, one after another, keep more of the CPU busy than one long chain does.
+    /// Box and Muller's method, on one block a pair.
+    fn normal_pairs(self, counters: &[u64], pairs: &mut [[f64; 2]]) {
         vectorized!({
-            let (mut radii, mut angles) = ([0u64; 64], [0u64; 64]);
-            for pairs in pairs.chunks_mut(64) {
-                for (pair, radius, angle) in izip!(&*pairs, &mut radii, &mut angles) {
-                    (*radius, *angle) = self.bits(pair[0].to_bits());
-                }
-                for radius in &mut radii[..pairs.len()] {
-                    *radius = normal_radius(*radius).to_bits();
+            let (mut radii, mut angles) = ([0u64; BATCH], [0u64; BATCH]);
+            for (counters, pairs) in izip!(counters.chunks(BATCH), pairs.chunks_mut(BATCH)) {
+                for (&counter, radius, angle) in izip!(counters, &mut radii, &mut angles) {
+                    (*radius, *angle) = self.bits(counter);
                 }
                 for (pair, &radius, &angle) in izip!(pairs, &radii, &angles) {
-                    let (sin, cos) = sin_cos_turns(open_uniform(angle));
-                    *pair = [f64::from_bits(radius) * cos, f64::from_bits(radius) * sin];
+                    let (radius, (sin, cos)) = (normal_radius(radius), direction(angle));
+                    *pair = [radius * cos, radius * sin];
                 }
             }
         });
     }
 }
 
-/// Leaves in each pair the counter of the block that is to fill it.
-#[inline(always)]
-fn write_counters(first: u64, pairs: &mut [[f64; 2]]) {
-    for (k, pair) in pairs.iter_mut().enumerate() {
-        *pair = [f64::from_bits(first + k as u64); 2];
+/// Fills `out` with the pairs that `convert` makes of counters, from number `first` on.
+fn fill(first: usize, out: &mut [f64], convert: impl Fn(&[u64], &mut [[f64; 2]])) {
+    debug_assert!(first.is_multiple_of(2));
+    let (first, len) = (first as u64 / 2, out.len().div_ceil(2).next_multiple_of(LANES));
+    let counters = vectorized!(Vec::from_iter(first..first + len as u64));
+    let (whole, rest) = out.split_at_mut(out.len() - out.len() % (2 * LANES));
+    let (counters, last_counters) = counters.split_at(whole.len() / 2);
+    convert(counters, whole.as_chunks_mut().0);
+    if !rest.is_empty() {
+        let mut last = [[0.0; 2]; LANES];
+        convert(last_counters, &mut last);
+        rest.copy_from_slice(&last.as_flattened()[..rest.len()]);
     }
 }
 
@@ -161,6 +160,15 @@ fn normal_radius(bits: u64) -> f64 {
     let u = (bits as f64 + 0.5) * (1.0 / (1u128 << 64) as f64);
     const BELOW_ONE: f64 = 1.0 - 0.5 * f64::EPSILON;
     (-2.0 * ln(if u < BELOW_ONE { u } else { BELOW_ONE })).sqrt()
+}
+
+/// A uniform point of the unit circle: an angle within 45° of an axis, and the choice of that axis.
+#[inline(always)]
+fn direction(bits: u64) -> (f64, f64) {
+    let angle = (uniform(bits) - (0.5 - 0.5 * f64::EPSILON)) * std::f64::consts::FRAC_PI_2;
+    let across = small_sine(angle);
+    let along = f64::from_bits((1.0 - across * across).sqrt().to_bits() | bits << 63);
+    if bits & 2 == 0 { (across, along) } else { (along, across) }
 }
 
 #[cfg(test)]

@@ -86,7 +86,7 @@ impl State {
 
 /// Refuses a swarm that is empty, or that cannot fit in memory together with a step's buffers.
 pub(crate) fn check_size(config: &GasConfig, n: usize) -> Result<()> {
-    require!(n >= 1, "a swarm needs at least 1 walker, got n = 0");
+    require!(n >= 1, "a swarm needs at least 1 walker, got none");
     let (d, history) = (config.d as f64, config.donor_history as f64);
     let words = 8.0 * d + 16.0 + history * (4.0 * d + 3.0);
     require_memory(8.0 * words * n as f64, || match config.donor_history {

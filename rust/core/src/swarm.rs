@@ -44,7 +44,7 @@ impl Swarm {
         landscape.objective.check(config.d)?;
         landscape.potential.check(config.d)?;
         now.validate(&config)?;
-        let (stages, workers) = (Stages::new(&config), workers(&config, now.state.n(), None));
+        let (stages, workers) = (Stages::new(&config), Workers::new(None, 1));
         Ok(Self { config, landscape, seed, now, spare: None, stages, workers })
     }
 
@@ -62,7 +62,7 @@ impl Swarm {
     /// Limits the threads that a step uses. The default is one a core. Results do not depend on it.
     pub fn with_threads(mut self, threads: usize) -> Result<Self> {
         require!(threads >= 1, "threads must be at least 1, got {threads}");
-        self.workers = workers(&self.config, self.now.state.n(), Some(threads));
+        self.workers = Workers::new(Some(threads), 1);
         Ok(self)
     }
 
@@ -91,9 +91,9 @@ impl Swarm {
         &self.now
     }
 
-    /// Whether the transition is the canonical one: no variant, and no extra force.
+    /// Whether the transition is the canonical one: no variant, and no force but the objective's.
     pub fn is_canonical(&self) -> bool {
-        self.config.is_canonical() && self.landscape.extra_force.is_none()
+        self.config.is_canonical() && self.landscape.is_canonical()
     }
 
     /// Takes one step and records all of it. An extinct swarm stays as it is.
@@ -146,6 +146,7 @@ impl Swarm {
     ) -> Result<Summary> {
         let spare = self.spare.take().and_then(Arc::into_inner);
         let mut next = spare.unwrap_or_else(|| State::zeros(self.now.state.n(), self.config.d));
+        self.workers.expect(self.useful_threads());
         let context = Context {
             config: &self.config,
             input: &self.now,
@@ -155,6 +156,14 @@ impl Swarm {
         let summary = self.stages.step(&context, &self.landscape, &mut next, record)?;
         self.commit(next);
         Ok(summary)
+    }
+
+    /// As many threads as the step has work for. Each needs enough to outweigh the hand-offs.
+    fn useful_threads(&self) -> usize {
+        let (config, n) = (&self.config, self.now.state.n() as f64);
+        let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
+        let own = 5e-9 * (config.d + 4) as f64 * if all_pairs { 1.0 + n / 32.0 } else { 1.0 };
+        (n * (own + self.landscape.seconds_per_row()) / 40e-6).min(n) as usize
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.
@@ -181,11 +190,4 @@ impl Swarm {
         };
         now.history.push_front(Arc::new(frame));
     }
-}
-
-/// As many threads as the step has work for. Each needs enough to outweigh the hand-offs.
-fn workers(config: &GasConfig, n: usize, limit: Option<usize>) -> Workers {
-    let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
-    let work = n * (config.d + 4) * if all_pairs { 1 + n / 32 } else { 1 };
-    Workers::new(limit, work / 8000)
 }

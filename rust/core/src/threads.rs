@@ -2,12 +2,14 @@
 //! which thread took which block.
 
 use std::ops::Range;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{CallbackError, Error, Result};
+use crate::raw::Loan;
 
 /// A check that the calling thread makes between blocks. An error from it abandons the step.
 pub type Interrupt<'a> = &'a (dyn Fn() -> Result<(), CallbackError> + Sync);
@@ -25,33 +27,98 @@ pub fn blocks(n: usize, size: usize) -> impl Iterator<Item = Range<usize>> + Clo
     (0..n).step_by(size).map(move |start| start..n.min(start + size))
 }
 
+/// How long a helper stays awake for the next job. It outlasts the serial gaps of a step that is
+/// short enough for waking up to matter.
+const LINGER: Duration = Duration::from_micros(200);
+
+/// Helper threads, and what they watch.
+struct Crew {
+    pool: ThreadPool,
+    board: Arc<Board>,
+}
+
+struct Board {
+    loan: Loan,
+    /// Counts the jobs offered.
+    offers: AtomicUsize,
+    awake: Vec<AtomicBool>,
+}
+
+impl Crew {
+    fn new(count: usize) -> Option<Self> {
+        // A task's panic reaches the caller through its poisoned slot.
+        let pool = ThreadPoolBuilder::new().num_threads(count).panic_handler(drop).build().ok()?;
+        let awake = (0..count).map(|_| false.into()).collect();
+        Some(Self {
+            pool,
+            board: Arc::new(Board { loan: Loan::default(), offers: 0.into(), awake }),
+        })
+    }
+
+    /// Tells the helpers of a new job. One that dozes off just now misses it, and no more.
+    fn call(&self) {
+        self.board.offers.fetch_add(1, Release);
+        for (helper, awake) in self.board.awake.iter().enumerate() {
+            if !awake.load(Relaxed) {
+                awake.store(true, Relaxed);
+                let board = self.board.clone();
+                self.pool.spawn(move || board.watch(helper));
+            }
+        }
+    }
+}
+
+impl Board {
+    fn watch(&self, helper: usize) {
+        let (mut seen, mut idle_since) = (0, Instant::now());
+        while idle_since.elapsed() < LINGER {
+            let offers = self.offers.load(Acquire);
+            if std::mem::replace(&mut seen, offers) != offers {
+                self.loan.take_up(helper + 1);
+                idle_since = Instant::now();
+            }
+            std::hint::spin_loop();
+        }
+        self.awake[helper].store(false, Relaxed);
+    }
+}
+
 /// The threads that help a calling thread. They start on first use.
 pub struct Workers {
-    count: usize,
-    pool: Option<(u32, ThreadPool)>,
+    limit: Option<usize>,
+    useful: usize,
+    /// The crew, and the process that made it.
+    crew: Option<(u32, Crew)>,
 }
 
 impl Workers {
     /// Up to `limit` threads in all, by default one a core, but no more than `useful`.
     pub fn new(limit: Option<usize>, useful: usize) -> Self {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = if useful > 1 { limit.unwrap_or_else(cores).min(useful) } else { 1 };
-        Self { count: threads.saturating_sub(1), pool: None }
+        Self { limit, useful, crew: None }
+    }
+
+    /// Changes how many threads there is work for.
+    pub fn expect(&mut self, useful: usize) {
+        self.useful = useful;
     }
 
     pub fn threads<'a>(&'a mut self, interrupt: Interrupt<'a>) -> Threads<'a> {
-        self.disown_after_fork();
-        if self.pool.is_none() && self.count > 0 {
-            // If the system has no threads to give, the caller does all the work.
-            let pool = ThreadPoolBuilder::new().num_threads(self.count).build();
-            self.pool = pool.ok().map(|pool| (std::process::id(), pool));
+        if self.useful <= 1 {
+            return Threads { crew: None, interrupt };
         }
-        Threads { pool: self.pool.as_ref().map(|(_, pool)| pool), interrupt }
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let helpers = self.useful.min(*self.limit.get_or_insert_with(cores)).saturating_sub(1);
+        self.disown_after_fork();
+        if self.crew.as_ref().map_or(0, |(_, crew)| crew.board.awake.len()) < helpers {
+            // If the system has no threads to give, the caller does all the work.
+            self.crew = Crew::new(helpers).map(|crew| (std::process::id(), crew));
+        }
+        Threads { crew: self.crew.as_ref().map(|(_, crew)| crew), interrupt }
     }
 
     /// A forked child has the pool but not its threads, and would hang even on dropping it.
     fn disown_after_fork(&mut self) {
-        std::mem::forget(self.pool.take_if(|(owner, _)| *owner != std::process::id()));
+        std::mem::forget(self.crew.take_if(|(owner, _)| *owner != std::process::id()));
     }
 }
 
@@ -64,13 +131,13 @@ impl Drop for Workers {
 /// The calling thread and its helpers.
 #[derive(Clone, Copy)]
 pub struct Threads<'a> {
-    pool: Option<&'a ThreadPool>,
+    crew: Option<&'a Crew>,
     interrupt: Interrupt<'a>,
 }
 
 impl Threads<'_> {
     /// The current thread alone, never interrupted.
-    pub const SERIAL: Threads<'static> = Threads { pool: None, interrupt: &|| Ok(()) };
+    pub const SERIAL: Threads<'static> = Threads { crew: None, interrupt: &|| Ok(()) };
 
     /// Lets the caller interrupt a long serial loop.
     pub fn poll(&self) -> Result<()> {
@@ -83,12 +150,12 @@ impl Threads<'_> {
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let Some(pool) = self.pool else {
+        let Some(crew) = self.crew else {
             return tasks.into_iter().map(|task| self.poll().and_then(|()| work(task))).collect();
         };
         let slots: Vec<_> = tasks.into_iter().map(|task| Mutex::new((Some(task), None))).collect();
         let first_failure = AtomicUsize::new(usize::MAX);
-        self.share(pool, slots.len(), &|k| {
+        self.share(crew, slots.len(), &|k| {
             let mut slot = slots[k].lock().expect("a slot has one user");
             if k < first_failure.load(Relaxed) {
                 slot.1 = slot.0.take().map(&work);
@@ -114,13 +181,13 @@ impl Threads<'_> {
 
     /// Calls `work` once for each number below `count`. Each thread starts on its own share, whose
     /// rows are in its cache from the stage before, and then helps with the others' shares.
-    fn share(&self, pool: &ThreadPool, count: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
+    fn share(&self, crew: &Crew, count: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
         #[repr(align(128))]
         struct Cursor(AtomicUsize);
 
-        let threads = (pool.current_num_threads() + 1).min(count).max(1);
+        let threads = crew.board.awake.len() + 1;
         let cursors: Vec<_> = (0..threads).map(|t| Cursor((t * count / threads).into())).collect();
-        let (interrupted, helping) = (AtomicBool::new(false), AtomicUsize::new(threads - 1));
+        let interrupted = AtomicBool::new(false);
         let take_part = |own: usize| {
             for t in (own..threads).chain(0..own) {
                 let next = || Some(cursors[t].0.fetch_add(1, Relaxed));
@@ -135,20 +202,11 @@ impl Threads<'_> {
             }
             Ok(())
         };
-        pool.in_place_scope(|scope| {
-            for own in 1..threads {
-                let (take_part, helping) = (&take_part, &helping);
-                scope.spawn(move |_| {
-                    let _: Result<()> = take_part(own);
-                    helping.fetch_sub(1, Relaxed);
-                });
+        crew.board.loan.lend(&|helper| drop(take_part(helper)), || {
+            if count > 1 {
+                crew.call();
             }
-            let outcome = take_part(0);
-            // Leaving the scope early would put this thread to sleep, which costs more than a block.
-            for _ in (0..4000).take_while(|_| helping.load(Relaxed) > 0) {
-                std::hint::spin_loop();
-            }
-            outcome
+            take_part(0)
         })
     }
 }

@@ -68,12 +68,18 @@ pub fn ln(x: f64) -> f64 {
     n * std::f64::consts::LN_2 + s * (2.0 + s * s * polynomial(s * s, ODD_RECIPROCALS))
 }
 
+/// The sine of an angle of at most π/4.
+#[inline(always)]
+pub fn small_sine(angle: f64) -> f64 {
+    angle * polynomial(angle * angle, const { taylor::<8>(1, 2, -1.0) })
+}
+
 /// The sine and cosine of 2π·turns, for |turns| below 2⁴⁹.
 #[inline(always)]
 pub fn sin_cos_turns(turns: f64) -> (f64, f64) {
     let shifted = 4.0 * turns + ROUND;
     let r = (turns - 0.25 * (shifted - ROUND)) * TAU;
-    let sin = r * polynomial(r * r, const { taylor::<8>(1, 2, -1.0) });
+    let sin = small_sine(r);
     let cos = 1.0 - r * r * polynomial(r * r, const { taylor::<8>(2, 2, -1.0) });
     let quadrant = shifted.to_bits();
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, -sin) };

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use super::rows::{add_scaled, max_abs, sum_over};
+use super::rows::{add_scaled, max_abs, sum_over, update};
 use super::simd::vectorized;
 
 /// Values are scaled by this, so that no difference of two overflows.
@@ -96,7 +96,7 @@ impl Scatter {
         vectorized!({
             let mut mean = vec![0.0; group * d];
             for part in points.chunks(group * d) {
-                add_scaled(&mut mean, share, part);
+                add_scaled(&mut mean[..part.len()], share, part);
             }
             while mean.len() > d {
                 let half = mean.len() / 2;
@@ -107,9 +107,9 @@ impl Scatter {
             let centre = mean.repeat(group);
             let mut squares = vec![0.0; group * d];
             for part in points.chunks(group * d) {
-                for (square, x, centre) in izip!(&mut squares, part, &centre) {
-                    *square += (x - centre) * (x - centre);
-                }
+                update(&mut squares[..part.len()], [part, &centre], |sum, [x, centre]| {
+                    sum + (x - centre) * (x - centre)
+                });
             }
             Self { count, mean, squares: sum_over([&squares], |[square]| square) }
         })

@@ -6,6 +6,7 @@ use std::ops::Range;
 use itertools::izip;
 
 use super::simd::vectorized;
+use crate::raw::prefetch;
 
 const LANES: usize = 8;
 
@@ -21,36 +22,131 @@ pub fn rows<'a>(values: &'a [f64], d: usize, range: &Range<usize>) -> &'a [f64] 
     &values[range.start * d..range.end * d]
 }
 
+#[inline(always)]
+fn entries_at<const K: usize>(columns: [&[f64]; K], at: usize) -> [f64; K] {
+    let mut values = [0.0; K];
+    for c in 0..K {
+        values[c] = columns[c][at];
+    }
+    values
+}
+
+#[inline(always)]
+fn cut<const K: usize>(mut columns: [&[f64]; K], len: usize) -> [&[f64]; K] {
+    for column in &mut columns {
+        *column = &column[..len];
+    }
+    columns
+}
+
 /// Σ term(columns at k), in eight interleaved partial sums whatever the vector width.
+///
+/// Like [`update`], it covers the end of a row with one more whole vector, which overlaps the one
+/// before. The compiler's own loops spend more time on the end of a short row than on the rest.
 #[inline(always)]
 pub fn sum_over<const K: usize>(columns: [&[f64]; K], term: impl Fn([f64; K]) -> f64) -> f64 {
+    const FRESH: [u64; 2 * LANES] = [0, 0, 0, 0, 0, 0, 0, 0, !0, !0, !0, !0, !0, !0, !0, !0];
     let len = columns[0].len();
-    let whole = len - len % LANES;
-    let mut values = [0.0; K];
-    let mut sum = -0.0;
-    if whole > 0 {
-        let mut lanes = [0.0; LANES];
-        for chunk in 0..len / LANES {
-            let mut parts = [&[0.0; LANES]; K];
-            for c in 0..K {
-                parts[c] = &columns[c][..len].as_chunks().0[chunk];
-            }
-            for lane in 0..LANES {
-                for c in 0..K {
-                    values[c] = parts[c][lane];
-                }
-                lanes[lane] += term(values);
-            }
+    let columns = cut(columns, len);
+    if len < LANES {
+        let mut sum = -0.0;
+        for k in 0..len {
+            sum += term(entries_at(columns, k));
         }
-        sum = fold_lanes(lanes);
+        return sum;
     }
-    for k in whole..len {
-        for c in 0..K {
-            values[c] = columns[c][..len][k];
+    let mut sums = updated_lanes([0.0; LANES], columns, len - LANES, |_, values| term(values));
+    for (sum, fresh) in izip!(&mut sums, &FRESH[(len - 1) % LANES + 1..][..LANES]) {
+        *sum = f64::from_bits(sum.to_bits() & fresh);
+    }
+    let mut at = 0;
+    while at < len - LANES {
+        sums = updated_lanes(sums, columns, at, |sum, values| sum + term(values));
+        at += LANES;
+    }
+    fold_lanes(sums)
+}
+
+/// Replaces each y by term(y, columns at its index).
+#[inline(always)]
+pub fn update<const K: usize>(
+    y: &mut [f64],
+    columns: [&[f64]; K],
+    term: impl Fn(f64, [f64; K]) -> f64,
+) {
+    let len = y.len();
+    let columns = cut(columns, len);
+    if len < LANES {
+        for (k, y) in y.iter_mut().enumerate() {
+            *y = term(*y, entries_at(columns, k));
         }
-        sum += term(values);
+        return;
     }
-    sum
+    let last = updated_lanes(lanes_at(y, len - LANES), columns, len - LANES, &term);
+    let mut at = 0;
+    while at < len - LANES {
+        let lanes = updated_lanes(lanes_at(y, at), columns, at, &term);
+        y[at..at + LANES].copy_from_slice(&lanes);
+        // This loop is vector code already. Vectorized again, it would gather and scatter.
+        std::hint::black_box(());
+        at += LANES;
+    }
+    y[len - LANES..].copy_from_slice(&last);
+}
+
+#[inline(always)]
+fn lanes_at(y: &[f64], at: usize) -> [f64; LANES] {
+    let mut lanes = [0.0; LANES];
+    lanes.copy_from_slice(&y[at..at + LANES]);
+    lanes
+}
+
+#[inline(always)]
+fn updated_lanes<const K: usize>(
+    mut lanes: [f64; LANES],
+    columns: [&[f64]; K],
+    at: usize,
+    term: impl Fn(f64, [f64; K]) -> f64,
+) -> [f64; LANES] {
+    let mut parts = columns;
+    for part in &mut parts {
+        *part = &part[at..at + LANES];
+    }
+    for (lane, y) in lanes.iter_mut().enumerate() {
+        *y = term(*y, entries_at(parts, lane));
+    }
+    lanes
+}
+
+/// y = x
+#[inline(always)]
+pub fn assign(y: &mut [f64], x: &[f64]) {
+    update(y, [x], |_, [x]| x);
+}
+
+/// Asks early for row `rows[k + some]`, as a loop reaches `rows[k]`.
+#[inline(always)]
+pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
+    // About 32 cache lines are under way at a time. The CPU finds the rest of a long row itself.
+    let ahead = match d {
+        0..=8 => 24,
+        9..=32 => 8,
+        33..=128 => 3,
+        _ => 1,
+    };
+    if let Some(&i) = rows.get(k + ahead) {
+        prefetch_row(values, d, i);
+    }
+}
+
+#[inline(always)]
+pub fn prefetch_row(values: &[f64], d: usize, i: u32) {
+    let (mut at, last) = (i as usize * d, i as usize * d + d.min(256) - 1);
+    while at < last && d > 2 {
+        prefetch(values, at);
+        at += LANES;
+    }
+    prefetch(values, last);
 }
 
 #[inline(always)]
@@ -74,17 +170,13 @@ pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 /// y += factor·x
 #[inline(always)]
 pub fn add_scaled(y: &mut [f64], factor: f64, x: &[f64]) {
-    for (y, x) in izip!(y, x) {
-        *y += factor * x;
-    }
+    update(y, [x], |y, [x]| y + factor * x);
 }
 
 /// y *= factor
 #[inline(always)]
 pub fn scale(y: &mut [f64], factor: f64) {
-    for y in y {
-        *y *= factor;
-    }
+    update(y, [], |y, []| y * factor);
 }
 
 /// The largest magnitude, or NaN if there is one. Magnitudes are ordered as their bits are.
@@ -202,8 +294,9 @@ pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
 /// Copies the chosen rows into `out`.
 pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
     vectorized!(d, {
-        for (out, &i) in izip!(out.chunks_exact_mut(d), chosen) {
-            out.copy_from_slice(row(values, d, i as usize));
+        for (k, (out, &i)) in izip!(out.chunks_exact_mut(d), chosen).enumerate() {
+            look_ahead(values, d, chosen, k);
+            assign(out, row(values, d, i as usize));
         }
     });
 }

@@ -10,7 +10,7 @@ use super::companions::Donors;
 use super::groups::NONE;
 use crate::config::Collision;
 use crate::draws::Source;
-use crate::numerics::rows::{row, rows, select};
+use crate::numerics::rows::{assign, prefetch_row, row, rows, select, update};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
 
@@ -52,15 +52,17 @@ impl<'a> Cloning<'a> {
     pub fn positions(&self, range: &Range<usize>, x: &mut [f64], record: Option<&mut [f64]>) {
         let (Context { config, input, .. }, donors) = (*self.context, self.donors);
         let (d, start, recipients) = (config.d, range.start, self.recipients_in(range));
-        let noise = &self.jitter.normals_of(recipients, d)[..];
+        // The donors' rows arrive while the noise is drawn.
+        recipients.iter().for_each(|&i| prefetch_row(&input.state.x, d, donors.rows[i as usize]));
+        let (jitter, noise) = (config.jitter, &self.jitter.normals_of(recipients, d)[..]);
         x.copy_from_slice(rows(&input.state.x, d, range));
         vectorized!(d, {
             for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
                 let i = i as usize;
                 let donor = row(&input.frame(donors.age(i)).x, d, donors.rows[i] as usize);
-                for (x, donor, noise) in izip!(&mut x[(i - start) * d..][..d], donor, noise) {
-                    *x = donor + config.jitter * noise;
-                }
+                update(&mut x[(i - start) * d..][..d], [donor, noise], |_, [donor, noise]| {
+                    donor + jitter * noise
+                });
             }
         });
         if let Some(record) = record {
@@ -88,7 +90,7 @@ impl<'a> Cloning<'a> {
                 vectorized!(d, {
                     for k in changed {
                         let new = row(collided, d, places[k as usize] as usize);
-                        v[k as usize * d..][..d].copy_from_slice(new);
+                        assign(&mut v[k as usize * d..][..d], new);
                     }
                 });
             }

@@ -14,7 +14,7 @@ use crate::config::{Collision, MAX_DIMENSION};
 use crate::draws::Source;
 use crate::error::{Result, require};
 use crate::memory::fit;
-use crate::numerics::rows::{add_scaled, dot, gather, row, scale};
+use crate::numerics::rows::{dot, gather, row, update};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::threads::{block_rows, blocks};
@@ -27,23 +27,19 @@ fn key(recipient: u32, turn: usize) -> u64 {
 
 /// Subtracts their mean from some vectors. Equal vectors leave exact zeros.
 #[inline(always)]
-fn center(vectors: &mut [f64], mean: &mut [f64]) {
-    let d = mean.len();
-    let share = 1.0 / (vectors.len() / d) as f64;
+fn center(vectors: &mut [f64], count: usize, mean: &mut [f64], offset: &mut [f64]) {
+    let (d, share) = (mean.len(), 1.0 / count as f64);
     let (first, others) = vectors.split_at_mut(d);
-    mean.fill(0.0);
-    for other in others.chunks_exact_mut(d) {
-        for (entry, first, mean) in izip!(other, &*first, &mut *mean) {
-            *entry -= first;
-            *mean += share * *entry;
-        }
+    update(offset, [others, first], |_, [second, first]| share * (second - first));
+    for other in (1..count - 1).map(|k| row(others, d, k)) {
+        update(offset, [other, first], |offset, [other, first]| offset + share * (other - first));
     }
-    for other in others.chunks_exact_mut(d) {
-        add_scaled(other, -1.0, mean);
+    for k in 0..count - 1 {
+        let other = &mut others[k * d..][..d];
+        update(other, [first, offset], |other, [first, offset]| other - first - offset);
     }
-    for (first, mean) in izip!(first, mean) {
-        (*first, *mean) = (-*mean, *first + *mean);
-    }
+    update(mean, [first, offset], |_, [first, offset]| first + offset);
+    update(first, [offset], |_, [offset]| -offset);
 }
 
 /// Writes the new velocity of each of the groups' members, in their order.
@@ -165,14 +161,13 @@ impl Batch<'_> {
         scratch: &mut [f64],
     ) {
         let d = mean.len();
-        center(vectors, mean);
+        center(vectors, members.len(), mean, scratch);
         match (self.collision, self.source.given) {
             (_, Some(matrices)) => self.apply_given(matrices, group, vectors, d),
             (Collision::Component, None) if members.len() == 2 => {
                 let (first, second) = vectors.split_at_mut(d);
                 haar::rotate_one(first, &gaussians[..d]);
-                second.copy_from_slice(first);
-                scale(second, -1.0);
+                update(second, [first], |_, [first]| -first);
             }
             (Collision::Component, None) => {
                 haar::rotate(vectors, self.turns(members.len(), d), gaussians, scratch)
@@ -187,10 +182,10 @@ impl Batch<'_> {
                 }
             }
         }
-        for vector in vectors.chunks_exact_mut(d) {
-            for (entry, mean) in izip!(vector, &*mean) {
-                *entry = mean + self.restitution * *entry;
-            }
+        for k in 0..members.len() {
+            update(&mut vectors[k * d..][..d], [mean], |entry, [mean]| {
+                mean + self.restitution * entry
+            });
         }
     }
 
@@ -216,7 +211,7 @@ impl Batch<'_> {
 fn centered(v: &[f64], d: usize, members: &[u32]) -> Vec<f64> {
     let mut vectors = vec![0.0; members.len() * d];
     gather(v, d, members, &mut vectors);
-    center(&mut vectors, &mut vec![0.0; d]);
+    center(&mut vectors, members.len(), &mut vec![0.0; d], &mut vec![0.0; d]);
     vectors
 }
 

@@ -6,7 +6,7 @@ use itertools::izip;
 use super::Context;
 use crate::config::GasConfig;
 use crate::error::Result;
-use crate::numerics::rows::{careful_norm, first_non_finite, row, squared_norms};
+use crate::numerics::rows::{careful_norm, first_non_finite, row, squared_norms, update};
 use crate::numerics::simd::vectorized;
 use crate::threads::block_rows;
 
@@ -41,9 +41,8 @@ pub fn write_features(config: &GasConfig, x: &[f64], v: &[f64], out: &mut [f64])
         let rows = izip!(out.chunks_exact_mut(2 * d), x.chunks_exact(d), v.chunks_exact(d));
         for ((out, x, v), x_factor, v_factor) in izip!(rows, x_factors, v_factors) {
             let (out_x, out_v) = out.split_at_mut(d);
-            for (out_x, out_v, x, v) in izip!(out_x, out_v, x, v) {
-                (*out_x, *out_v) = (x_factor * x, v_factor * weight * v);
-            }
+            update(out_x, [x], |_, [x]| x_factor * x);
+            update(out_v, [v], |_, [v]| v_factor * weight * v);
         }
     });
 }

@@ -10,8 +10,8 @@ use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::math::Kernel;
 use crate::numerics::rows::{add_scaled, alive_rows, clear_dead, count, mask_dead, scale};
 use crate::numerics::simd::vectorized;
-use crate::objective::{Calls, Landscape, Quantity, evaluate};
-use crate::threads::Threads;
+use crate::objective::{Calls, Landscape, Quantity, evaluate, rows_a_task};
+use crate::threads::{Threads, block_rows};
 
 #[derive(Clone, Copy)]
 pub struct Force<'a> {
@@ -20,9 +20,11 @@ pub struct Force<'a> {
 }
 
 impl Force<'_> {
-    /// Whether any thread can work out a block's accelerations from that block alone.
+    /// Whether any thread can work out a block's accelerations, quickly and from that block alone.
     pub fn is_local(&self) -> bool {
-        self.landscape.potential.calls(Quantity::Gradient) == Calls::Parallel
+        let (potential, d) = (&*self.landscape.potential, self.context.config.d);
+        potential.calls(Quantity::Gradient) == Calls::Parallel
+            && rows_a_task(potential, Quantity::Gradient, d) == block_rows(d)
             && self.landscape.extra_force.is_none()
             && self.context.config.viscosity == 0.0
     }

@@ -5,10 +5,20 @@
 //! move those axes. R = G·Qᵀ is Haar too, because Q does not depend on G, and applying it to k
 //! vectors costs O(d·k·r). The other reflections are drawn only if R itself is asked for.
 
-use itertools::izip;
-
-use crate::numerics::rows::{add_scaled, dot, max_abs, row, scale};
+use crate::config::MAX_DIMENSION;
+use crate::numerics::rows::{assign, dot, max_abs, row, scale, sum_over, update};
 use crate::numerics::simd::vectorized;
+
+/// Each axis's number. Entries are picked out with it in whole-row updates, because storing a
+/// single entry would stall the vector loads that follow.
+static AXES: [f64; MAX_DIMENSION] = {
+    let (mut axes, mut k) = ([0.0; MAX_DIMENSION], 0);
+    while k < MAX_DIMENSION {
+        axes[k] = k as f64;
+        k += 1;
+    }
+    axes
+};
 
 /// The orthogonal map that takes one axis to a given direction and fixes the axes before it:
 /// a change of that axis's sign, if needed, and then a Householder reflection.
@@ -24,9 +34,7 @@ impl Turn {
     /// Replaces `direction`, whose entries before `axis` are ignored, by the mirror's normal.
     #[inline(always)]
     fn new(axis: usize, direction: &mut [f64]) -> Self {
-        for (k, entry) in direction.iter_mut().enumerate() {
-            *entry = if k < axis { 0.0 } else { *entry };
-        }
+        update(direction, [&AXES], |entry, [k]| if k < axis as f64 { 0.0 } else { entry });
         let mut squared = dot(direction, direction);
         if !(1e-100..1e100).contains(&squared) {
             let size = max_abs(direction);
@@ -38,39 +46,40 @@ impl Turn {
         }
         // Of the two mirrors that would do, this one involves no cancellation.
         let length = squared.sqrt().copysign(direction[axis]);
-        direction[axis] += length;
-        Self { axis, sign: -1f64.copysign(length), factor: -1.0 / (length * direction[axis]) }
-    }
-
-    /// The entries that the turn can change, from a multiple of the vector width on.
-    #[inline(always)]
-    fn reflect(self, normal: &[f64], y: &mut [f64]) {
-        let skip = if y.len() > 32 { self.axis & !7 } else { 0 };
-        let (normal, y) = (&normal[skip..], &mut y[skip..]);
-        add_scaled(y, self.factor * dot(normal, y), normal);
+        let pivot = direction[axis] + length;
+        update(direction, [&AXES], |entry, [k]| if k == axis as f64 { pivot } else { entry });
+        Self { axis, sign: -1f64.copysign(length), factor: -1.0 / (length * pivot) }
     }
 
     #[inline(always)]
     fn apply(self, normal: &[f64], y: &mut [f64]) {
-        self.flip(y);
-        self.reflect(normal, y);
+        let (normal, axes, y) = self.reach(normal, y);
+        let along =
+            self.factor * sum_over([normal, y, axes], |[normal, y, k]| normal * self.flip(y, k));
+        update(y, [normal, axes], |y, [normal, k]| self.flip(y, k) + along * normal);
     }
 
     #[inline(always)]
     fn undo(self, normal: &[f64], y: &mut [f64]) {
-        self.reflect(normal, y);
-        self.flip(y);
+        let (normal, axes, y) = self.reach(normal, y);
+        let along = self.factor * dot(normal, y);
+        update(y, [normal, axes], |y, [normal, k]| self.flip(y + along * normal, k));
     }
 
-    /// Storing a single entry would stall the vector loads that follow, so short rows avoid it.
     #[inline(always)]
-    fn flip(self, y: &mut [f64]) {
-        if y.len() > 32 {
-            return y[self.axis] *= self.sign;
-        }
-        for (k, entry) in y.iter_mut().enumerate() {
-            *entry *= if k == self.axis { self.sign } else { 1.0 };
-        }
+    fn flip(self, entry: f64, axis: f64) -> f64 {
+        if axis == self.axis as f64 { self.sign * entry } else { entry }
+    }
+
+    /// The part of a long row that the turn can change, in whole vectors.
+    #[inline(always)]
+    fn reach<'a>(
+        self,
+        normal: &'a [f64],
+        y: &'a mut [f64],
+    ) -> (&'a [f64], &'a [f64], &'a mut [f64]) {
+        let skip = if y.len() > 32 { self.axis & !7 } else { 0 };
+        (&normal[skip..], &AXES[skip..], &mut y[skip..])
     }
 
     fn determinant(self) -> f64 {
@@ -90,7 +99,7 @@ fn aligns(rank: usize, d: usize) -> bool {
 fn align(vectors: &mut [f64], rank: usize, normal: &mut [f64], mut keep: impl FnMut(Turn, &[f64])) {
     let d = normal.len();
     for axis in 0..rank {
-        normal.copy_from_slice(row(vectors, d, axis));
+        assign(normal, row(vectors, d, axis));
         let turn = Turn::new(axis, normal);
         for vector in vectors[axis * d..].chunks_exact_mut(d) {
             turn.undo(normal, vector);
@@ -133,9 +142,7 @@ pub fn rotate_one(vector: &mut [f64], gaussian: &[f64]) {
         squared = dot(vector, vector);
     }
     let stretch = size * (squared / dot(gaussian, gaussian)).sqrt();
-    for (entry, gaussian) in izip!(vector, gaussian) {
-        *entry = stretch * gaussian;
-    }
+    update(vector, [gaussian], |_, [gaussian]| stretch * gaussian);
 }
 
 /// The row-major matrix that [`rotate`] applies, from all `d` rows of normals. With `proper`, its
@@ -176,6 +183,7 @@ pub fn matrix(
 
 #[cfg(test)]
 mod tests {
+    use itertools::izip;
     use nalgebra::DMatrix;
     use rand::RngExt;
     use rand_distr::StandardNormal;

@@ -10,7 +10,9 @@ use super::rejection;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::numerics::math::Kernel;
-use crate::numerics::rows::{alive_runs, count, row, select, squared_distance, sum_over};
+use crate::numerics::rows::{
+    alive_runs, count, look_ahead, row, select, squared_distance, sum_over,
+};
 use crate::numerics::simd::vectorized;
 use crate::random::Stream;
 use crate::threads::{Threads, block_rows, blocks};
@@ -240,7 +242,8 @@ impl<'a> Pool<'a> {
     pub(super) fn distances(&self, rows: &[u32], others: &[u32], out: &mut [f64]) {
         let Self { points, width, first, .. } = *self;
         vectorized!(width, [2, 4, 6, 8], {
-            for (out, &i, &other) in izip!(out, rows, others) {
+            for (k, (out, &i, &other)) in izip!(out, rows, others).enumerate() {
+                look_ahead(points, width, others, k);
                 *out = squared_distance(
                     row(points, width, first + i as usize),
                     row(points, width, other as usize),

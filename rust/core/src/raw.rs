@@ -1,0 +1,63 @@
+//! All the `unsafe` of the engine: lending a job to other threads, and prefetching.
+
+use std::sync::{PoisonError, RwLock, TryLockError};
+
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// A place where one thread shows a job to others.
+///
+/// Unlike a scope, it never waits for a helper that has not started, which on a busy machine can
+/// take far longer than the job.
+#[derive(Default)]
+pub struct Loan(RwLock<Option<Job<'static>>>);
+
+impl Loan {
+    /// Offers `job` for as long as `own_part` runs, then waits for those who took it up.
+    pub fn lend<R>(&self, job: Job, own_part: impl FnOnce() -> R) -> R {
+        struct Recall<'a>(&'a Loan);
+        impl Drop for Recall<'_> {
+            fn drop(&mut self) {
+                self.0.set(None);
+            }
+        }
+        let _recall = Recall(self);
+        // SAFETY: helpers use the job only under the read lock, and `Recall` takes it back under
+        // the write lock before this function returns or unwinds. So it never outlives its borrow.
+        self.set(Some(unsafe { std::mem::transmute::<Job, Job<'static>>(job) }));
+        own_part()
+    }
+
+    /// Runs the job on offer, if there is one.
+    pub fn take_up(&self, helper: usize) {
+        if let Ok(guard) = self.0.try_read()
+            && let Some(job) = *guard
+        {
+            job(helper);
+        }
+    }
+
+    fn set(&self, job: Option<Job<'static>>) {
+        // Blocking would put this thread to sleep, which costs more than a helper's last block.
+        for _ in 0..4000 {
+            match self.0.try_write() {
+                Ok(mut slot) => return *slot = job,
+                Err(TryLockError::WouldBlock) => std::hint::spin_loop(),
+                Err(TryLockError::Poisoned(_)) => break,
+            }
+        }
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = job;
+    }
+}
+
+/// Asks for the cache line of `values[index]`. The index may be out of range.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it cannot fault on any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (values, index);
+}
