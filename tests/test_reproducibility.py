@@ -25,8 +25,8 @@ def outcome(swarm, steps, **options):
 @every_variant
 @pytest.mark.parametrize("d", [2, 19])
 def test_the_thread_count_changes_nothing(fields, d):
-    # Smaller swarms stay on one thread.
-    n = 18_000 // (d + 4) + 1
+    # A swarm uses only as many threads as it has work for, which here is three.
+    n = 25_000 // (d + 4)
     one, *others = (make_swarm(n, d, threads=threads, **fields) for threads in (1, 2, 5))
     expected = outcome(one, 2)
     for swarm in others:
