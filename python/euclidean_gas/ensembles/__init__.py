@@ -1,0 +1,7 @@
+"""Replicas over seeds and sweeps over settings. ``docs/ensembles.md`` is the guide."""
+
+from .api import EnsembleError, ReplicaWarning, ensemble
+from .replica import Replica
+from .results import Average, Ensemble
+
+__all__ = ["Average", "Ensemble", "EnsembleError", "Replica", "ReplicaWarning", "ensemble"]

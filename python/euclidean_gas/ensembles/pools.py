@@ -1,0 +1,164 @@
+"""Where batches of replicas run: on threads, in processes, or on the user's executor."""
+
+import mmap
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from .replica import Job, Outcome, run_batch
+
+#: Positions in the list of jobs.
+Batch: TypeAlias = Sequence[int]
+
+#: Libraries whose threads leave a forked child deadlocked.
+_UNFORKABLE = {"jax", "torch", "tensorflow", "cupy", "polars"}
+
+
+def cores() -> int:
+    """The number of cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Board:
+    """Memory that threads and forked children share: each batch's steps, and a call to stop."""
+
+    def __init__(self, jobs: int) -> None:
+        cells = np.frombuffer(mmap.mmap(-1, 8 * (jobs + 1)), np.int64)
+        self.stop, self.steps = cells[:1], cells[1:]
+
+    def report(self, batch: Batch, steps: int) -> None:
+        self.steps[batch[0]] = steps
+        if self.stop[0]:
+            raise KeyboardInterrupt
+
+
+class Pool:
+    """The user's executor, which stays open. Its workers may be on other machines."""
+
+    def __init__(self, executor: Executor, jobs: Sequence[Job], threads: int) -> None:
+        self._executor, self._jobs, self._threads = executor, jobs, threads
+
+    def submit(self, batch: Batch) -> Future[list[Outcome]]:
+        jobs = [self._jobs[k] for k in batch]
+        return self._executor.submit(_run_remote, jobs, self._threads, os.urandom(16))
+
+    def close(self) -> None:
+        """Waits for the batches that a call to stop can reach."""
+
+
+def _run_remote(jobs: Sequence[Job], threads: int, _: bytes) -> list[Outcome]:
+    """The last argument differs each time, or Dask would answer with an earlier call's result."""
+    return run_batch(jobs, threads, None)
+
+
+class Threads(Pool):
+    """For jobs that run without the GIL."""
+
+    def __init__(self, jobs: Sequence[Job], threads: int, workers: int, board: Board) -> None:
+        self._executor = ThreadPoolExecutor(workers)
+        self._run = partial(_run_local, jobs, threads, board)
+
+    def submit(self, batch: Batch) -> Future[list[Outcome]]:
+        return self._executor.submit(self._run, batch)
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+
+def _run_local(jobs: Sequence[Job], threads: int, board: Board, batch: Batch) -> list[Outcome]:
+    return run_batch([jobs[k] for k in batch], threads, partial(board.report, batch))
+
+
+class Forks(Threads):
+    """Children that inherit the jobs, so that nothing of the user's has to be pickled."""
+
+    def __init__(self, jobs: Sequence[Job], threads: int, workers: int, board: Board) -> None:
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
+
+        inherited = os.getpid(), partial(_run_local, jobs, threads, board)
+        self._executor = ProcessPoolExecutor(workers, get_context("fork"), _inherit, inherited)
+        self._run = partial(_run_inherited)
+
+
+#: In a forked child, the function that runs a batch.
+_inherited: Callable[[Batch], list[Outcome]]
+
+
+def _inherit(parent: int, run: Callable[[Batch], list[Outcome]]) -> None:
+    global _inherited
+    _inherited = run
+    _serve(parent)
+
+
+def _run_inherited(batch: Batch) -> list[Outcome]:
+    # Ctrl-C has to reach an objective that is stuck.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return _inherited(batch)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _serve(parent: int) -> None:
+    """Leaves Ctrl-C to the parent, and ends with it: an orphan would go on writing to a store."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.05)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class Interpreters(Pool):
+    """Fresh processes. Unlike the standard library's, loky's take lambdas and unguarded scripts."""
+
+    def __init__(self, jobs: Sequence[Job], threads: int, workers: int, board: Board) -> None:
+        from loky import ProcessPoolExecutor
+
+        self._loky = ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),))
+        super().__init__(self._loky, jobs, threads)
+        self._board = board
+
+    def close(self) -> None:
+        self._loky.shutdown(kill_workers=bool(self._board.stop[0]))
+
+
+def local_pool(jobs: Sequence[Job]) -> type[Threads] | type[Interpreters] | None:
+    """The quickest safe way to use this machine's cores. None if there is only the caller."""
+    # Threads would take turns at a Python function, and it may not be safe to share among them.
+    if not any(job.calls_python for job in jobs):
+        return Threads
+    from multiprocessing import current_process
+
+    if current_process().daemon:
+        return None
+    if _can_fork():
+        return Forks
+    import cloudpickle  # type: ignore[import-untyped]
+
+    try:
+        cloudpickle.dumps([job.point for job in jobs])
+    except Exception:
+        return None
+    return Interpreters
+
+
+def _can_fork() -> bool:
+    if sys.platform != "linux" or not _UNFORKABLE.isdisjoint(sys.modules):
+        return False
+    # GNU OpenMP, which numba and scikit-learn may load, does not survive a fork either.
+    return b"libgomp" not in Path("/proc/self/maps").read_bytes()

@@ -1,0 +1,130 @@
+"""Where an ensemble's replicas run, and what survives a crash or Ctrl-C."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import euclidean_gas as eg
+import numpy as np
+import pytest
+from euclidean_gas.ensembles import EnsembleError, ReplicaWarning, pools
+from test_ensemble import BOWL, CONFIG, assert_same_run
+
+LAMBDAS = eg.Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
+@pytest.fixture(params=["forked", "fresh"])
+def processes(request, monkeypatch):
+    """Each kind of process that the default executor may choose."""
+    if request.param == "forked" and sys.platform != "linux":
+        pytest.skip("only Linux forks")
+    monkeypatch.setattr(pools, "_can_fork", lambda: request.param == "forked")
+
+
+def check(objective, **options):
+    runs = eg.ensemble(CONFIG, objective, n=12, steps=6, seeds=9, record="full", **options)
+    for replica in runs:
+        single = eg.Swarm(CONFIG, objective, n=12, seed=replica.seed).run(6, record="full")
+        assert_same_run(replica.trace, single)
+        assert np.array_equal(replica.trace[3].donor, single[3].donor)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 20])
+def test_threads_give_the_single_runs(workers):
+    check(BOWL, workers=workers)
+
+
+@pytest.mark.usefixtures("processes")
+def test_lambdas_give_the_single_runs():
+    check(LAMBDAS, workers=2)
+
+
+@pytest.mark.usefixtures("processes")
+def test_python_objectives_run_in_two_processes_at_once(tmp_path):
+    def meet(x):
+        (tmp_path / str(os.getpid())).touch()
+        deadline = time.monotonic() + 30
+        while len(os.listdir(tmp_path)) < 2 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return float(os.getpid())
+
+    objective, flat = eg.Objective(meet), eg.objectives.Flat()
+    runs = eg.ensemble(CONFIG, objective, potential=flat, n=1, steps=1, seeds=2, workers=2)
+    assert len({os.getpid(), *runs.summary["input_best_objective"].flat}) == 3
+
+
+def test_what_can_neither_fork_nor_pickle_runs_in_the_caller(monkeypatch):
+    monkeypatch.setitem(sys.modules, "jax", sys)
+    lock, callers = threading.Lock(), set()
+
+    def value(x):
+        with lock:
+            callers.add(threading.get_ident())
+        return x @ x
+
+    check(eg.Objective(value, lambda x: 2 * x), workers=2)
+    assert callers == {threading.get_ident()}
+
+
+def test_standard_executors_are_used_and_left_open():
+    with ThreadPoolExecutor(2) as threads, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        check(LAMBDAS, executor=threads)
+        check(BOWL, executor=pool, workers=1)
+        with pytest.raises(EnsembleError, match="pickle"):
+            check(LAMBDAS, executor=pool)
+        assert threads.submit(int).result() == pool.submit(int).result() == 0
+    with pytest.raises(EnsembleError, match="after shutdown"):
+        check(BOWL, executor=threads)
+
+
+def test_dask_cluster_of_worker_processes():
+    from dask.distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, Client(cluster) as client:
+        executor = client.get_executor()
+        check(BOWL, executor=executor)
+        check(LAMBDAS, executor=executor)
+        where = eg.Objective(lambda x: float(os.getpid()), "numeric")
+        runs = eg.ensemble(CONFIG, where, n=1, steps=1, seeds=8, executor=executor)
+        assert {*runs.summary["input_best_objective"].flat} <= {*client.run(os.getpid).values()}
+        with pytest.raises(TypeError, match="get_executor"):
+            check(BOWL, executor=client)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_replica_that_kills_its_process_loses_no_other(monkeypatch):
+    monkeypatch.setattr(pools, "_can_fork", lambda: True)
+    objective = eg.Objective(lambda x: os._exit(9) if x[0] == 1.5 else x @ x, lambda x: 2 * x)
+    x = np.zeros((20, 1, 2))
+    x[[2, 13], 0, 0] = 1.5
+    with pytest.warns(ReplicaWarning, match="2 of 20 .* seed=2: BrokenProcessPool"):
+        runs = eg.ensemble(CONFIG, objective, x=x, steps=3, seeds=20, workers=2)
+    assert np.flatnonzero(runs.status != "completed").tolist() == [2, 13]
+    assert_same_run(runs.trace(14), eg.Swarm(CONFIG, objective, x=x[14], seed=14).run(3))
+
+
+@posix
+@pytest.mark.parametrize(("objective", "workers"), [(BOWL, 1), (BOWL, 2), (LAMBDAS, 2)])
+def test_ctrl_c_stops_every_worker_and_keeps_what_was_done(objective, workers, monkeypatch):
+    monkeypatch.setattr(pools, "_can_fork", lambda: sys.platform == "linux")
+    alive = np.ones((4, 2000))
+    alive[0] = 0
+    threads = threading.active_count()
+    timer = threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt) as caught:
+        eg.ensemble(CONFIG, objective, n=2000, alive=alive, steps=10**6, seeds=4, workers=workers)
+    timer.join()
+    assert caught.value.partial_ensemble.status.tolist() == ["extinct"] + ["unfinished"] * 3
+    assert threading.active_count() <= threads
+
+
+def test_the_bar_reaches_its_end(capsys):
+    eg.ensemble(CONFIG, BOWL, n=4, steps=10, seeds=7, workers=2, progress=True)
+    assert "70/70" in capsys.readouterr().err
