@@ -1,0 +1,22 @@
+"""Figures, drawn with matplotlib. Each function takes `ax`, or makes new axes, and returns them.
+
+`dims` picks the axes of space to show: a pair, by default the first two, or one number for a
+figure along that axis alone, which is what d = 1 gets.
+
+>>> import euclidean_gas as eg
+>>> gas = eg.Swarm(eg.GasConfig.euclidean(d=3), eg.objectives.DoubleWell(), n=100, seed=7)
+>>> eg.plot.swarm(gas, dims=(0, 2)).get_ylabel()
+'$x_{2}$'
+"""
+
+from ._curves import summary
+from ._step import cloning_graph, walker_path
+from ._swarm import landscape, swarm
+
+__all__ = [
+    "cloning_graph",
+    "landscape",
+    "summary",
+    "swarm",
+    "walker_path",
+]

@@ -1,0 +1,123 @@
+"""The axes, walls and marks that the figures share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .._arrays import Floats, integer
+from .._extras import require
+from ..config import GasConfig
+from ._data import PALETTE, span
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Dims: TypeAlias = int | Sequence[int] | None
+
+BLUE, ORANGE, GREEN = PALETTE[:3]
+INK, GREY, RED = "#1f2933", "#9aa5b1", "#b2182b"
+
+
+def canvas(ax: "Axes | None") -> "Axes":
+    """`ax`, or the axes of a new figure."""
+    if ax is None:
+        fresh: Axes = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+        return fresh
+    kind: type[Axes] = require("matplotlib.axes", "plot").Axes
+    if not isinstance(ax, kind):
+        raise TypeError(f"ax must be one matplotlib Axes or None, got {ax!r}")
+    return ax
+
+
+def expect(name: str, value: object, kind: type, hint: str = "") -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be an eg.{kind.__name__}{hint}, got {value!r}")
+
+
+def index(name: str, value: Any, count: int) -> int:
+    """`value` as an integer below `count`."""
+    if (number := integer(name, value, 0)) >= count:
+        raise ValueError(f"{name} must be from 0 to {count - 1}, got {number}")
+    return number
+
+
+def chosen_dims(dims: Any, d: int) -> list[int]:
+    """One or two different axes of space."""
+    if dims is None:
+        return [0, 1][:d]
+    chosen = [index("dims", k, d) for k in (dims if np.ndim(dims) else [dims])]
+    if len(chosen) not in (1, 2) or len(set(chosen)) < len(chosen):
+        raise ValueError(f"dims must be one axis or two different ones, got {dims!r}")
+    return chosen
+
+
+def label_axes(ax: "Axes", dims: list[int], height: str) -> None:
+    """Names the axes. In a figure along one axis of space, the other shows `height`."""
+    names = [f"$x_{{{k}}}$" for k in dims]
+    ax.set(xlabel=names[0], ylabel=names[1] if len(dims) == 2 else height)
+
+
+def limits(x: Floats, config: GasConfig, dims: list[int]) -> dict[int, tuple[float, float]]:
+    """A view of the points and the box."""
+    low, high = config.bounds
+    return {k: span(x[:, k], low[k], high[k]) for k in dims}
+
+
+def draw_box(ax: "Axes", config: GasConfig, view: dict[int, tuple[float, float]]) -> None:
+    """Draws the finite walls, and sets the view."""
+    low, high = config.bounds
+    walls = [np.array([low[k], high[k]]) for k in view]
+    finite = [ends[np.isfinite(ends)] for ends in walls]
+    style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
+    ranges = list(view.values())
+    if len(view) == 1:
+        ax.vlines(finite[0], 0, 1, transform=ax.get_xaxis_transform(), **style)
+    else:
+        ax.vlines(finite[0], *np.clip(walls[1], *ranges[1]), **style)
+        ax.hlines(finite[1], *np.clip(walls[0], *ranges[0]), **style)
+        ax.set_ylim(ranges[1])
+        keep_shape(ax, [float(np.ptp(ends)) for ends in ranges])
+    ax.set_xlim(ranges[0])
+
+
+def keep_shape(ax: "Axes", widths: Sequence[float]) -> None:
+    """Gives both axes one scale, unless that would leave a sliver."""
+    if max(widths) < 4 * min(widths):
+        ax.set_aspect("equal")
+
+
+def dot_area(n: int) -> float:
+    """The area of a marker in points², which shrinks as the walkers crowd."""
+    return float(np.clip(250 / np.sqrt(max(n, 1)), 0.3, 42))
+
+
+def dots(ax: "Axes", points: Floats, n: int, **style: Any) -> None:
+    """Marks (K, 2) points, out of `n`, in one colour. A million take well under a second."""
+    plain = {"marker": "o", "linestyle": "", "markeredgewidth": 0, "rasterized": n > 5000}
+    ax.plot(*points.T, **{"markersize": dot_area(n) ** 0.5, **plain, **style})
+
+
+def crosses(ax: "Axes", points: Floats, n: int) -> None:
+    """Marks dead walkers, if there are any."""
+    if len(points):
+        dots(ax, points, n, marker="x", markeredgewidth=1.2, color=RED, label="dead")
+
+
+def arrows(ax: "Axes", start: Floats, change: Floats, **style: Any) -> None:
+    """Draws an arrow from each of (K, 2) points, in the units of the data."""
+    shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
+    scale = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
+    if len(start):
+        ax.quiver(*start.T, *change.T, **shape | scale | style)
+
+
+def legend(ax: "Axes", **options: Any) -> None:
+    """Shows the labelled marks, if there are any."""
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(**{"fontsize": "small", "framealpha": 0.85, "edgecolor": "none", **options})
+
+
+def literal(text: str) -> str:
+    """Text that matplotlib will not read as a formula."""
+    return text.replace("$", r"\$")

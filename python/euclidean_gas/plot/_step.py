@@ -1,0 +1,168 @@
+"""What happened in one step."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._core import STAGES
+from ..step_trace import StepTrace
+from ._canvas import (
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    Dims,
+    arrows,
+    canvas,
+    chosen_dims,
+    crosses,
+    dot_area,
+    dots,
+    expect,
+    index,
+    label_axes,
+    legend,
+)
+from ._data import PALETTE, donor_positions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_EDGES = 2000
+_HINT = ', from swarm.step() or trace[k] of a run with record="full"'
+
+
+def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: "Axes | None" = None) -> "Axes":
+    """Draws an arrow from each walker that cloned to its donor, coloured by component.
+
+    The walkers stand where the step found them. Along one axis their height is their fitness.
+    Where collisions have no components, recipients of one donor share a colour. An arrow to a
+    past donor ends where its recipient landed. At most 2,000 arrows are drawn, those of the
+    largest groups, and the title then says so.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=40, seed=7)
+    >>> eg.plot.cloning_graph(gas.step()).get_title()
+    'Step 1: ... edges in ... components'
+    """
+    expect("step", step, StepTrace, _HINT)
+    before = step.stages["input"]
+    n, d = before.x.shape
+    shown, ax = chosen_dims(dims, d), canvas(ax)
+    components = int(step.component.max()) + 1
+    rows, group = _edges(step, step.component if components else step.donor)
+    present = step.donor_frame[rows] == 0
+    points, ends = before.x[:, shown], donor_positions(step, rows)[:, shown]
+    if len(shown) == 1:
+        points = np.column_stack([points, step.fitness])
+        ends = np.column_stack([ends, step.fitness[np.where(present, step.donor[rows], rows)]])
+
+    colours = np.array(PALETTE)[group % len(PALETTE)]
+    dots(ax, points[before.alive], n, color=GREY, alpha=0.6, zorder=1.5)
+    arrows(ax, points[rows], ends - points[rows], color=colours, alpha=0.85, zorder=3, gid="edges")
+    members = np.concatenate([rows, step.donor[rows][present]])
+    alive, tints = before.alive[members], np.concatenate([colours, colours[present]])
+    across, up = points[members[alive]].T
+    ax.scatter(across, up, dot_area(n), tints[alive].tolist(), linewidths=0, zorder=2)
+    crosses(ax, points[~before.alive], n)
+    label_axes(ax, shown, "fitness")
+    total = int(step.accepted.sum())
+    title = f"Step {step.step:,}: {total:,} edge{'s' * (total != 1)}"
+    if components:
+        title += f" in {components:,} component{'s' * (components != 1)}"
+    ax.set_title(title + f"\n{len(rows):,} of them are drawn" * (len(rows) < total))
+    legend(ax, loc="upper right")
+    return ax
+
+
+def _edges(step: StepTrace, groups: Ints) -> tuple[Ints, Ints]:
+    """The recipients to draw, and the rank in size of the group of each."""
+    rows = np.flatnonzero(step.accepted)
+    _, group, sizes = np.unique(groups[rows], return_inverse=True, return_counts=True)
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))[group]
+    order = np.argsort(rank, kind="stable")[:MOST_EDGES]
+    return rows[order], rank[order]
+
+
+def walker_path(
+    step: StepTrace, walker: int, *, dims: Dims = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draws one walker's path through the stages of a step, and the forces of its two kicks.
+
+    Stages too close to tell apart share a numbered stop. Along one axis the path is drawn against
+    the velocity. A jump to a donor that would dwarf the rest comes in from outside the view.
+    The two forces share a scale, which is not that of the axes.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=40, seed=7)
+    >>> eg.plot.walker_path(gas.step(), 3).get_title()
+    'Walker 3 in step 1: ...'
+    """
+    expect("step", step, StepTrace, _HINT)
+    n, d = step.stages["input"].x.shape
+    walker, shown, ax = index("walker", walker, n), chosen_dims(dims, d), canvas(ax)
+    phases = np.array([[stage.x[walker], stage.v[walker]] for stage in step.stages.values()])
+    path = phases[:, 0, shown] if len(shown) == 2 else phases[:, :, shown[0]]
+    spatial = path[:, : len(shown)]
+    far = 0 < 3 * np.ptp(spatial[1:], axis=0).max() < np.abs(spatial[1] - spatial[0]).max()
+    seen = path[1:] if far else path
+    ax.plot(*path.T, color=GREY, zorder=1, gid="path")
+    if len(shown) == 2:
+        seen = np.concatenate([seen, _draw_forces(ax, step, walker, shown, path, seen)])
+    on_screen = path / _frame(ax, seen, square=len(shown) == 2)
+
+    firsts = [0]
+    for k in range(1, len(path)):
+        if np.hypot(*(on_screen[k] - on_screen[firsts[-1]])) > 0.04:
+            firsts.append(k)
+    for number, stages in enumerate(np.split(np.arange(len(path)), firsts[1:]), 1):
+        stop, fatal = path[stages[0]], step.death_stage[walker] in stages
+        text = ", ".join(STAGES[k] for k in stages) + (" (died)" if fatal else "")
+        if far and number == 1:
+            text += f" at ({stop[0]:.3g}, {stop[1]:.3g})"
+        _stop(ax, stop, number, text, RED if fatal else INK)
+    label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
+    fate = f"cloned from {step.donor[walker]}" if step.accepted[walker] else "did not clone"
+    ax.set_title(f"Walker {walker} in step {step.step:,}: {fate}")
+    legend(ax, loc="upper left", bbox_to_anchor=(1, 1), markerscale=1, labelspacing=0.9)
+    return ax
+
+
+def _stop(ax: "Axes", point: Floats, number: int, text: str, colour: str) -> None:
+    dots(
+        ax, point[None], 1, markersize=14, color="white", markeredgecolor=colour, markeredgewidth=1
+    )
+    dots(ax, point[None], 1, markersize=7.5, marker=f"${number}$", color=colour, label=text)
+
+
+def _draw_forces(
+    ax: "Axes", step: StepTrace, walker: int, dims: list[int], path: Floats, seen: Floats
+) -> Floats:
+    """Draws each force where it was evaluated, and returns the tips."""
+    forces = step.forces[:, walker][:, dims]
+    places = path[[STAGES.index("B1"), STAGES.index("B2")]]
+    if not (strongest := np.abs(forces).max()):
+        return places
+    drawn = forces / strongest * 0.4 * (np.ptp(seen, axis=0).max() or 1.0)
+    arrows(ax, places, drawn, color=ORANGE, width=0.022, zorder=1.5, gid="forces")
+    ax.plot([], [], color=ORANGE, label="force")
+    tips: Floats = places + drawn
+    return tips
+
+
+def _frame(ax: "Axes", points: Floats, *, square: bool) -> Floats:
+    """Sets the view around some points, and returns its width and height."""
+    middle, widths = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+    if square:
+        widths[:] = widths.max()
+        ax.set_aspect("equal")
+    half = 0.6 * np.where(widths > 0, widths, 1.0)
+    xlim, ylim = np.column_stack([middle - half, middle + half])
+    ax.set(xlim=xlim, ylim=ylim)
+    ax.locator_params(nbins=5)
+    return 2 * half

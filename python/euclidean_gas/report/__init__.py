@@ -1,0 +1,82 @@
+"""A run or an ensemble as one HTML page, which needs no network."""
+
+import json
+import os
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from .._extras import require
+from ..objective import Objective, as_objective
+from ..plot._data import PALETTE, Runs, groups
+from ..trace import Trace
+from . import _tables
+from ._curves import curves
+from ._frames import viewer
+
+__all__ = ["write_report"]
+
+
+def write_report(
+    source: Runs,
+    output: str | os.PathLike[str],
+    *,
+    objective: Objective | None = None,
+    title: str | None = None,
+) -> Path:
+    """Writes a page with the configuration, the curves and the recorded walkers.
+
+    A large source is thinned, and the page says how. A stored one is read a frame at a time.
+
+    Parameters
+    ----------
+    source
+        A trace of any recording level, or an ensemble.
+    output
+        The file to write.
+    objective
+        The function to draw behind the walkers. A store knows a built-in one.
+    title
+        The page's heading.
+
+    Returns
+    -------
+    The path of the file.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.DoubleWell(), n=50, seed=7)
+    >>> write_report(swarm.run(20, record="full"), "run.html", objective=swarm.objective).name
+    'run.html'
+    """
+    plotly = require("plotly.offline", "plot")
+    points, path = groups(source), Path(output)
+    if objective is not None:
+        objective = as_objective("objective", objective)
+    shown = points[: len(PALETTE)]
+    charts, curve_notes = curves(shown, len(points))
+    runs, walker_notes = viewer(shown, objective)
+    data = json.dumps({"palette": PALETTE, "charts": charts, **runs}, allow_nan=False)
+    kind = "run" if isinstance(source, Trace) else "ensemble"
+    page = Template(_asset("page.html")).substitute(
+        title=escape(f"Euclidean Gas {kind}" if title is None else title),
+        facts=_tables.facts(source, objective),
+        replicas=_tables.replicas(points),
+        configuration=_tables.configuration(source),
+        curve_notes=_tables.notes(curve_notes),
+        walker_notes=_tables.notes(walker_notes),
+        # With no "<" in it, no string in the data can end its script element.
+        data=data.replace("<", "\\u003c"),
+        style=_asset("page.css"),
+        script=_asset("page.js"),
+        plotly=plotly.get_plotlyjs(),
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8", errors="xmlcharrefreplace")
+    return path
+
+
+def _asset(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")

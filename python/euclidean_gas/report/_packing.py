@@ -1,0 +1,37 @@
+"""Thins arrays and turns them into text for the page."""
+
+from base64 import b64encode
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Ints
+
+
+def evenly(count: int, most: int) -> Ints:
+    """At most `most` indices below `count`: the first, every k-th after it, and the last."""
+    stride = max(1, -((1 - count) // (most - 1)))
+    return np.append(np.arange(0, count - 1, stride), count - 1)
+
+
+def pack(array: NDArray[Any]) -> str:
+    """An array as a letter for its type, then its bytes. Unlike JSON, this keeps NaN and inf."""
+    if array.dtype == np.bool_:
+        letter, kind = "b", "u1"
+    elif array.dtype.kind == "i" and np.abs(array).max(initial=0) < 2**31:
+        letter, kind = "i", "<i4"
+    else:
+        letter, kind = "f", "<f8"
+    return letter + b64encode(array.astype(kind).tobytes()).decode()
+
+
+class Pool:
+    """Packed arrays, each held once. Most stages leave the positions or the velocities alone."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def add(self, array: NDArray[Any]) -> int:
+        """The array's place in `numbers`."""
+        return self.numbers.setdefault(pack(array), len(self.numbers))

@@ -1,0 +1,227 @@
+"""The HTML report, read in a real browser."""
+
+import os
+import re
+import shutil
+import tracemalloc
+
+import euclidean_gas as eg
+import numpy as np
+import pytest
+from euclidean_gas.report import _frames, write_report
+from playwright.sync_api import expect, sync_playwright
+
+WELLS = eg.objectives.DoubleWell()
+MARKUP = '</script><img src="missing.png"><b>bold</b> &amp; $title é<!--'
+
+
+def gas(d=2, n=30, objective=WELLS, **fields):
+    return eg.Swarm(eg.GasConfig.euclidean(d=d, **fields), objective, n=n, seed=7)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None and not os.environ.get("CI"):
+        pytest.skip("no Chromium was found on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a report with the network off. The test fails if the page errs or asks for anything."""
+    page = browser.new_page(offline=True, viewport={"width": 1200, "height": 900})
+    path, requests, faults = tmp_path / "report.html", [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", faults.append)
+    # What the page's own policy blocks is reported here, and never becomes a request.
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+
+    def open_report(source, **options):
+        page.goto(write_report(source, path, **options).as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert faults == []
+    assert {url for url in requests if not url.startswith("data:")} == {path.as_uri()}
+
+
+def drawn(page, name, plot="#swarm"):
+    """The points of a named trace of the plot."""
+    script = "(plot, name) => { const t = plot.data.find(t => t.name === name); return [t.x, t.y] }"
+    return np.array(page.locator(plot).evaluate(script, name), float).T
+
+
+def chart(page, title):
+    """The points of each trace of a chart."""
+    plot = page.locator("figure", has_text=title).locator(".js-plotly-plot")
+    return [np.array(t, float) for t in plot.evaluate("plot => plot.data.map(t => [t.x, t.y])")]
+
+
+def point_at(page, position):
+    """The pixel of a position in the plot."""
+    return page.locator("#swarm").evaluate(
+        """(plot, [x, y]) => {
+            const box = plot.getBoundingClientRect(), { xaxis, yaxis } = plot._fullLayout;
+            return [box.x + xaxis._offset + xaxis.c2p(x), box.y + yaxis._offset + yaxis.c2p(y)];
+        }""",
+        position.tolist(),
+    )
+
+
+def test_the_sliders_move_through_steps_and_stages(show):
+    trace = gas(position_noise=3).run(6, record="full", every=2)
+    page = show(trace, objective=WELLS)
+    expect(page.locator("#step-name")).to_have_text("2")
+    page.press("#step", "ArrowRight")
+    expect(page.locator("#step-name")).to_have_text("4")
+    step = trace[3]
+    assert not step.stages["terminal"].alive.all()
+    edges = drawn(page, "accepted donor").reshape(-1, 3, 2)[:, :2]
+    np.testing.assert_array_equal(edges, step.stages["input"].x[step.edges])
+    for name, stage in step.stages.items():
+        expect(page.locator("#stage-name")).to_have_text(name)
+        np.testing.assert_array_equal(drawn(page, "alive"), stage.x[stage.alive])
+        np.testing.assert_array_equal(drawn(page, "dead"), stage.x[~stage.alive])
+        page.press("#stage", "ArrowRight")
+
+    page.select_option("#up", "v0")
+    phase = np.column_stack([stage.x[:, 0], stage.v[:, 0]])
+    np.testing.assert_array_equal(drawn(page, "alive"), phase[stage.alive])
+    page.press("#step", "Home")
+    np.testing.assert_array_equal(drawn(page, "alive")[:, 0], trace.x[0][:, 0])
+    page.click("#play")
+    expect(page.locator("#step-name")).to_have_text("6")
+    expect(page.locator("#play")).to_have_text("Play")
+    np.testing.assert_array_equal(chart(page, "Walkers cloned")[0][1], trace.summary["cloned"])
+    assert "Thinned" not in page.inner_text("body")
+
+
+def test_hovering_shows_what_a_walker_drew_and_clicking_follows_it(show):
+    trace = gas(n=12).run(1, record="full")
+    step, page = trace[0], show(trace)
+    x = step.stages["input"].x
+    for i, verdict in [(step.edges[0, 0], "cloned"), (np.argmin(step.accepted), "stayed")]:
+        page.mouse.move(*point_at(page, x[i]))
+        lines = page.locator("#swarm .hovertext tspan.line")
+        expect(lines.first).to_have_text(f"walker {i}")
+        shown = dict(line.split(": ") for line in lines.all_text_contents()[1:])
+        assert shown["companion"].startswith(f"{step.companion[i]},")
+        assert shown["fitness"].startswith(f"{step.fitness[i]:.4g},")
+        assert shown["donor"] == str(step.donor[i])
+        assert shown["component"] == str(step.component[i]).replace("-1", "none")
+        gate, chance = step.innovations.gate[i], step.accept_probability[i]
+        assert re.fullmatch(f"{gate:.4g} [<≥] {chance:.4g}, {verdict}", shown["gate"])
+
+    page.mouse.click(*point_at(page, x[i]))
+    expect(page.locator("#pinned")).to_contain_text(f"walker {i}\n")
+    np.testing.assert_array_equal(drawn(page, "its companion")[1], x[step.companion[i]])
+    np.testing.assert_array_equal(drawn(page, "its donor")[1], x[step.donor[i]])
+    for colour in ("cloned", "fitness"):
+        page.select_option("#colour", colour)
+    page.check("#velocities")
+    page.check("#fit")
+    expect(page.locator("#swarm .colorbar")).to_contain_text("fitness")
+
+
+def test_a_large_run_is_thinned_and_says_so(show):
+    trace = gas(d=8, n=1200).run(2100, record="states", every=8)
+    page = show(trace, objective=WELLS)
+    text = page.inner_text("body")
+    for cut in ("1,000 of 1,200 walkers", "of 264 recorded steps", "6 of 8 axes", "of 2,100 steps"):
+        assert cut in text
+    page.press("#step", "End")
+    expect(page.locator("#step-name")).to_have_text("2100")
+    expect(page.locator("#stage")).to_be_hidden()
+    last = {tuple(row) for row in trace.x[-1][:, :2]}
+    assert len({tuple(row) for row in drawn(page, "alive")} & last) == 1000
+
+
+def test_an_ensemble_has_bands_counts_and_a_replica_for_each_point(show):
+    config = eg.GasConfig.euclidean(d=1, low=-0.3, high=0.3)
+    sweep = {"position_noise": [0.1, 2.0]}
+    runs = eg.ensemble(config, WELLS, n=3, steps=12, seeds=6, sweep=sweep, record="states")
+    page = show(runs)
+    mean = runs.sel(position_noise=0.1).mean("cloned")
+    band, line, *_ = chart(page, "Walkers cloned")
+    np.testing.assert_array_equal(line[1], mean.value)
+    np.testing.assert_allclose(band[1][:12], mean.value + 2 * mean.stderr)
+    extinct = runs.counts["extinct"]
+    assert extinct > 0
+    last = page.locator("#replicas tr").last.locator("td")
+    expect(last).to_have_text(["position_noise=2.0", str(6 - extinct), str(extinct), "0", "0"])
+    expect(page.locator("#fields .changed", has_text="position_noise")).to_contain_text("0.1 | 2.0")
+    page.select_option("#run", index=1)
+    page.press("#step", "End")
+    trace = runs.trace(0, position_noise=2.0)
+    np.testing.assert_array_equal(drawn(page, "dead")[:, 0], trace.x[-1][~trace.alive[-1], 0])
+
+
+def test_users_text_stays_text(show):
+    def failing(x):
+        raise ValueError(MARKUP)
+
+    sweep = {"objective": [named(lambda x: x @ x), named(failing, "other")]}
+    config, flat = eg.GasConfig.euclidean(d=2), eg.objectives.Flat()
+    options = {"n": 5, "steps": 3, "seeds": 2, "record": "states", "workers": 1}
+    with pytest.warns(RuntimeWarning):
+        runs = eg.ensemble(config, flat, potential=flat, sweep=sweep, **options)
+    page = show(runs, title=MARKUP)
+    assert page.title() == page.inner_text("h1") == MARKUP
+    for place in ("#legend", "#run", "#replicas table", "#replicas .note >> nth=0"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    plot = page.locator("#charts .js-plotly-plot").first
+    plot.evaluate("plot => Plotly.Fx.hover(plot, [{ curveNumber: 1, pointNumber: 0 }])")
+    expect(plot.locator(".hovertext")).to_contain_text(MARKUP)
+    assert page.locator("img, b").count() == 0
+
+
+def named(function, name=MARKUP):
+    function.__name__ = name
+    return eg.Objective(function)
+
+
+def test_a_summary_says_how_to_record_the_walkers(show):
+    page = show(gas().run(5))
+    expect(page.locator("#walkers")).to_contain_text('record="states"')
+    expect(page.locator("#viewer")).to_be_hidden()
+    assert page.locator("#fields dt").all_inner_texts() == list(gas().config.to_dict())
+
+
+@pytest.mark.parametrize(
+    ("steps", "fields"),
+    [
+        (0, {}),
+        (50, {"n": 1, "position_noise": 30}),
+        (4, {"d": 1, "low": -np.inf, "collision": "copy", "donor_history": 2}),
+    ],
+    ids=["no steps", "extinct", "past donors"],
+)
+def test_unusual_runs_open(show, steps, fields):
+    trace = gas(**fields).run(steps, record="full")
+    page = show(trace, objective=WELLS)
+    page.press("#step", "End")
+    expect(page.locator("#step-name")).to_have_text(str(len(trace)))
+    expect(page.locator("#facts")).to_contain_text(trace.status)
+    assert len(drawn(page, "alive")) + len(drawn(page, "dead")) == trace.x.shape[1]
+
+
+def test_the_page_stays_small_and_leaves_nothing_cached_in_the_trace(tmp_path, monkeypatch):
+    monkeypatch.setattr(_frames, "PAGE_BYTES", 1e6)
+    empty = write_report(gas().run(0), tmp_path / "empty.html").stat().st_size
+    trace = gas(n=5000).run(30, record="full")
+    tracemalloc.start()
+    size = write_report(trace, tmp_path / "new" / "full.html").stat().st_size
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 0.5e6 < size - empty < 1.8e6
+    assert kept < 1e6
+
+
+def test_a_wrong_source_is_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(TypeError, match=r"source must be an eg\.Trace or an eg\.Ensemble, got <Sw"):
+        write_report(gas(), tmp_path / "report.html")
+    assert not list(tmp_path.iterdir())
