@@ -48,7 +48,9 @@ impl WalkerLaws {
         self.collect(Pass::new(Maps::One, interrupt), self.n(), |sample, out| {
             let scores = sample.record.columns.get(Column::RewardScore as usize);
             let channel = factors(sample.stages.fitness.map.reward, scores);
-            out.extend(izip!(channel, &self.now.state.alive).map(|(r, &a)| if a { r } else { 0.0 }));
+            out.extend(
+                izip!(channel, &self.now.state.alive).map(|(r, &a)| if a { r } else { 0.0 }),
+            );
             Ok(())
         })
     }

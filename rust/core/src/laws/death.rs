@@ -97,7 +97,8 @@ impl WalkerLaws {
             if weights[fates - 1] > 0.0 {
                 let (d, own) = (self.config.d, &v[donors.len() * self.config.d..]);
                 let centre = exit.centres(row(&starts.x, d, i), own, row(&starts.forces, d, i));
-                deaths[fates - 1] = weights[fates - 1] * exit.probabilities(&centre, exit.spread)[0];
+                deaths[fates - 1] =
+                    weights[fates - 1] * exit.probabilities(&centre, exit.spread)[0];
             }
             v.truncate(donors.len() * self.config.d);
             let chances = self.exits_of_clones(sample.context, &exit, &starts, &donors, v)?;
@@ -129,7 +130,8 @@ impl WalkerLaws {
         let centres = exit.centres(&starts.x[..n * d], &v, &starts.forces);
         let mut chances = exit.probabilities(&centres, exit.spread);
         let number = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
-        let (donors, v) = (recipients.iter().map(number).collect_vec(), gathered(&v, d, recipients));
+        let (donors, v) =
+            (recipients.iter().map(number).collect_vec(), gathered(&v, d, recipients));
         let of_clones = self.exits_of_clones(sample.context, exit, starts, &donors, v)?;
         izip!(recipients, of_clones).for_each(|(&i, chance)| chances[i as usize] = chance);
         Ok(chances)
@@ -244,7 +246,8 @@ impl WalkerLaws {
             Collision::Component => (sizes[i], row(&sums, d, i)),
             _ => (1.0, own),
         };
-        let gaussians = sample.context.draws.source(Role::Rotation).normals(&(0..donors.len() + 1), d);
+        let gaussians =
+            sample.context.draws.source(Role::Rotation).normals(&(0..donors.len() + 1), d);
         let (mut v, mut relative) = (vec![0.0; gaussians.len()], vec![0.0; d]);
         for (k, (v, gaussian)) in izip!(v.chunks_mut(d), gaussians.chunks(d)).enumerate() {
             let mut size = own_size;
@@ -285,7 +288,8 @@ impl WalkerLaws {
             let [lower, upper] = v.map(|v| exit.centres(x, &v.repeat(x.len() / v.len()), forces));
             exit.worst_probabilities([&lower, &upper], spread)
         };
-        let v = if collision == Collision::Copy { [&starts.v[..]; 2] } else { [&lowest[..], &highest] };
+        let v =
+            if collision == Collision::Copy { [&starts.v[..]; 2] } else { [&lowest[..], &highest] };
         let mut ceilings = worst(&starts.x, &starts.forces, v, exit.clone_spread());
         let v = if collision == Collision::Component { v } else { [own; 2] };
         ceilings.extend(worst(row(&starts.x, d, i), row(&starts.forces, d, i), v, exit.spread));

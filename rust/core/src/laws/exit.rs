@@ -94,7 +94,7 @@ impl Exit {
 
     /// The means of the final positions.
     pub fn centres(&self, x: &[f64], v: &[f64], forces: &[f64]) -> Vec<f64> {
-        let (mut centres, Self { reach, half_step, .. }) = (x.to_vec(), *self);
+        let (mut centres, reach, half_step) = (x.to_vec(), self.reach, self.half_step);
         let rows = izip!(&mut centres, v, forces);
         vectorized!(for (centre, v, force) in rows {
             *centre += reach * (v + half_step * force);
@@ -195,7 +195,8 @@ impl Exit {
                 let threshold = totals[i] * (uniforms[i] - UNSHIFTED) / (1.0 - UNSHIFTED);
                 let mut before = 0.0;
                 for k in 0..d {
-                    let shift = [-share * shifts[2 * k].max(0.0), share * shifts[2 * k + 1].max(0.0)];
+                    let shift =
+                        [-share * shifts[2 * k].max(0.0), share * shifts[2 * k + 1].max(0.0)];
                     for side in 0..2 {
                         let after = before + crossings[2 * k + side];
                         let chosen = (before <= threshold) & (threshold < after);

@@ -55,12 +55,13 @@ impl WalkerLaws {
         self.require_terminal("the law of the next position")?;
         let (exit, d) = (Exit::new(&self.config), self.config.d);
         let rows = if self.coupling().is_some() { 0..self.n() } else { i..i + 1 };
-        let positions = self.collect(self.moving(Maps::Drawn, interrupt), 2 * d, |sample, out| {
-            self.collide(sample)?;
-            let (x, centres) = self.head_out(sample, &exit, rows.clone())?;
-            out.extend([&x, &centres].into_iter().flat_map(|all| row(all, d, i - rows.start)));
-            Ok(())
-        })?;
+        let positions =
+            self.collect(self.moving(Maps::Drawn, interrupt), 2 * d, |sample, out| {
+                self.collide(sample)?;
+                let (x, centres) = self.head_out(sample, &exit, rows.clone())?;
+                out.extend([&x, &centres].into_iter().flat_map(|all| row(all, d, i - rows.start)));
+                Ok(())
+            })?;
         Ok(Outcomes { positions, spread: exit.spread })
     }
 

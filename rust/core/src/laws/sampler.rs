@@ -177,7 +177,10 @@ impl WalkerLaws {
                 .map(move |range| (batch, first + range.start..first + range.end))
         });
         let workspace = || (Stages::new(&self.config), Record::new(self.n(), 0));
-        let run = |numbers, (stages, record): &mut (Stages, Record), threads: Threads| {
+        let run = |numbers,
+                   (stages, record): &mut (Stages, Record),
+                   threads: Threads|
+         -> Result<T> {
             let mut part = start();
             for number in numbers {
                 let (given, weight) = self.draws_of(pass.maps, number);
