@@ -3,7 +3,11 @@
 import time
 from collections.abc import Callable
 
+from typing import Any
+
 import numpy as np
+
+import euclidean_gas as eg
 
 Job = Callable[[], object]
 
@@ -49,3 +53,21 @@ def table(*headings: str) -> Callable[..., None]:
     row(*headings)
     print("|---" * len(headings) + "|")
     return row
+
+
+def warm_swarm(n: int, d: int, objective: Any = None, threads: int = 1, **fields: Any) -> eg.Swarm:
+    """A swarm that has left its start at rest behind."""
+    config = eg.GasConfig.euclidean(d, **fields)
+    plain = eg.Swarm(eg.GasConfig.euclidean(d), eg.objectives.Quadratic(), n=n, seed=1)
+    plain.run(40 if n * d < 10**7 else 8)
+    start = {"x": plain.x, "v": plain.v, "alive": plain.alive}
+    return eg.Swarm(config, objective or plain.objective, **start, seed=2, threads=threads)
+
+
+def stepping(swarm: eg.Swarm, steps: int = 1, **options: Any) -> Job:
+    return lambda: swarm.run(steps, progress=False, **options)
+
+
+def enough_steps(n: int, d: int) -> int:
+    """So many steps that a call's own cost does not count."""
+    return max(4, 1_000_000 // (n * (d + 4)))

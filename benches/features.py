@@ -1,0 +1,159 @@
+"""Each way of stepping a swarm, at a small and a large size, beside a stated baseline."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import Any
+
+import numba
+import numpy as np
+import peers
+from numba import types
+from timing import Job, duration, enough_steps, race, stepping, table, warm_swarm
+
+import euclidean_gas as eg
+
+SIZES = [(64, 2), (1_000, 16), (50_000, 3)]
+DOUBLES = types.CPointer(types.double)
+SIGNATURE = types.intc(types.intc, DOUBLES, DOUBLES, types.voidptr)
+VARIANTS: dict[str, dict[str, Any]] = {
+    "Uniform draws": {"companion_width": inf, "donor_width": inf},
+    "No squashing, cap or box": {
+        **dict.fromkeys(["position_radius", "velocity_radius", "velocity_cap", "high"], inf),
+        "low": -inf,
+    },
+    "Substep absorption": {"absorption": "substep"},
+    "Copy": {"collision": "copy"},
+    "Donor groups": {"collision": "donor_group"},
+    "Greedy pairing": {"pairing": "greedy"},
+    "History of 8 frames": {"collision": "copy", "donor_history": 8},
+    "Exponents other than 1": {"reward_exponent": 2.5, "diversity_exponent": 0.5},
+    "Noise that kills a third": {"position_noise": 4.5},
+}
+
+
+@numba.cfunc(SIGNATURE)
+def compiled_value(d, x, out, _):
+    total = 0.0
+    for k in range(d):
+        total += x[k] * x[k]
+    out[0] = 0.5 * total
+    return 0
+
+
+@numba.cfunc(SIGNATURE)
+def compiled_gradient(d, x, out, _):
+    for k in range(d):
+        out[k] = x[k]
+    return 0
+
+
+def value(x: Any) -> Any:
+    return 0.5 * np.einsum("...i,...i", x, x)
+
+
+def gradient(x: Any) -> Any:
+    return 1.0 * x
+
+
+def repeat(job: Callable[[], object], times: int) -> Job:
+    return lambda: all(job() is not job for _ in range(times))
+
+
+def cases(n: int, d: int, k: int) -> Iterator[tuple[str, str, Job, list[Job]]]:
+    """Features that take k steps, each with the jobs whose times add up to its baseline."""
+    swarm = warm_swarm(n, d)
+    run, x = stepping(swarm, k), np.array(swarm.x)
+
+    def run_with(objective: Any = None, **fields: Any) -> Job:
+        return stepping(warm_swarm(n, d, objective, **fields), k)
+
+    yield "`step()`", "`run`", repeat(swarm.step, k), [run]
+    for level in ("states", "full"):
+        yield f'`record="{level}"`', "`run`", stepping(swarm, k, record=level), [run]
+    yield "`callback=`", "`run`", stepping(swarm, k, callback=id), [run]
+    for name, kind in eg.objectives.BY_NAME.items():
+        if kind is not eg.objectives.Quadratic:
+            native = kind(np.eye(4, d)) if name == "gaussian_mixture" else kind()
+            yield f"`{kind.__name__}`", "`Quadratic`", run_with(native), [run]
+    compiled = eg.Objective(compiled_value, compiled_gradient)
+    yield "Compiled objective", "`Quadratic`", run_with(compiled), [run]
+    own = "`run` and the calls alone"
+    calls = repeat(lambda: (value(x), gradient(x), gradient(x)), k)
+    yield "Batched objective", own, run_with(eg.Objective(value, gradient, True)), [run, calls]
+    calls = repeat(lambda: [value(x) for _ in range(4 * d + 7)], k)
+    yield "Numeric gradient", own, run_with(eg.Objective(value, "numeric", True)), [run, calls]
+    calls = repeat(lambda: [(value(p), gradient(p), gradient(p)) and 0 for p in x], k)
+    yield "Per-point objective", own, run_with(eg.Objective(value, gradient)), [run, calls]
+    start = {"x": x, "v": swarm.v, "alive": swarm.alive, "seed": 1, "threads": 1}
+    forced = eg.Swarm(swarm.config, swarm.objective, extra_force=lambda x, v: -v, **start)
+    yield "Extra force", own, stepping(forced, k), [run, repeat(lambda: (-x, -x), k)]
+    for name, fields in VARIANTS.items():
+        yield name, "canonical", run_with(**fields), [run]
+
+
+def features() -> None:
+    columns = []
+    for n, d in SIZES:
+        column = {}
+        for name, baseline, job, parts in cases(n, d, enough_steps(n, d) // 4 + 3):
+            seconds, *shares = race(job, *parts, rounds=2 if "point" in name else 7, seconds=0.01)
+            column[name, baseline] = f"{seconds / sum(shares):.2f}"
+        columns.append(column)
+    row = table("Feature", "Time over that of", *(f"N = {n:,}, d = {d}" for n, d in SIZES))
+    for labels in columns[0]:
+        row(*labels, *(column[labels] for column in columns))
+
+
+def all_pairs() -> None:
+    row = table("All-pairs variant, d = 3", "N", "Step, all cores", "Blocked NumPy, sums alone")
+    for n in (200, 4_000):
+        swarm = warm_swarm(n, 3)
+        phase, ones = np.hstack([swarm.x, swarm.v]), np.ones((n, 1))
+        local, viscous = np.hstack([ones, phase[:, :4]]), np.hstack([ones, swarm.v])
+        for name, fields, arguments, sums in [
+            ("Local statistics", {"locality": 0.5}, (phase, local, 0.5), 1),
+            ("Viscosity", {"viscosity": 1}, (swarm.x, viscous, 1), 2),
+        ]:
+            own, blocked = race(
+                stepping(warm_swarm(n, 3, threads=None, **fields), 4),
+                lambda arguments=arguments: peers.blocked_kernel_sums(*arguments),
+                seconds=0.25,
+            )
+            row(name, f"{n:,}", duration(own / 4), f"{4 * sums * blocked / own:.1f}×")
+
+
+def odds_and_ends() -> None:
+    row = table("Feature", "Time", "Baseline", "Time over the baseline's")
+    for d in (4, 256):
+        rotations, rng = warm_swarm(200, d).step().rotations, np.random.default_rng(0)
+        own, qr = race(lambda r=rotations: r[0], lambda d=d, rng=rng: np.linalg.qr(rng.normal(size=(d, d))))
+        row(f"A rotation at d = {d}", duration(own), "NumPy's QR of a Gaussian", f"{own / qr:.2f}")
+    for n in (500, 4_000):
+        swarm = warm_swarm(n, 32, threads=None, companion_width=0.01, donor_width=0.01)
+        phase = np.hstack([swarm.x, swarm.v])
+        own, blocked = race(
+            stepping(swarm),
+            repeat(lambda phase=phase: peers.blocked_kernel_sums(phase, phase[:, :1], 1), 2),
+            rounds=3,
+        )
+        label = f"Widths 0.01 at d = 32, N = {n:,}"
+        row(label, duration(own), "blocked NumPy, weights alone", f"{own / blocked:.2f}")
+    own, numpy = race(
+        *(
+            lambda name=name: subprocess.check_call([sys.executable, "-c", f"import {name}"])
+            for name in ("euclidean_gas", "numpy")
+        )
+    )
+    row("`import euclidean_gas`", duration(own), f"`import numpy`, {duration(numpy)}", f"{own / numpy:.2f}")
+
+
+def main() -> None:
+    features()
+    all_pairs()
+    odds_and_ends()
+
+
+if __name__ == "__main__":
+    main()
