@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import Any
 
+import euclidean_gas as eg
 import numba
 import numpy as np
 import peers
 from numba import types
 from timing import Job, duration, enough_steps, race, stepping, table, warm_swarm
-
-import euclidean_gas as eg
 
 SIZES = [(64, 2), (1_000, 16), (50_000, 3)]
 DOUBLES = types.CPointer(types.double)
@@ -76,7 +75,8 @@ def cases(n: int, d: int, k: int) -> Iterator[tuple[str, str, Job, list[Job]]]:
     for name, kind in eg.objectives.BY_NAME.items():
         if kind is not eg.objectives.Quadratic:
             native = kind(np.eye(4, d)) if name == "gaussian_mixture" else kind()
-            yield f"`{kind.__name__}`", "`Quadratic`", run_with(native), [run]
+            low, high = native.domain
+            yield f"`{kind.__name__}`", "`Quadratic`", run_with(native, low=low, high=high), [run]
     compiled = eg.Objective(compiled_value, compiled_gradient)
     yield "Compiled objective", "`Quadratic`", run_with(compiled), [run]
     own = "`run` and the calls alone"
@@ -128,7 +128,9 @@ def odds_and_ends() -> None:
     row = table("Feature", "Time", "Baseline", "Time over the baseline's")
     for d in (4, 256):
         rotations, rng = warm_swarm(200, d).step().rotations, np.random.default_rng(0)
-        own, qr = race(lambda r=rotations: r[0], lambda d=d, rng=rng: np.linalg.qr(rng.normal(size=(d, d))))
+        own, qr = race(
+            lambda r=rotations: r[0], lambda d=d, rng=rng: np.linalg.qr(rng.normal(size=(d, d)))
+        )
         row(f"A rotation at d = {d}", duration(own), "NumPy's QR of a Gaussian", f"{own / qr:.2f}")
     for n in (500, 4_000):
         swarm = warm_swarm(n, 32, threads=None, companion_width=0.01, donor_width=0.01)
@@ -146,7 +148,12 @@ def odds_and_ends() -> None:
             for name in ("euclidean_gas", "numpy")
         )
     )
-    row("`import euclidean_gas`", duration(own), f"`import numpy`, {duration(numpy)}", f"{own / numpy:.2f}")
+    row(
+        "`import euclidean_gas`",
+        duration(own),
+        f"`import numpy`, {duration(numpy)}",
+        f"{own / numpy:.2f}",
+    )
 
 
 def main() -> None:

@@ -4,10 +4,9 @@ import subprocess
 import sys
 from typing import Any
 
+import euclidean_gas as eg
 import numpy as np
 from timing import Job, duration, enough_steps, race, stepping, table, warm_swarm
-
-import euclidean_gas as eg
 
 PEAK_MEMORY = """
 import re, pathlib, euclidean_gas as eg
@@ -52,7 +51,9 @@ def hard_cases() -> None:
         for width in widths
     ]
     cases.append(("one cloud", "greedy", {"pairing": "greedy"}))
-    cases.append(("one cloud", "greedy, width 0.01", {"pairing": "greedy", "companion_width": 0.01}))
+    cases.append(
+        ("one cloud", "greedy, width 0.01", {"pairing": "greedy", "companion_width": 0.01})
+    )
     for shape, setting, fields in cases:
         small, large = race(*(hard_step(n, shape, **fields) for n in (20_000, 200_000)), rounds=3)
         row(shape, setting, duration(small / 20_000), f"{large / small:.1f}×")

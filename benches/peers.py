@@ -2,10 +2,9 @@
 
 from typing import Any
 
+import euclidean_gas as eg
 import numpy as np
 from timing import Job
-
-import euclidean_gas as eg
 
 
 def dense_step(xp: Any, c: eg.GasConfig, state: Any, draws: Any, segment_sum: Any) -> Any:
@@ -102,7 +101,9 @@ def consensus(swarm: eg.Swarm) -> Job:
     """A step of CBXpy's consensus-based optimizer, with as many particles. Its law is another."""
     from cbx.dynamics import CBO
 
-    dynamics = CBO(lambda x: 0.5 * (x**2).sum(axis=-1), x=np.array(swarm.x), f_dim="3D", verbosity=0)
+    dynamics = CBO(
+        lambda x: 0.5 * (x**2).sum(axis=-1), x=np.array(swarm.x), f_dim="3D", verbosity=0
+    )
     return dynamics.step
 
 

@@ -2,12 +2,10 @@
 
 import time
 from collections.abc import Callable
-
 from typing import Any
 
-import numpy as np
-
 import euclidean_gas as eg
+import numpy as np
 
 Job = Callable[[], object]
 

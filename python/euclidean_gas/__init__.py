@@ -28,16 +28,18 @@ _LAZY = {
     "load": "storage",
     "minimize": "optimize",
     "plot": "plot",
+    "restore": "storage",
     "resume": "storage",
     "scipy_method": "optimize",
+    "storage": "storage",
 }
 
 if TYPE_CHECKING:
-    from . import estimates, plot
+    from . import estimates, plot, storage
     from .ensembles import Ensemble, ensemble
     from .laws import WalkerLaws
     from .optimize import Optimizer, minimize, scipy_method
-    from .storage import load, resume
+    from .storage import load, restore, resume
 else:
 
     def __getattr__(name: str) -> object:
@@ -71,6 +73,8 @@ __all__ = [
     "minimize",
     "objectives",
     "plot",
+    "restore",
     "resume",
     "scipy_method",
+    "storage",
 ]

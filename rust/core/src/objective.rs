@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::izip;
 
 use crate::error::{CallbackError, Result, require};
-use crate::numerics::rows::{alive_runs, clear_dead, count, mask_dead, rows};
+use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead, select};
 use crate::threads::{Threads, block_rows};
 
 /// How an objective wants to be called.
@@ -133,21 +133,27 @@ pub(crate) fn evaluate(
         Quantity::Value => objective.values(x, d, out),
         Quantity::Gradient => objective.gradients(x, d, out),
     };
-    let call_on_runs = |(x, alive, out): (&[f64], &[bool], &mut [f64])| {
-        for run in alive_runs(alive) {
-            call(rows(x, d, &run), &mut out[run.start * width..run.end * width])?;
+    let call_on_alive = |(x, alive, out): (&[f64], &[bool], &mut [f64])| {
+        let survivors = count(alive);
+        if survivors > 0 {
+            call(&alive_rows(x, d, alive), &mut out[..survivors * width])?;
+        }
+        if survivors < alive.len() {
+            for (k, &i) in select(0..alive.len(), |i| alive[i]).iter().enumerate().rev() {
+                out.copy_within(k * width..(k + 1) * width, i as usize * width);
+            }
         }
         Ok(())
     };
     match objective.calls(quantity) {
         Calls::Batched if count(alive) == 0 => {}
         Calls::Batched => call(&mask_dead(x, d, alive), out)?,
-        Calls::Serial => call_on_runs((x, alive, out))?,
+        Calls::Serial => call_on_alive((x, alive, out))?,
         Calls::Parallel => {
             let size =
                 rows_a_task(objective, quantity, d).max(alive.len() / 4096).min(block_rows(d));
             let tasks = izip!(x.chunks(size * d), alive.chunks(size), out.chunks_mut(size * width));
-            threads.for_each(tasks, call_on_runs)?;
+            threads.for_each(tasks, call_on_alive)?;
         }
     }
     clear_dead(out, width, alive);

@@ -1,87 +1,190 @@
 //! The Gaussian sum over all pairs of rows, for local statistics and the viscous force.
+//!
+//! Rows are cut into tiles. A meeting of two tiles works out each weight once and adds to the sums
+//! of both. Meetings follow the rounds of a tournament, in which no tile plays twice at once, so
+//! every sum is added up in the same order on any number of threads.
+
+use std::sync::Mutex;
 
 use itertools::izip;
 
 use super::math::Kernel;
+use super::rows::fold_lanes;
 use super::simd::vectorized;
 use crate::error::Result;
 use crate::threads::Threads;
 
-/// Target rows that are summed side by side, one to a vector lane.
-const TILE: usize = 32;
-type Lanes = [f64; TILE];
+const LANES: usize = 8;
+type Lanes = [f64; LANES];
+
+/// Consecutive rows, stored by columns and padded to whole vectors.
+struct Tile {
+    rows: usize,
+    /// Vectors in a column.
+    len: usize,
+    /// The coordinates, and then the values.
+    columns: Vec<Lanes>,
+    sums: Vec<Lanes>,
+}
+
+/// The numbers of coordinates and of values in a row.
+#[derive(Clone, Copy)]
+struct Shape {
+    p: usize,
+    q: usize,
+}
 
 /// For each row i, with k = kernel(|pointᵢ - pointⱼ|²) and δ = valueⱼ - valueᵢ, the sums over j of
-/// k, of k·δ for each column, and with `SQUARES` of k·δ² for each column, in this order.
+/// k·δ for each column. With `MOMENTS`, those of k·δ² for each column and of k follow.
 ///
 /// Summing differences keeps the result accurate when points or values share a large offset.
-pub fn kernel_sums<const SQUARES: bool>(
+pub fn kernel_sums<const MOMENTS: bool>(
     kernel: Kernel,
     (points, p): (&[f64], usize),
     (values, q): (&[f64], usize),
     threads: &Threads,
 ) -> Result<Vec<f64>> {
-    let width = 1 + q + if SQUARES { q } else { 0 };
-    let mut sums = vec![0.0; points.len() / p * width];
-    let tiles =
-        izip!(points.chunks(TILE * p), values.chunks(TILE * q), sums.chunks_mut(TILE * width));
-    threads.for_each(tiles, |(own_points, own_values, out)| {
-        let (own_points, own_values) = (transpose(own_points, p), transpose(own_values, q));
-        let mut columns = vec![[0.0; TILE]; width];
-        let sums = &mut columns[..];
-        vectorized!({
-            for (point, value) in izip!(points.chunks_exact(p), values.chunks_exact(q)) {
-                let weights = weights(kernel, &own_points, point);
-                accumulate::<SQUARES>(&weights, &own_values, value, sums);
-            }
-        });
-        for (lane, out) in out.chunks_exact_mut(width).enumerate() {
-            for (out, column) in izip!(out, &columns) {
-                *out = column[lane];
-            }
+    let (n, width) = (points.len() / p, if MOMENTS { 2 * q + 1 } else { q });
+    let size = (n / 8).min(4096 / (p + q + width)).clamp(32, 256).next_multiple_of(LANES);
+    let tiles = izip!(points.chunks(size * p), values.chunks(size * q)).map(|(points, values)| {
+        let (rows, columns) =
+            (points.len() / p, [transpose(points, p), transpose(values, q)].concat());
+        let len = rows.div_ceil(LANES);
+        Mutex::new(Tile { rows, len, columns, sums: vec![[0.0; LANES]; len * width] })
+    });
+    let tiles: Vec<_> = tiles.collect();
+    let lock = |k: usize| tiles[k].lock().expect("a tile plays once a round");
+    for round in 0..tiles.len() {
+        let meetings = (0..tiles.len()).map(|a| (a, (round + tiles.len() - a) % tiles.len()));
+        threads.for_each(meetings.filter(|(a, b)| a <= b), |(a, b)| {
+            let (mut targets, mut sources) = (lock(a), (a != b).then(|| lock(b)));
+            meet::<MOMENTS>(kernel, Shape { p, q }, &mut targets, sources.as_deref_mut());
+            Ok(())
+        })?;
+    }
+    let mut sums = Vec::with_capacity(n * width);
+    for tile in (0..tiles.len()).map(lock) {
+        for i in 0..tile.rows {
+            sums.extend(
+                (0..width).map(|column| tile.sums[column * tile.len + i / LANES][i % LANES]),
+            );
         }
-        Ok(())
-    })?;
+    }
     Ok(sums)
 }
 
+/// The columns of some rows. The padding repeats the first row.
 fn transpose(rows: &[f64], d: usize) -> Vec<Lanes> {
-    let column = |k| std::array::from_fn(|lane| *rows.get(lane * d + k).unwrap_or(&rows[k]));
-    (0..d).map(column).collect()
+    let len = (rows.len() / d).div_ceil(LANES);
+    let entry = |k: usize, i: usize| *rows.get(i * d + k).unwrap_or(&rows[k]);
+    (0..d * len)
+        .map(|at| std::array::from_fn(|lane| entry(at / len, at % len * LANES + lane)))
+        .collect()
+}
+
+/// Adds the pairs of two tiles to the sums of both, or those within one tile to its own.
+/// Of two tiles, `targets` is the earlier and has no padding.
+fn meet<const MOMENTS: bool>(
+    kernel: Kernel,
+    Shape { p, q }: Shape,
+    targets: &mut Tile,
+    mut sources: Option<&mut Tile>,
+) {
+    let len = targets.len;
+    let (mut weights, mut source, mut mirrored) =
+        (vec![[0.0; LANES]; len], vec![0.0; p + q], vec![0.0; targets.sums.len() / len]);
+    vectorized!(for j in 0..sources.as_deref().unwrap_or(targets).rows {
+        let tile = sources.as_deref().unwrap_or(targets);
+        for (k, entry) in source.iter_mut().enumerate() {
+            *entry = tile.columns[k * tile.len + j / LANES][j % LANES];
+        }
+
+        let (points, values) = targets.columns.split_at(p * len);
+        weigh(kernel, points, &source[..p], &mut weights);
+        accumulate::<MOMENTS>(&weights, values, &source[p..], &mut targets.sums, &mut mirrored);
+        if let Some(tile) = &mut sources {
+            for (k, sum) in mirrored.iter().enumerate() {
+                tile.sums[k * tile.len + j / LANES][j % LANES] += sum;
+            }
+        }
+    });
 }
 
 #[inline(always)]
-fn weights(kernel: Kernel, targets: &[Lanes], source: &[f64]) -> Lanes {
-    let mut weights = [0.0; TILE];
-    for (targets, source) in izip!(targets, source) {
-        for (squared, target) in izip!(&mut weights, targets) {
-            *squared += (target - source) * (target - source);
+fn weigh(kernel: Kernel, targets: &[Lanes], source: &[f64], weights: &mut [Lanes]) {
+    let (targets, weights) = (targets.as_flattened(), weights.as_flattened_mut());
+    let len = weights.len();
+    weights.fill(0.0);
+    // Three axes to a pass over the tile, and then the rest.
+    let (triples, rest) = source.as_chunks::<3>();
+    for (k, &[a, b, c]) in triples.iter().enumerate() {
+        let axis = |axis: usize| &targets[(3 * k + axis) * len..][..len];
+        for (squared, x, y, z) in izip!(&mut *weights, axis(0), axis(1), axis(2)) {
+            *squared += (x - a) * (x - a) + (y - b) * (y - b) + (z - c) * (z - c);
         }
     }
-    for weight in &mut weights {
+    for (k, &a) in rest.iter().enumerate() {
+        for (squared, x) in izip!(&mut *weights, &targets[(3 * triples.len() + k) * len..][..len]) {
+            *squared += (x - a) * (x - a);
+        }
+    }
+    for weight in weights {
         *weight = kernel.weight(*weight);
     }
-    weights
 }
 
+/// Adds one source's terms to the targets' sums, and writes the terms that it gets from them.
 #[inline(always)]
-fn accumulate<const SQUARES: bool>(
-    weights: &Lanes,
+fn accumulate<const MOMENTS: bool>(
+    weights: &[Lanes],
     targets: &[Lanes],
     source: &[f64],
     sums: &mut [Lanes],
+    mirrored: &mut [f64],
 ) {
-    for (total, weight) in izip!(&mut sums[0], weights) {
-        *total += weight;
-    }
-    let (firsts, seconds) = sums[1..].split_at_mut(source.len());
-    for (column, (targets, source, first)) in izip!(targets, source, firsts).enumerate() {
-        for lane in 0..TILE {
-            let difference = source - targets[lane];
-            first[lane] += weights[lane] * difference;
-            if SQUARES {
-                seconds[column][lane] += weights[lane] * difference * difference;
+    let (len, q) = (weights.len(), source.len());
+    let (firsts, rest) = sums.split_at_mut(q * len);
+    for (column, &value) in source.iter().enumerate() {
+        let (targets, firsts) =
+            (&targets[column * len..][..len], &mut firsts[column * len..][..len]);
+        let seconds = if MOMENTS { &mut rest[column * len..][..len] } else { &mut [] };
+        let (mut first, mut second) = ([0.0; LANES], [0.0; LANES]);
+        for k in 0..len {
+            let differences = lanewise([value; LANES], targets[k], |a, b| a - b);
+            let terms = lanewise(weights[k], differences, |a, b| a * b);
+            add_to_both(terms, &mut firsts[k], &mut first);
+            if MOMENTS {
+                add_to_both(
+                    lanewise(terms, differences, |a, b| a * b),
+                    &mut seconds[k],
+                    &mut second,
+                );
             }
         }
+        mirrored[column] = -fold_lanes(first);
+        if MOMENTS {
+            mirrored[q + column] = fold_lanes(second);
+        }
     }
+    if MOMENTS {
+        let mut total = [0.0; LANES];
+        for (&weights, sum) in izip!(weights, &mut rest[q * len..]) {
+            add_to_both(weights, sum, &mut total);
+        }
+        mirrored[2 * q] = fold_lanes(total);
+    }
+}
+
+#[inline(always)]
+fn add_to_both(terms: Lanes, one: &mut Lanes, other: &mut Lanes) {
+    *one = lanewise(*one, terms, |a, b| a + b);
+    *other = lanewise(*other, terms, |a, b| a + b);
+}
+
+#[inline(always)]
+fn lanewise(mut a: Lanes, b: Lanes, operation: impl Fn(f64, f64) -> f64) -> Lanes {
+    for lane in 0..LANES {
+        a[lane] = operation(a[lane], b[lane]);
+    }
+    a
 }

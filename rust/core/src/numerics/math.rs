@@ -9,42 +9,76 @@ const ROUND: f64 = (3u64 << 51) as f64;
 const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() >> 24 << 24);
 const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10 + (0.693_147_180_369_123_8 - LN_2_HIGH);
 
-/// The coefficients signᵏ / (first + k·stride)! of a Taylor series.
-const fn taylor<const N: usize>(first: usize, stride: usize, sign: f64) -> [f64; N] {
-    let mut terms = [0.0; N];
-    let (mut k, mut order, mut factorial, mut numerator) = (0, 0, 1.0, 1.0);
-    while k < N {
-        while order < first + k * stride {
-            order += 1;
-            factorial *= order as f64;
-        }
-        terms[k] = numerator / factorial;
-        numerator *= sign;
-        k += 1;
-    }
-    terms
-}
+// Chebyshev fits, lowest power first.
+/// (2ʳ - 1)/r on |r| ≤ ½.
+#[allow(clippy::approx_constant)]
+const EXP2: [f64; 11] = [
+    0.6931471805599453,
+    0.24022650695910097,
+    0.0555041086648216,
+    0.009618129107606888,
+    0.0013333558146416936,
+    0.0001540353044173605,
+    1.525273382983612e-05,
+    1.321544258792169e-06,
+    1.0178062445845774e-07,
+    7.072585949269223e-09,
+    4.4549605981865186e-10,
+];
+/// (2·artanh(s)/s - 2)/s², in s², on |s| ≤ 3 - 2√2.
+const ARTANH: [f64; 7] = [
+    0.666666666666667,
+    0.39999999999899505,
+    0.28571428625975487,
+    0.2222221113479508,
+    0.18182889125261723,
+    0.15331721600556042,
+    0.14616449685043406,
+];
+/// (sin(r)/r - 1)/r², in r², on |r| ≤ π/4.
+const SINE: [f64; 6] = [
+    -0.16666666666666666,
+    0.008333333333330948,
+    -0.00019841269836758574,
+    2.755731610255244e-06,
+    -2.5051131845003624e-08,
+    1.5918129294866608e-10,
+];
+/// (cos(r) - 1)/r², in r², on |r| ≤ π/4.
+const COSINE: [f64; 7] = [
+    -0.5,
+    0.04166666666666664,
+    -0.0013888888888880775,
+    2.480158729369346e-05,
+    -2.7557315566341895e-07,
+    2.0875886738047052e-09,
+    -1.1367998654022494e-11,
+];
 
 /// Horner's rule on pairs of terms, which halves the chain of dependent operations.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f64, terms: [f64; N]) -> f64 {
     let square = x * x;
-    let mut sum = terms[N - 2] + terms[N - 1] * x;
-    for k in (0..N / 2 - 1).rev() {
+    let mut sum = if N % 2 == 1 { terms[N - 1] } else { terms[N - 2] + terms[N - 1] * x };
+    for k in (0..(N - 1) / 2).rev() {
         sum = sum * square + (terms[2 * k] + terms[2 * k + 1] * x);
     }
     sum
 }
 
+/// 2ⁿ⁺ʳ, where `shifted` is n + `ROUND`.
+#[inline(always)]
+fn power_of_two(shifted: f64, r: f64) -> f64 {
+    let fraction = 1.0 + r * polynomial(r, EXP2);
+    f64::from_bits(fraction.to_bits().wrapping_add(shifted.to_bits() << 52))
+}
+
 /// eˣ, taken as 0 below -708 and as infinite above 709, so it is never subnormal.
 #[inline(always)]
 pub fn exp(x: f64) -> f64 {
-    let inner = if x < -708.0 { 0.0 } else { x };
-    let shifted = inner * LOG2_E + ROUND;
+    let shifted = x * LOG2_E + ROUND;
     let n = shifted - ROUND;
-    let r = inner - n * LN_2_HIGH - n * LN_2_LOW;
-    let series = 1.0 + (r + r * r * polynomial(r, const { taylor::<12>(2, 1, 1.0) }));
-    let value = f64::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 52));
+    let value = power_of_two(shifted, (x - n * LN_2_HIGH - n * LN_2_LOW) * LOG2_E);
     let value = if x <= 709.0 { value } else { x + f64::INFINITY };
     if x < -708.0 { 0.0 } else { value }
 }
@@ -52,26 +86,18 @@ pub fn exp(x: f64) -> f64 {
 /// The natural logarithm of a positive, normal, finite number.
 #[inline(always)]
 pub fn ln(x: f64) -> f64 {
-    const ODD_RECIPROCALS: [f64; 10] = {
-        let (mut terms, mut k) = ([0.0; 10], 0);
-        while k < 10 {
-            terms[k] = 2.0 / (2 * k + 3) as f64;
-            k += 1;
-        }
-        terms
-    };
     // x = 2ⁿ·m with m in [√½, √2), and ln m = 2·artanh(s).
     let bits = x.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
     let n = f64::from_bits(ROUND.to_bits() | bits >> 52) - (ROUND + 1023.0);
     let m = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let s = (m - 1.0) / (m + 1.0);
-    n * std::f64::consts::LN_2 + s * (2.0 + s * s * polynomial(s * s, ODD_RECIPROCALS))
+    n * std::f64::consts::LN_2 + s * (2.0 + s * s * polynomial(s * s, ARTANH))
 }
 
 /// The sine of an angle of at most π/4.
 #[inline(always)]
 pub fn small_sine(angle: f64) -> f64 {
-    angle * polynomial(angle * angle, const { taylor::<8>(1, 2, -1.0) })
+    angle + angle * (angle * angle) * polynomial(angle * angle, SINE)
 }
 
 /// The sine and cosine of 2π·turns, for |turns| below 2⁴⁹.
@@ -80,7 +106,7 @@ pub fn sin_cos_turns(turns: f64) -> (f64, f64) {
     let shifted = 4.0 * turns + ROUND;
     let r = (turns - 0.25 * (shifted - ROUND)) * TAU;
     let sin = small_sine(r);
-    let cos = 1.0 - r * r * polynomial(r * r, const { taylor::<8>(2, 2, -1.0) });
+    let cos = 1.0 + r * r * polynomial(r * r, COSINE);
     let quadrant = shifted.to_bits();
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, -sin) };
     let sign = quadrant >> 1 << 63;
@@ -96,7 +122,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(width: f64) -> Self {
-        Self { rate: (0.5 / width / width).min(f64::MAX) }
+        Self { rate: (0.5 / width / width).min(0.5 * f64::MAX) }
     }
 
     pub fn is_uniform(self) -> bool {
@@ -109,9 +135,13 @@ impl Kernel {
         if self.is_uniform() { 0.0 } else { squared * self.rate }
     }
 
+    /// The weight at a squared distance. Below 2⁻¹⁰²² it fades to 0 inexactly.
     #[inline(always)]
     pub fn weight(self, squared: f64) -> f64 {
-        exp(-self.cost(squared))
+        let power = (if squared < f64::MAX { squared } else { f64::MAX }) * (-LOG2_E * self.rate);
+        let power = if power > -1023.0 { power } else { -1023.0 };
+        let shifted = power + ROUND;
+        power_of_two(shifted, power - (shifted - ROUND))
     }
 }
 
@@ -130,6 +160,21 @@ mod tests {
         }
         assert_eq!([exp(f64::NEG_INFINITY), exp(0.0), exp(1e300)], [0.0, 1.0, f64::INFINITY]);
         assert!(exp(f64::NAN).is_nan());
+    }
+
+    #[test]
+    fn weights_match_libm() {
+        let kernel = Kernel::new(0.5);
+        for squared in grid(0.0, 350.0) {
+            let error = kernel.weight(squared) / libm::exp(-2.0 * squared) - 1.0;
+            assert!(error.abs() < 5e-16 * (1.0 + squared), "{squared}");
+        }
+        assert_eq!(
+            [0.0, 360.0, f64::INFINITY].map(|squared| kernel.weight(squared)),
+            [1.0, 0.0, 0.0]
+        );
+        assert_eq!(Kernel::new(f64::INFINITY).weight(f64::INFINITY), 1.0);
+        assert_eq!(Kernel::new(1e-300).weight(0.0), 1.0);
     }
 
     #[test]

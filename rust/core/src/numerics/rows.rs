@@ -149,8 +149,9 @@ pub fn prefetch_row(values: &[f64], d: usize, i: u32) {
     prefetch(values, last);
 }
 
+/// The sum of eight partial sums.
 #[inline(always)]
-fn fold_lanes(lanes: [f64; LANES]) -> f64 {
+pub fn fold_lanes(lanes: [f64; LANES]) -> f64 {
     // Seeing the fold, the compiler would shape the loop above after it, two lanes at a time.
     let lanes = std::hint::black_box(lanes);
     ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
@@ -285,9 +286,14 @@ pub fn mask_dead<'a>(values: &'a [f64], d: usize, alive: &[bool]) -> Cow<'a, [f6
 /// Sets the dead rows to zero.
 pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
     if count(alive) < alive.len() {
-        for (row, _) in izip!(values.chunks_exact_mut(d), alive).filter(|(_, alive)| !**alive) {
-            row.fill(0.0);
-        }
+        let dead = select(0..alive.len(), |i| !alive[i]);
+        vectorized!(
+            d,
+            [1],
+            for i in dead {
+                values[i as usize * d..][..d].fill(0.0);
+            }
+        );
     }
 }
 

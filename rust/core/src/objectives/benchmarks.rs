@@ -7,7 +7,7 @@ use itertools::izip;
 use crate::config::PerAxis;
 use crate::error::{CallbackError, Result, require};
 use crate::numerics::math::{exp, sin_cos_turns};
-use crate::numerics::rows::{row_sums, squared_norms, sum_over};
+use crate::numerics::rows::{row_sums, squared_norms, sum_over, update};
 use crate::numerics::simd::vectorized;
 use crate::objective::Objective;
 
@@ -149,12 +149,20 @@ impl Objective for Quadratic {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Ackley;
 
+// A function passed by name is called through a shim, which is not vectorized.
+#[allow(clippy::redundant_closure)]
 impl Ackley {
     /// For each row: the root mean square r, exp(-0.2r) and exp(mean cos - 1).
     fn parts(x: &[f64], d: usize) -> [Vec<f64>; 3] {
         let mut radius = squared_norms(x, d);
         let (mut cone, mut ripple) = (radius.clone(), radius.clone());
-        sum_terms(x, d, &mut ripple, versine);
+        sum_terms(
+            x,
+            d,
+            &mut ripple,
+            #[inline(always)]
+            |x| versine(x),
+        );
         let rows = izip!(&mut radius, &mut cone, &mut ripple);
         vectorized!({
             for (radius, cone, ripple) in rows {
@@ -166,6 +174,7 @@ impl Ackley {
     }
 }
 
+#[allow(clippy::redundant_closure)]
 impl Objective for Ackley {
     fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
         let [_, cone, ripple] = Self::parts(x, d);
@@ -177,16 +186,20 @@ impl Objective for Ackley {
 
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
         let [radius, cone, ripple] = Self::parts(x, d);
-        map_into(x, out, sine);
+        map_into(
+            x,
+            out,
+            #[inline(always)]
+            |x| sine(x),
+        );
         let share = 1.0 / d as f64;
-        for (out, x, radius, cone, ripple) in
-            izip!(out.chunks_mut(d), x.chunks(d), radius, cone, ripple)
-        {
-            let pull = if radius > 0.0 { 4.0 * share * cone / radius } else { 0.0 };
-            for (out, x) in izip!(out, x) {
-                *out = pull * x + TAU * E * share * ripple * *out;
+        vectorized!(d, {
+            let rows = izip!(out.chunks_exact_mut(d), x.chunks_exact(d));
+            for ((out, x), &radius, cone, ripple) in izip!(rows, &radius, &cone, &ripple) {
+                let pull = if radius > 0.0 { 4.0 * share * cone / radius } else { 0.0 };
+                update(out, [x], |sine, [x]| pull * x + TAU * E * share * ripple * sine);
             }
-        }
+        });
         Ok(())
     }
 }

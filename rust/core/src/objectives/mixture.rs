@@ -6,7 +6,7 @@ use itertools::izip;
 
 use crate::error::{CallbackError, Result, require};
 use crate::numerics::math::{exp, ln};
-use crate::numerics::rows::squared_distance;
+use crate::numerics::rows::{squared_distance, update};
 use crate::numerics::simd::vectorized;
 use crate::objective::Objective;
 
@@ -91,9 +91,7 @@ impl Objective for GaussianMixture {
                     izip!(out.chunks_exact_mut(d), x.chunks_exact(d), ratios, &sums)
                 {
                     let pull = peak.precision * ratio / sum;
-                    for (out, x, center) in izip!(out, x, &peak.center[..d]) {
-                        *out += pull * (x - center);
-                    }
+                    update(out, [x, &peak.center], |sum, [x, center]| sum + pull * (x - center));
                 }
             }
         });

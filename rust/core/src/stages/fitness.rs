@@ -188,7 +188,7 @@ fn local_scores(
         let mut scores = vec![0.0; n];
         for (&i, sums) in izip!(&rows, sums.chunks_exact(5)) {
             // The sums are about the row's own value, whose weight of 1 limits the cancellation.
-            let (shift, square) = (sums[1 + c] / sums[0], sums[3 + c] / sums[0]);
+            let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
             let deviation = (square - shift * shift).max(0.0).sqrt();
             scores[i as usize] =
                 -shift / libm::hypot(deviation, floors[c] * units[c]).max(f64::MIN_POSITIVE);

@@ -52,8 +52,8 @@ impl Force<'_> {
                 threads,
             )?;
             let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
-            for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d + 1)) {
-                add_scaled(out, config.viscosity / survivors as f64, &sums[1..]);
+            for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d)) {
+                add_scaled(out, config.viscosity / survivors as f64, sums);
             }
         }
         if let Some(extra_force) = self.landscape.extra_force.as_ref().filter(|_| survivors > 0) {

@@ -10,9 +10,7 @@ use super::rejection;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::numerics::math::Kernel;
-use crate::numerics::rows::{
-    alive_runs, count, look_ahead, row, select, squared_distance, sum_over,
-};
+use crate::numerics::rows::{count, look_ahead, row, select, squared_distance, sum_over};
 use crate::numerics::simd::vectorized;
 use crate::random::Stream;
 use crate::threads::{Threads, block_rows, blocks};
@@ -55,8 +53,7 @@ pub struct Pool<'a> {
 impl<'a> Pool<'a> {
     /// The alive rows of one frame. Points and rows are then the same.
     pub fn new(points: &'a [f64], width: usize, alive: &[bool]) -> Self {
-        let members = (count(alive) < alive.len()).then(|| select(0..alive.len(), |i| alive[i]));
-        Self { points, width, first: 0, members, tree: OnceLock::new() }
+        Self::over_frames(points, width, std::iter::once((0, alive)))
     }
 
     /// The alive rows of several frames, each given with its first point, the present one first.
@@ -65,20 +62,18 @@ impl<'a> Pool<'a> {
         width: usize,
         frames: impl Iterator<Item = (usize, &'f [bool])>,
     ) -> Self {
-        let (mut members, mut present) = (Vec::with_capacity(points.len() / width), None);
-        for (first, alive) in frames {
-            present.get_or_insert(first);
-            for run in alive_runs(alive) {
-                members.extend((first + run.start) as u32..(first + run.end) as u32);
+        let frames = frames.collect_vec();
+        let size = frames.iter().map(|(_, alive)| count(alive)).sum();
+        let members = (size < points.len() / width).then(|| {
+            let mut members = Vec::with_capacity(size);
+            for &(first, alive) in &frames {
+                members.extend(
+                    Seekers::Alive(alive).among(0..alive.len()).iter().map(|i| first as u32 + i),
+                );
             }
-        }
-        Self {
-            points,
-            width,
-            first: present.unwrap_or(0),
-            members: Some(members),
-            tree: OnceLock::new(),
-        }
+            members
+        });
+        Self { points, width, first: frames[0].0, members, tree: OnceLock::new() }
     }
 
     /// The number of candidates.

@@ -15,7 +15,7 @@ const LANES: usize = 8;
 
 /// How many proposals cost as much as a draw by other means. The tree slows with dimension.
 pub(super) fn patience(pool: &Pool) -> usize {
-    pool.size().min(16 << pool.width.min(20))
+    (16 + pool.size() / 8).min(32 << pool.width.min(20))
 }
 
 /// Draws for the `pending` rows of the block that starts at row `start`, and returns those it

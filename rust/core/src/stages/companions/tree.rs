@@ -1,25 +1,27 @@
 //! An exact sampler for narrow kernels: a race in a k-d tree.
 //!
-//! Give every point an independent exponential time E. The point with the least E/weight has
-//! exactly the wanted law. Times are revealed from the top: the least of a node's k times is
-//! exponential with rate k and belongs to a uniform point, and the others exceed it by fresh
-//! exponentials. A node's least time and its box bound all its scores, so most nodes are never
-//! opened. Scores are compared as differences of logarithms, and nothing can underflow.
+//! Let every point arrive at the times of its own Poisson process of rate 1. The point with the
+//! least time/weight has exactly the wanted law. Arrivals are revealed from the top: in a node of
+//! k points the next one comes after an exponential time with rate k, and is that of a uniform
+//! point. A node's next arrival and its box bound all its scores, so most nodes are never opened.
+//! Scores are compared as differences of logarithms, and nothing can underflow.
 
 use std::ops::Range;
 
 use itertools::izip;
-use rand::{Rng, RngExt};
+use rand::Rng;
 
 use super::pool::{Pool, excess, excess_term};
 use crate::error::Result;
 use crate::numerics::math::{Kernel, ln};
-use crate::numerics::rows::{gather, row, sum_over};
+use crate::numerics::rows::{gather, row, squared_distance, sum_over};
 use crate::numerics::simd::vectorized;
-use crate::random::open_uniform;
+use crate::random::{index, open_uniform};
 use crate::threads::Threads;
 
 const LEAF: usize = 16;
+/// A box is small if its diagonal costs less than this.
+const SMALL_BOX: f64 = 24.0;
 
 /// A balanced tree. Node k has children 2k and 2k + 1, which halve its range of places.
 pub(super) struct Tree {
@@ -128,67 +130,92 @@ impl Tree {
             let mut race =
                 Race { kernel, query, leader: None, reference: query, log_time: f64::INFINITY };
             let mut stack = Vec::with_capacity(32);
-            stack.push(Branch::new(1, 0..self.points.len(), 0.0, rng));
+            stack.push(Branch::arriving(
+                1,
+                0..self.points.len(),
+                0.0,
+                f64::NEG_INFINITY,
+                None,
+                rng,
+            ));
             while let Some(branch) = stack.pop() {
-                let empty = census.is_some_and(|census| census[branch.node] == 0);
-                if empty
-                    || race.deficit(self.box_excess(branch.node, &race), branch.log_time) >= 0.0
-                {
+                let excess = if branch.against == race.leader {
+                    branch.excess
+                } else {
+                    self.box_excess(branch.node, &race)
+                };
+                if race.deficit(excess, branch.log_time) >= 0.0 {
                     continue;
                 }
                 if branch.range.len() <= LEAF {
-                    self.run_leaf(&branch, &mut race, &eligible, rng);
+                    for place in branch.range.clone() {
+                        self.enter(place, &branch, &mut race, &eligible, rng);
+                    }
                     continue;
                 }
-                let mut children = branch.children(rng);
-                let [left, right] = [0, 1].map(
-                    #[inline(always)]
-                    |side| {
-                        kernel.cost(self.box_excess(children[side].node, &race))
-                            + children[side].log_time
-                    },
-                );
-                // The likelier child goes on top.
-                if left < right {
-                    children.swap(0, 1);
+                // In a small box the arrival has a fair chance, and trying it ends the descent sooner.
+                let (low, high) = self.corners(branch.node, width);
+                let tried = kernel.cost(squared_distance(low, high)) < SMALL_BOX;
+                if tried {
+                    self.enter(branch.next, &branch, &mut race, &eligible, rng);
                 }
-                stack.extend(children);
+                let depth = stack.len();
+                for (node, range) in izip!(2 * branch.node.., halves(&branch.range)) {
+                    let (excess, against) = (self.box_excess(node, &race), race.leader);
+                    if census.is_some_and(|census| census[node] == 0)
+                        || race.deficit(excess, branch.log_time) >= 0.0
+                    {
+                        continue;
+                    }
+                    stack.push(if !tried && range.contains(&branch.next) {
+                        Branch { node, range, excess, against, ..branch }
+                    } else {
+                        Branch::arriving(node, range, branch.time, excess, against, rng)
+                    });
+                }
+                // The likelier child goes on top.
+                if let [lower, upper] = &mut stack[depth..]
+                    && kernel.cost(lower.excess - upper.excess) + lower.log_time < upper.log_time
+                {
+                    std::mem::swap(lower, upper);
+                }
             }
             race.leader
         })
     }
 
+    /// Holds the first arrival that a point has left in a branch against the leader.
     #[inline(always)]
-    fn run_leaf<'a>(
+    fn enter<'a>(
         &'a self,
-        leaf: &Branch,
+        place: usize,
+        branch: &Branch,
         race: &mut Race<'a>,
         eligible: impl Fn(u32) -> bool,
         rng: &mut impl Rng,
     ) {
-        for place in leaf.range.clone() {
-            let features = row(&self.features, race.query.len(), place);
-            let excess = excess(race.query, features, race.reference);
-            if race.deficit(excess, leaf.log_time) >= 0.0 || !eligible(self.points[place]) {
-                continue;
-            }
-            let log_time = if place == leaf.fastest {
-                leaf.log_time
-            } else {
-                ln(leaf.time + exponential(rng))
-            };
-            if race.leader.is_none() || race.deficit(excess, log_time) < 0.0 {
-                (race.leader, race.reference, race.log_time) =
-                    (Some(self.points[place]), features, log_time);
-            }
+        let features = row(&self.features, race.query.len(), place);
+        let excess = excess(race.query, features, race.reference);
+        if race.deficit(excess, branch.log_time) >= 0.0 || !eligible(self.points[place]) {
+            return;
         }
+        let log_time =
+            if place == branch.next { branch.log_time } else { ln(branch.time + exponential(rng)) };
+        if race.leader.is_none() || race.deficit(excess, log_time) < 0.0 {
+            (race.leader, race.reference, race.log_time) =
+                (Some(self.points[place]), features, log_time);
+        }
+    }
+
+    #[inline(always)]
+    fn corners(&self, node: usize, width: usize) -> (&[f64], &[f64]) {
+        row(&self.boxes, 2 * width, node).split_at(width)
     }
 
     /// The least excess over the leader of any point in a node's box.
     #[inline(always)]
     fn box_excess(&self, node: usize, race: &Race) -> f64 {
-        let width = race.query.len();
-        let (low, high) = row(&self.boxes, 2 * width, node).split_at(width);
+        let (low, high) = self.corners(node, race.query.len());
         sum_over([race.query, race.reference, low, high], |[query, reference, low, high]| {
             let above = if query < low { low } else { query };
             excess_term(query, if above > high { high } else { above }, reference)
@@ -234,33 +261,32 @@ impl Race<'_> {
     }
 }
 
-/// A node whose least time is known.
+/// A node whose next arrival is known.
 struct Branch {
     node: usize,
     range: Range<usize>,
-    /// The place that has the least time.
-    fastest: usize,
+    /// The place of the point that arrives, and when.
+    next: usize,
     time: f64,
     log_time: f64,
+    /// The excess of its box over the leader of the moment.
+    excess: f64,
+    against: Option<u32>,
 }
 
 impl Branch {
-    /// Reveals the least time of a node whose times are all known to exceed `after`.
+    /// Reveals a node's first arrival after a given time.
     #[inline(always)]
-    fn new(node: usize, range: Range<usize>, after: f64, rng: &mut impl Rng) -> Self {
+    fn arriving(
+        node: usize,
+        range: Range<usize>,
+        after: f64,
+        excess: f64,
+        against: Option<u32>,
+        rng: &mut impl Rng,
+    ) -> Self {
         let time = after + exponential(rng) / range.len() as f64;
-        let fastest = rng.random_range(range.start as u32..range.end as u32) as usize;
-        Self { node, range, fastest, time, log_time: ln(time) }
-    }
-
-    #[inline(always)]
-    fn children(self, rng: &mut impl Rng) -> [Self; 2] {
-        let ([left, right], node) = (halves(&self.range), 2 * self.node);
-        if self.fastest < right.start {
-            let other = Self::new(node + 1, right, self.time, rng);
-            [Self { node, range: left, ..self }, other]
-        } else {
-            [Self::new(node, left, self.time, rng), Self { node: node + 1, range: right, ..self }]
-        }
+        let next = range.start + index(rng.next_u64(), range.len() as u32) as usize;
+        Self { node, range, next, time, log_time: ln(time), excess, against }
     }
 }
