@@ -100,7 +100,6 @@ def interrupt():
     signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.mark.xfail(reason="the lock can stay held")
 def test_a_swarm_steps_again_wherever_the_interrupt_landed(interrupt):
     for seconds in np.linspace(2e-4, 6e-4, 600):
         swarm = make_swarm(10)
@@ -109,7 +108,6 @@ def test_a_swarm_steps_again_wherever_the_interrupt_landed(interrupt):
         assert swarm.step().step == swarm.steps_taken, kept
 
 
-@pytest.mark.xfail(reason="what the engine has just handed over is dropped")
 @pytest.mark.parametrize(
     ("record", "delays"),
     [("summary", (0.1, 0.11, 12)), ("states", (0.002, 0.02, 50)), ("full", (0.001, 0.003, 300))],

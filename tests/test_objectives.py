@@ -190,7 +190,6 @@ def test_the_numeric_step_suits_the_results_precision_and_size(batched, value, s
     np.testing.assert_allclose(found / scale, ripple_gradient(x), atol=tolerance)
 
 
-@pytest.mark.xfail(reason="the step grows with |x| and ignores the box")
 @pytest.mark.parametrize(("center", "unit"), [(1e4, 1), (1e6, 1), (0, 1e-6), (0, 1e6)])
 def test_a_numeric_gradient_is_accurate_in_a_remote_small_or_large_box(center, unit):
     objective = eg.Objective(lambda x: ripple((x - center) / unit), "numeric", batched=True)

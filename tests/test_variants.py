@@ -38,7 +38,6 @@ def test_an_extra_force_is_not_canonical():
     assert not eg.Swarm(config, FLAT, n=3, extra_force=np.add).is_canonical
 
 
-@pytest.mark.xfail(reason="the potential is not considered")
 def test_a_separate_potential_is_not_canonical():
     config = eg.GasConfig.euclidean(d=2)
     assert eg.Swarm(config, RIPPLE, n=3, potential=RIPPLE).is_canonical

@@ -1,6 +1,8 @@
 """The loop of a run, and the recorder that keeps it in memory."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, get_args
 
@@ -9,7 +11,8 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import integer, read_only
-from ._progress import Progress
+from ._descriptions import describe_functions
+from ._progress import Progress, Show
 from .state import State
 from .step_trace import StepTrace
 from .trace import Level, Status, Trace
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
 
 #: How long the engine runs before the progress bar and the recorder hear of it.
 _SECONDS_PER_STRETCH = 0.1
+#: Summaries wait in the engine until there are this many.
+STEPS_BETWEEN_SUMMARIES = 1000
 
 
 @dataclass(frozen=True)
@@ -41,15 +46,44 @@ class Plan:
         """The number of states that a complete run keeps."""
         return 0 if self.record == "summary" else 1 - (self.first - self.last) // self.every
 
+    def slot(self, step: int) -> int:
+        """The index among the kept states of the state after `step` steps."""
+        return -((self.first - step) // self.every)
+
+    def last_kept(self, taken: int) -> int:
+        """The last step up to `taken` whose state a complete run keeps."""
+        return taken if taken == self.last else taken - (taken - self.first) % self.every
+
     def next_kept(self, taken: int) -> int:
         """The first step after `taken` whose state is kept, or else the last step."""
         if self.record == "summary":
             return self.last
-        return min(self.last, taken + self.every - (taken - self.first) % self.every)
+        return min(self.last, self.last_kept(taken) + self.every)
+
+    def memory(self, n: int, d: int) -> int:
+        """The bytes that it takes to keep a complete run in memory."""
+        # The summary is held twice while its parts are joined.
+        needed = 2 * 8 * (10 + d) * (self.last - self.first) + self.kept * n * (16 * d + 1)
+        if self.record == "full":
+            needed += (self.kept - 1) * (2000 + n * int(_core.trace_bytes_per_row(d)))
+        return needed
+
+    def trace(self, swarm: "Swarm", status: Status, metadata: dict[str, Any], *data: Any) -> Trace:
+        """The trace of a swarm's run, from its summary, states and steps, or without them."""
+        about = swarm.config, swarm.seed, _core.__version__, status, self.record, self.every
+        return Trace(
+            *about,
+            *data,
+            n=swarm.n,
+            planned=range(self.first, self.last),
+            best=swarm.best,
+            functions=describe_functions(swarm),
+            metadata=metadata,
+        )
 
 
 class Recorder(Protocol):
-    """Where a run goes."""
+    """Where a run goes. Ctrl-C can cut any call short, so `keep` and `finish` bear repeating."""
 
     def keep(self, step: int, state: State, trace: StepTrace | None) -> None:
         """Takes the state after `step` steps, and that step's trace if it was recorded."""
@@ -64,22 +98,20 @@ class Recorder(Protocol):
 class MemoryRecorder:
     """Keeps a run in arrays."""
 
-    def __init__(self, swarm: "Swarm", plan: Plan) -> None:
+    def __init__(self, swarm: "Swarm", plan: Plan, metadata: dict[str, Any]) -> None:
         n, d = swarm.n, swarm.config.d
-        # The summary is held twice while its parts are joined.
-        needed = 2 * 8 * (10 + d) * (plan.last - plan.first) + plan.kept * n * (16 * d + 1)
-        if plan.record == "full":
-            needed += (plan.kept - 1) * (2000 + n * int(_core.trace_bytes_per_row(d)))
         try:
-            _core.require_memory(needed, f"the trace of {plan.last - plan.first} steps")
+            _core.require_memory(plan.memory(n, d), f"the trace of {plan.last - plan.first} steps")
         except MemoryError as error:
+            less = 'Record less with record="summary" or record="states", keep fewer states with '
+            advice = "Write" if plan.record == "summary" else f"{less}every=, write"
             raise MemoryError(
-                f'{error}. Record less with record="summary" or record="states", keep fewer '
-                "states with every=, write to disk with store=, or take fewer steps"
+                f"{error}. {advice} to disk with store=, or take fewer steps"
             ) from None
-        self._swarm, self._plan, self._count = swarm, plan, 0
-        self._summaries: list[dict[str, NDArray[Any]]] = []
-        self._unsummarized = plan.first
+        self._swarm, self._plan, self._metadata, self._count = swarm, plan, metadata, 0
+        #: Stretches of the summary, by the step that each follows.
+        self._summaries: dict[int, dict[str, NDArray[Any]]] = {}
+        self._summarized = plan.first
         self._traces: dict[int, StepTrace] = {}
         self._states: dict[str, NDArray[Any]] = {
             "steps": np.empty(plan.kept, np.int64),
@@ -89,69 +121,97 @@ class MemoryRecorder:
         }
 
     def keep(self, step: int, state: State, trace: StepTrace | None) -> None:
+        if (slot := self._plan.slot(step)) < self._count:
+            return
         for array, value in zip(self._states.values(), (step, *vars(state).values()), strict=True):
-            array[self._count] = value
+            array[slot] = value
         if trace is not None:
             self._traces[step - self._plan.first - 1] = trace
-        self._count += 1
+        self._count = slot + 1
 
     def sync(self) -> None:
-        if self._swarm.steps_taken >= self._unsummarized + 1000:
-            self._summaries.append(self._swarm._engine.take_summaries())
-            self._unsummarized = self._swarm.steps_taken
+        if self._swarm.steps_taken >= self._summarized + STEPS_BETWEEN_SUMMARIES:
+            self._summarize()
 
     def finish(self, status: Status) -> Trace:
-        swarm, plan = self._swarm, self._plan
-        parts = [*self._summaries, swarm._engine.take_summaries()]
+        if self._swarm.steps_taken > self._summarized or not self._summaries:
+            self._summarize()
+        parts = list(self._summaries.values())
         summary = {name: read_only(np.concatenate([p[name] for p in parts])) for name in parts[0]}
         states = {name: read_only(array[: self._count]) for name, array in self._states.items()}
-        about = swarm.config, swarm.seed, _core.__version__, status, plan.record, plan.every
-        return Trace(*about, summary, states, self._traces)
+        return self._plan.trace(self._swarm, status, self._metadata, summary, states, self._traces)
+
+    def _summarize(self) -> None:
+        self._summaries[self._summarized] = self._swarm._engine.summaries(self._summarized)
+        self._summarized = self._swarm.steps_taken
 
 
 def drive(
     swarm: "Swarm",
     plan: Plan,
     recorder: Recorder,
-    progress: bool | None,
+    progress: Show,
     callback: Callable[["Swarm"], object] | None,
 ) -> Trace:
     """Steps a swarm to the end of a plan. After an exception, `swarm.partial_trace` has the run."""
-    engine, status, kept = swarm._engine, None, swarm.steps_taken
-    engine.take_summaries()
+    engine, stopped = swarm._engine, False
 
-    def keep(trace: StepTrace | None) -> None:
-        nonlocal kept
+    def keep() -> None:
         if plan.record != "summary":
-            recorder.keep(engine.steps_taken, swarm.state, trace)
-        kept = engine.steps_taken
-
-    def finish(status: Status) -> Trace:
-        if kept != engine.steps_taken:
-            keep(None)
-        return recorder.finish(status)
+            taken = engine.steps_taken
+            step = engine.trace() if taken > plan.first else None
+            trace = None if step is None else StepTrace._from_engine(step, swarm.config.d)
+            recorder.keep(taken, swarm.state, trace)
 
     try:
-        if kept == plan.first:
-            keep(None)
+        if engine.steps_taken == plan.first:
+            keep()
         with Progress(plan.last - plan.first, progress) as bar:
-            while (taken := engine.steps_taken) < plan.last and not (status or engine.extinct):
-                target, trace = plan.next_kept(taken), None
-                unrecorded = target - taken - (plan.record == "full")
-                if unrecorded:
+            while (taken := engine.steps_taken) < plan.last and not (stopped or engine.extinct):
+                target = plan.next_kept(taken)
+                if unrecorded := target - taken - (plan.record == "full"):
                     engine.advance(1 if callback else unrecorded, _SECONDS_PER_STRETCH)
                 else:
-                    trace = StepTrace._from_engine(engine.step(None, True), swarm.config.d)
+                    engine.step(None, True)
                 if engine.steps_taken == target:
-                    keep(trace)
+                    keep()
                 recorder.sync()
                 bar.reach(engine.steps_taken - plan.first)
-                if callback and _is_true(callback(swarm)):
-                    status = "stopped"
+                stopped = callback is not None and _is_true(callback(swarm))
+        keep()
+        return recorder.finish(
+            "extinct" if engine.extinct else "stopped" if stopped else "completed"
+        )
     except BaseException:
-        swarm.partial_trace = finish("interrupted")
+        # A disk that is still full must not hide the exception on its way up.
+        with suppress(OSError):
+            keep()
+        swarm.partial_trace = recorder.finish("interrupted")
         raise
-    return finish("extinct" if engine.extinct else "stopped" if status else "completed")
+    finally:
+        # This frees what the engine has held for the recorder.
+        engine.summaries(engine.steps_taken)
+
+
+def check_callback(callback: object) -> None:
+    if not (callback is None or callable(callback)):
+        raise TypeError(f"callback must be callable, got {callback!r}")
+
+
+def checked_metadata(metadata: object) -> dict[str, Any]:
+    """A copy of a run's metadata, as a store will give it back."""
+    if metadata is None:
+        return {}
+    if not isinstance(metadata, Mapping):
+        raise TypeError(f"metadata must be a mapping, got {metadata!r}")
+
+    def plain(value: object) -> object:
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        raise TypeError(f"metadata must hold strings, numbers, lists and dicts, got {value!r}")
+
+    copy: dict[str, Any] = json.loads(json.dumps(dict(metadata), default=plain))
+    return copy
 
 
 def _is_true(answer: object) -> bool:

@@ -1,8 +1,8 @@
 """A population of walkers."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from threading import Lock
 from typing import Any
 
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Floats, Marks, integer, marks, real_array, seed_or_random, shaped
 from ._callbacks import Callback
-from ._running import MemoryRecorder, Plan, drive
+from ._progress import Show
+from ._running import MemoryRecorder, Plan, check_callback, checked_metadata, drive
 from .config import GasConfig
 from .objective import GRADIENT_CHOICES, Objective, as_objective
 from .state import Best, State
@@ -99,7 +100,9 @@ class Swarm:
         self._force = (
             None if force is None else Callback("extra_force", force, vector=True, batched=True)
         )
-        functions = self.objective._function, self.potential._function, self._force
+        potential = self.potential._function_for(self.config)
+        objective = potential if self.objective == self.potential else self.objective._function
+        functions = objective, potential, self._force
         threads = self._settings["threads"]
         self._engine = _core.Swarm(self.config.to_dict(), *functions, start, self.seed, threads)
         self._lock = Lock()
@@ -177,7 +180,7 @@ class Swarm:
 
     @property
     def is_canonical(self) -> bool:
-        """Whether the transition is the canonical one: no variant, and no extra force."""
+        """Whether the transition is canonical: no variant, separate potential or extra force."""
         return self._engine.is_canonical
 
     def step(self, innovations: Innovations | None = None) -> StepTrace:
@@ -188,7 +191,7 @@ class Swarm:
         innovations
             Draws to use in place of the seed's, such as those of a recorded step.
         """
-        if not isinstance(innovations, Innovations | None):
+        if not (innovations is None or isinstance(innovations, Innovations)):
             raise TypeError(f"innovations must be an eg.Innovations, got {innovations!r}")
         d = self.config.d
         given = None if innovations is None else innovations._arrays(self.n, d)
@@ -202,7 +205,9 @@ class Swarm:
         record: Level = "summary",
         every: int = 1,
         store: str | os.PathLike[str] | None = None,
-        progress: bool | None = None,
+        overwrite: bool = False,
+        metadata: Mapping[str, Any] | None = None,
+        progress: Show = None,
         callback: Callable[["Swarm"], object] | None = None,
     ) -> Trace:
         """Takes `steps` steps, or fewer if the swarm dies out.
@@ -218,28 +223,39 @@ class Swarm:
         every
             States are kept for the start, every `every`-th step and the last.
         store
-            A directory to write the run to as it goes, in place of memory.
+            A directory to write the run to as it goes, in place of memory. `eg.load` opens it,
+            and `eg.resume` finishes it if the process dies.
+        overwrite
+            Whether to replace a run that is already in `store`.
+        metadata
+            Notes of your own for `Trace.metadata`: anything that JSON can hold.
         progress
             Whether to show a bar. By default a long run in a terminal or a notebook does.
+            A function takes the bar's place, and is told the steps done.
         callback
             Called with the swarm after each step. Returning True stops the run.
         """
-        if not (callback is None or callable(callback)):
-            raise TypeError(f"callback must be callable, got {callback!r}")
+        check_callback(callback)
+        notes = checked_metadata(metadata)
         with self._stepping():
             plan = Plan.checked(self.steps_taken, steps, record, every)
             self.partial_trace = None
-            return drive(self, plan, MemoryRecorder(self, plan), progress, callback)
+            if store is None:
+                return drive(self, plan, MemoryRecorder(self, plan, notes), progress, callback)
+            from .storage.recorder import StoreRecorder
 
-    @contextmanager
-    def _stepping(self) -> Iterator[None]:
+            with closing(StoreRecorder.create(self, plan, notes, store, overwrite)) as recorder:
+                recorder.begin()
+                return drive(self, plan, recorder, progress, callback)
+
+    def _stepping(self) -> Lock:
+        """The lock itself: Ctrl-C could leave a context manager written in Python half entered."""
         if self._lock.locked():
             raise RuntimeError(
                 "the swarm is already stepping: a callback or another thread may read it, "
                 "but not step it"
             )
-        with self._lock:
-            yield
+        return self._lock
 
     def __getstate__(self) -> dict[str, Any]:
         return self._settings | {"snapshot": self._engine.snapshot()}

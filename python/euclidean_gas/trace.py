@@ -1,15 +1,22 @@
 """The record of a run."""
 
 import operator
+import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, overload
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from numpy.typing import NDArray
 
 from ._arrays import Floats, Ints, Marks
 from .config import GasConfig
+from .state import Best
 from .step_trace import StepTrace
+
+if TYPE_CHECKING:
+    import xarray
+
+    from .storage.reading import Source
 
 Level: TypeAlias = Literal["summary", "states", "full"]
 Status: TypeAlias = Literal["completed", "extinct", "stopped", "interrupted"]
@@ -35,6 +42,15 @@ class Trace:
         What was recorded, and at every how many steps.
     summary
         Named arrays with one entry a step. ``docs/traces.md`` lists them.
+    n, best
+        The swarm's number of walkers, and its best point when the run ended.
+    planned
+        The range from the swarm's `steps_taken` at the start to that at the planned end.
+    functions
+        A description of the ``"objective"``, and of the ``"potential"`` and the ``"extra_force"``
+        or `None`. Each has a ``"text"``, and a built-in one its ``"name"`` and ``"parameters"``.
+    metadata
+        The notes that were given to `Swarm.run`.
 
     Examples
     --------
@@ -51,11 +67,40 @@ class Trace:
     status: Status
     record: Level
     every: int
-    summary: Mapping[str, NDArray[Any]]
+    summary: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     #: `steps`, `x`, `v` and `alive`, if states were recorded.
     _states: Mapping[str, Any] = field(default_factory=dict)
     #: The recorded steps, by their position in the run.
     _step_traces: Mapping[int, StepTrace] = field(default_factory=dict)
+    _: KW_ONLY
+    n: int
+    planned: range
+    best: Best | None
+    functions: Mapping[str, Any]
+    metadata: dict[str, Any]
+    #: The store that the arrays are read from, if they are not in memory.
+    _source: "Source | None" = None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run is completed or extinct. Otherwise `eg.resume` can go on from a store."""
+        return self.status in ("completed", "extinct")
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Writes the trace to a new directory, which `eg.load` and `xarray.open_zarr` open.
+
+        `overwrite` allows it to replace a stored run, and nothing else.
+        """
+        from .storage.writing import save
+
+        save(self, path, overwrite)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """All that was recorded, with named dimensions. ``docs/storage.md`` lists them."""
+        from .storage.dataset import to_xarray
+
+        dataset: xarray.Dataset = to_xarray(self)
+        return dataset
 
     def _state(self, name: str) -> Any:
         if self.record == "summary":

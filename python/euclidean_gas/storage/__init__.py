@@ -1,0 +1,25 @@
+"""Runs on disk, as Zarr groups that xarray opens. ``docs/storage.md`` gives the format.
+
+>>> import euclidean_gas as eg
+>>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=50, seed=7)
+>>> _ = swarm.run(20, record="states", every=10, store="bowl.zarr")
+>>> eg.load("bowl.zarr").x.shape
+(3, 50, 2)
+"""
+
+from .._descriptions import describe, rebuild
+from .errors import BusyError, MismatchError, StoreError
+from .reading import load
+from .resuming import check, restore, resume
+
+__all__ = [
+    "BusyError",
+    "MismatchError",
+    "StoreError",
+    "check",
+    "describe",
+    "load",
+    "rebuild",
+    "restore",
+    "resume",
+]

@@ -1,0 +1,192 @@
+"""A store's directory while it is written: who may write to it, and how files get into it.
+
+Every file is written under `checkpoint/` and renamed to its place by a commit. The root's
+``zarr.json`` goes last, so until then readers see the previous commit, whole.
+"""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+from io import FileIO
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeAlias
+from weakref import WeakSet
+
+from .errors import BusyError
+from .layout import DIMENSIONS
+
+Location: TypeAlias = str | os.PathLike[str]
+#: Written files, each with the name that it will have in the store.
+Batch: TypeAlias = dict[str, str]
+
+METADATA = "zarr.json"
+PRIVATE = "checkpoint"
+#: It also marks a directory as one that may be overwritten.
+_LOCK = "euclidean-gas.lock"
+_locks: WeakSet[FileIO] = WeakSet()
+
+
+def locate(path: Location) -> Path:
+    """The absolute path, which stays right when the working directory changes."""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise TypeError(f"a store must be given as the path of a directory, got {path!r}")
+    if "://" in os.fspath(path):
+        raise ValueError(f"a store must be a directory of this machine, got the URL {path!r}")
+    return Path(path).expanduser().resolve()
+
+
+class Directory:
+    """The sole writer of a store, until it is closed."""
+
+    def __init__(self, path: Path, *, hidden: bool = False) -> None:
+        self.path = path
+        #: A new store is hidden beside its path until its first commit, so it appears whole.
+        self._root = path.with_name(f".{path.name}.{os.urandom(4).hex()}") if hidden else path
+        self._folders = {"", PRIVATE}
+        self._batch: Batch = {}
+        self._unflushed: set[str] = set()
+        self._numbers = count()
+        (self._root / PRIVATE).mkdir(parents=True, exist_ok=True)
+        self._lock = _lock(self._root)
+
+    @classmethod
+    def create(cls, path: Path, overwrite: bool) -> "Directory":
+        """Takes a path that is free, or with `overwrite` empties the store that is there."""
+        if not isinstance(overwrite, bool):
+            raise TypeError(f"overwrite must be True or False, got {overwrite!r}")
+        if not path.exists():
+            return cls(path, hidden=True)
+        is_store = (path / PRIVATE / _LOCK).is_file()
+        if not is_store and (not path.is_dir() or any(path.iterdir())):
+            raise FileExistsError(
+                f"{path} exists and is not the store of a run, so it is never overwritten; "
+                "give a new path or an empty directory"
+            )
+        directory = cls(path)
+        # Asked again under the lock, since another run may have come and gone.
+        if (is_store or (path / METADATA).exists()) and not overwrite:
+            directory._lock.close()
+            raise FileExistsError(
+                f"{path} already holds a run; resume it, give another path, "
+                "or replace it with overwrite=True"
+            )
+        (path / METADATA).unlink(missing_ok=True)
+        for name in DIMENSIONS.keys() & os.listdir(path):
+            shutil.rmtree(path / name)
+        directory.sweep()
+        return directory
+
+    def open(self, name: str) -> Any:
+        """A file to write, which the next commit gives this name."""
+        temporary = self._batch.get(name) or f"{PRIVATE}/{next(self._numbers)}.tmp"
+        self._batch[name] = temporary
+        return open(f"{self._root}/{temporary}", "wb")
+
+    def write(self, name: str, *parts: Any) -> None:
+        with self.open(name) as file:
+            file.writelines(parts)
+
+    def take_batch(self) -> Batch:
+        """The files written since the last call. The root's metadata must be the last."""
+        batch, self._batch = self._batch, {}
+        return batch
+
+    def commit(self, batch: Batch, *, flush: bool) -> None:
+        """Moves files into place. With `flush`, the commit also outlasts a power cut."""
+        *names, last = batch
+        if flush:
+            self._flush({*batch.values(), *self._unflushed})
+        self._unflushed = set() if flush else self._unflushed | set(batch)
+        for name in names:
+            self._move(batch[name], name)
+        if flush:
+            self._flush_folders(self._folders)
+        self._move(batch[last], last)
+        if self._root != self.path:
+            self._reveal()
+        if flush:
+            self._flush_folders({"", ".."})
+
+    def remove(self, name: str) -> None:
+        self._unflushed.discard(name)
+        # Windows refuses while a reader has it open, and a later sweep then takes it.
+        with suppress(OSError):
+            os.unlink(f"{self._root}/{name}")
+
+    def sweep(self, *kept: str) -> None:
+        """Removes the files that no commit took, and the checkpoints that are not `kept`."""
+        for file in os.listdir(self._root / PRIVATE):
+            if file.endswith((".tmp", ".npz")) and f"{PRIVATE}/{file}" not in kept:
+                self.remove(f"{PRIVATE}/{file}")
+
+    def close(self) -> None:
+        """Gives up the lock, and all that was not committed."""
+        if not self._lock.closed:
+            with self._lock:
+                for file in (self._root / PRIVATE).glob("*.tmp"):
+                    self.remove(f"{PRIVATE}/{file.name}")
+        if self._root != self.path:
+            shutil.rmtree(self._root, ignore_errors=True)
+
+    def _move(self, source: str, name: str) -> None:
+        if (folder := name.rpartition("/")[0]) not in self._folders:
+            os.makedirs(f"{self._root}/{folder}", exist_ok=True)
+            self._folders.add(folder)
+        os.replace(f"{self._root}/{source}", f"{self._root}/{name}")
+
+    def _reveal(self) -> None:
+        if sys.platform == "win32":
+            self._lock.close()  # a directory with an open file cannot be renamed
+        try:
+            os.rename(self._root, self.path)
+        except OSError:
+            if self.path.exists():
+                raise BusyError(f"another run has just made {self.path}") from None
+            raise
+        self._root = self.path
+        if sys.platform == "win32":
+            self._lock = _lock(self.path)
+
+    def _flush(self, names: set[str], mode: int = os.O_RDWR) -> None:
+        for name in names:
+            descriptor = os.open(f"{self._root}/{name}", mode)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    def _flush_folders(self, names: set[str]) -> None:
+        # Windows and some network file systems cannot flush a directory.
+        with suppress(OSError):
+            self._flush(names, os.O_RDONLY)
+
+
+def _lock(root: Path) -> FileIO:
+    """An open file that holds the lock. The system frees it however the process ends."""
+    file = FileIO(root / PRIVATE / _LOCK, "a")
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        file.close()
+        raise BusyError(f"another run is writing to {root}; wait for it, or stop it") from None
+    _locks.add(file)
+    return file
+
+
+def _close_inherited_locks() -> None:
+    for file in _locks:
+        file.close()
+
+
+if sys.platform != "win32":
+    # Otherwise an objective's worker processes would hold the lock after the run has ended.
+    os.register_at_fork(after_in_child=_close_inherited_locks)
