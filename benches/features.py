@@ -84,7 +84,7 @@ def cases(n: int, d: int, k: int) -> Iterator[tuple[str, str, Job, list[Job]]]:
     yield "Batched objective", own, run_with(eg.Objective(value, gradient, True)), [run, calls]
     calls = repeat(lambda: [value(x) for _ in range(4 * d + 7)], k)
     yield "Numeric gradient", own, run_with(eg.Objective(value, "numeric", True)), [run, calls]
-    calls = repeat(lambda: [(value(p), gradient(p), gradient(p)) and 0 for p in x], k)
+    calls = repeat(lambda: [len((value(p), gradient(p), gradient(p))) for p in x], k)
     yield "Per-point objective", own, run_with(eg.Objective(value, gradient)), [run, calls]
     start = {"x": x, "v": swarm.v, "alive": swarm.alive, "seed": 1, "threads": 1}
     forced = eg.Swarm(swarm.config, swarm.objective, extra_force=lambda x, v: -v, **start)
