@@ -178,6 +178,7 @@ def test_xarray_has_the_labels():
         ({"executor": "dask"}, "executor must be a concurrent.futures.Executor"),
         ({"workers": 0}, "workers must be at least 1"),
         ({"record": "all"}, "record must be"),
+        ({"seeds": 10**4, "n": 10**5, "steps": 100, "record": "states"}, "10000 replicas.*store="),
     ],
 )
 def test_mistakes_are_refused_before_anything_runs(given, message):

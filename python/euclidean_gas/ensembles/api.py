@@ -1,23 +1,29 @@
 """The function that runs an ensemble."""
 
+import os
+import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from .. import _core
 from .._arrays import integer
-from .._progress import Progress
-from .._running import Plan
+from .._descriptions import describe
+from .._progress import Progress, Show
+from .._running import Plan, checked_metadata
 from ..config import GasConfig
 from ..objective import Objective
 from ..trace import Level
-from .design import Design, Force
+from .design import Design, Force, start_of
 from .replica import Job, Outcome
 from .results import Ensemble
 from .spreading import Spread
+
+if TYPE_CHECKING:
+    from .stored import EnsembleStore
 
 
 class ReplicaWarning(RuntimeWarning):
@@ -45,9 +51,12 @@ def ensemble(
     extra_force: Force | None = None,
     record: Level = "summary",
     every: int = 1,
+    store: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    metadata: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
-    progress: bool | None = None,
+    progress: Show = None,
 ) -> Ensemble:
     """Runs a swarm for each seed at each point of a sweep.
 
@@ -70,6 +79,13 @@ def ensemble(
     sweep
         Lists of values, which are run in all combinations. A name is a field of `config`, ``n``,
         ``objective`` or ``potential``. Under any name, dictionaries set several of them together.
+    store
+        A directory to write the replicas to as they go. If it holds this ensemble, or one with
+        fewer seeds or values, finished replicas are skipped and the others resumed.
+    overwrite
+        Whether to replace the ensemble that `store` holds.
+    metadata
+        Anything that JSON can hold, to be kept with the ensemble.
     executor
         Where to run, such as a Dask client's ``get_executor()``. By default, on this machine.
     workers
@@ -90,28 +106,139 @@ def ensemble(
     base |= {"potential": potential, "extra_force": extra_force}
     starts = {"x": x, "v": v, "alive": alive}
     design = Design.checked(base, sweep, seeds, starts, Plan.checked(0, steps, record, every))
+    _check_workers(executor, workers)
+    if not isinstance(overwrite, bool):
+        raise TypeError(f"overwrite must be True or False, got {overwrite!r}")
+    metadata = None if metadata is None else checked_metadata(metadata)
+    if store is None:
+        _require_memory(design)
+        return _reported(_in_memory(design, metadata or {}, executor, workers, progress))
+    from .stored import EnsembleStore
+
+    prepared = EnsembleStore.prepare(store, design, overwrite, metadata)
+    return _reported(_stored(design, prepared, executor, workers, progress))
+
+
+def load_ensemble(path: str | os.PathLike[str]) -> Ensemble:
+    """A stored ensemble, as far as it has got. `euclidean_gas.load` calls this."""
+    from .stored import EnsembleStore
+
+    return EnsembleStore.open(path).load()
+
+
+def resume_ensemble(
+    path: str | os.PathLike[str],
+    objective: Objective | None = None,
+    *,
+    potential: Objective | None = None,
+    extra_force: Force | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Show = None,
+) -> Ensemble:
+    """Finishes a stored ensemble. `euclidean_gas.resume` calls this, on the default executor."""
+    from .stored import EnsembleStore
+
+    _check_workers(executor, workers)
+    store = EnsembleStore.open(path)
+    given = {"objective": objective, "potential": potential, "extra_force": extra_force}
+    finished = store.load().finished
+    design = store.design(given, needed=not finished)
+    store.require_functions(design)
+    if finished:
+        print(f"{store.path} is already finished", file=sys.stderr)
+    return _reported(_stored(design, store, executor, workers, progress))
+
+
+def _check_workers(executor: object, workers: object) -> None:
     if not (executor is None or isinstance(executor, Executor)):
         advice = "; use its get_executor()" if hasattr(executor, "get_executor") else ""
         raise TypeError(f"executor must be a concurrent.futures.Executor, got {executor!r}{advice}")
-    workers = None if workers is None else integer("workers", workers, 1)
-    starts_by_seed = [(seed, design.start(k)) for k, seed in enumerate(design.seeds)]
-    jobs = [Job(point, *each, design.plan) for point in design.points for each in starts_by_seed]
+    if workers is not None:
+        integer("workers", workers, 1)
 
-    with Progress(len(jobs) * design.plan.last, progress) as bar:
+
+def _jobs(design: Design, store: "EnsembleStore | None") -> list[Job]:
+    starts = {seed: start_of(design.starts, k) for k, seed in enumerate(design.seeds)}
+    locate = store.replica_path if store else lambda labels, seed: None
+    return [
+        Job(point, seed, start, design.plan, locate(point.labels, seed))
+        for point in design.points
+        for seed, start in starts.items()
+    ]
+
+
+def _in_memory(
+    design: Design,
+    metadata: Mapping[str, Any],
+    executor: Executor | None,
+    workers: int | None,
+    progress: Show,
+) -> Ensemble:
+    jobs, plan = _jobs(design, None), design.plan
+    objective = " or ".join(dict.fromkeys(describe(p.objective)["text"] for p in design.points))
+    about = design.config, objective, design.sweep, design.seeds, plan.last, plan.record, plan.every
+
+    def assemble(outcomes: list[Outcome]) -> Ensemble:
+        replicas = tuple(map(Job.replica, jobs, outcomes))
+        return Ensemble(*about, _core.__version__, metadata, replicas)
+
+    return _spread(jobs, assemble, executor, workers, progress)
+
+
+def _stored(
+    design: Design,
+    store: "EnsembleStore",
+    executor: Executor | None,
+    workers: int | None,
+    progress: Show,
+) -> Ensemble:
+    runs = store.load()
+    jobs = [
+        job for job, replica in zip(_jobs(design, store), runs, strict=True) if not replica.finished
+    ]
+
+    def assemble(outcomes: list[Outcome]) -> Ensemble:
+        store.note_failures(map(Job.replica, jobs, outcomes))
+        return store.load()
+
+    if jobs:
+        store.drop_summaries()
+        runs = _spread(jobs, assemble, executor, workers, progress)
+    store.write_summaries(runs)
+    return runs
+
+
+def _spread(
+    jobs: list[Job],
+    assemble: Callable[[list[Outcome]], Ensemble],
+    executor: Executor | None,
+    workers: int | None,
+    progress: Show,
+) -> Ensemble:
+    with Progress(len(jobs) * jobs[0].plan.last, progress) as bar:
         spread = Spread(jobs, bar)
         try:
             spread.run(executor, workers)
         except KeyboardInterrupt as interrupt:
-            vars(interrupt)["partial_ensemble"] = _assemble(design, jobs, spread.outcomes)
+            vars(interrupt)["partial_ensemble"] = assemble(spread.outcomes)
             raise
-    return _reported(_assemble(design, jobs, spread.outcomes))
+    return assemble(spread.outcomes)
 
 
-def _assemble(design: Design, jobs: Sequence[Job], outcomes: Sequence[Outcome]) -> Ensemble:
-    plan = design.plan
-    objective = " or ".join(dict.fromkeys(repr(point.objective) for point in design.points))
-    about = design.config, objective, design.sweep, design.seeds, plan.last, plan.record, plan.every
-    return Ensemble(*about, _core.__version__, tuple(map(Job.replica, jobs, outcomes)))
+def _require_memory(design: Design) -> None:
+    start, plan = start_of(design.starts, 0), design.plan
+    sizes = ((point.walkers(start), point.config.d) for point in design.points)
+    needed = len(design.seeds) * sum(plan.memory(n, d) for n, d in sizes)
+    try:
+        _core.require_memory(
+            needed, f"the traces of {len(design.seeds) * len(design.points)} replicas"
+        )
+    except MemoryError as error:
+        raise MemoryError(
+            f"{error}. Record less, keep fewer states with every=, write them to disk with store=, "
+            "or run fewer replicas or steps"
+        ) from None
 
 
 def _reported(runs: Ensemble) -> Ensemble:
@@ -128,5 +255,6 @@ def _reported(runs: Ensemble) -> Ensemble:
         return runs
     error = EnsembleError(message)
     error.partial_ensemble = runs
-    error.add_note(first.traceback or "")
+    if first.traceback:
+        error.add_note(first.traceback)
     raise error

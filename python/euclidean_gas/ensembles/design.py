@@ -22,11 +22,12 @@ MAX_REPLICAS = 1_000_000
 Label: TypeAlias = int | float | str
 Force: TypeAlias = Callable[[Floats, Floats], ArrayLike]
 
+ROLES = ("objective", "potential", "extra_force")
 _OTHER_SETTINGS = ("n", "objective", "potential")
 #: The dimensions of a starting array that holds one start for each seed.
 _PER_SEED = {"x": 3, "v": 3, "alive": 2}
 #: Names that the results use for themselves.
-_RESERVED = ("seed", "step", "dim", "status")
+_RESERVED = ("dim", "status", "replicas")
 
 
 @dataclass(frozen=True)
@@ -41,19 +42,13 @@ class Point:
     potential: Objective | None
     extra_force: Force | None
 
+    @property
+    def functions(self) -> dict[str, Any]:
+        return {role: getattr(self, role) for role in ROLES}
+
     def swarm(self, seed: int, start: Mapping[str, Floats], threads: int = 1) -> Swarm:
-        return Swarm(
-            self.config,
-            self.objective,
-            n=self.n,
-            x=start.get("x"),
-            v=start.get("v"),
-            alive=start.get("alive"),
-            seed=seed,
-            potential=self.potential,
-            extra_force=self.extra_force,
-            threads=threads,
-        )
+        options: dict[str, Any] = {**self.functions, **start}
+        return Swarm(self.config, n=self.n, seed=seed, threads=threads, **options)
 
     def walkers(self, start: Mapping[str, Floats]) -> int:
         return self.n or len(start["x"])
@@ -84,8 +79,7 @@ class Design:
                 f"seeds and sweep must make at most {MAX_REPLICAS:,} replicas, got {count:,}"
             )
         starts = {name: real_array(name, a) for name, a in starts.items() if a is not None}
-        per_seed = [name for name, array in starts.items() if array.ndim == _PER_SEED[name]]
-        for name in per_seed:
+        for name in (varied := per_seed(starts)):
             if len(starts[name]) != len(seeds):
                 raise ValueError(
                     f"{name} of shape {starts[name].shape} must have one start for each of the "
@@ -94,15 +88,22 @@ class Design:
         grid = (dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values()))
         points = tuple(_point(base, axes, labels) for labels in grid)
         labels = {name: tuple(axis) for name, axis in axes.items()}
-        design = cls(base["config"], labels, points, seeds, starts, plan)
-        for point, k in itertools.product(points, range(len(seeds) if per_seed else 1)):
-            with _located(point.labels | ({"seed": seeds[k]} if per_seed else {})):
-                point.swarm(seeds[k], design.start(k))
-        return design
+        for point, k in itertools.product(points, range(len(seeds) if varied else 1)):
+            with _located(point.labels | ({"seed": seeds[k]} if varied else {})):
+                swarm = point.swarm(seeds[k], start_of(starts, k))
+        if taken := axes.keys() & {*_RESERVED, *swarm.run(0, progress=False).summary}:
+            raise ValueError(f"sweep cannot have an axis named {taken.pop()!r}, as the results do")
+        return cls(base["config"], labels, points, seeds, starts, plan)
 
-    def start(self, k: int) -> dict[str, Floats]:
-        """The starting arrays of the `k`-th seed."""
-        return {name: a[k] if a.ndim == _PER_SEED[name] else a for name, a in self.starts.items()}
+
+def per_seed(starts: Mapping[str, Floats]) -> list[str]:
+    """The starting arrays that hold one start for each seed."""
+    return [name for name, array in starts.items() if array.ndim == _PER_SEED[name]]
+
+
+def start_of(starts: Mapping[str, Floats], k: int) -> dict[str, Floats]:
+    """The starting arrays of the `k`-th seed."""
+    return {**starts, **{name: starts[name][k] for name in per_seed(starts)}}
 
 
 def checked_seeds(seeds: Any) -> tuple[int, ...]:
@@ -165,9 +166,10 @@ def _axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
 
 def _axis(name: Any, given: Any) -> dict[Label, dict[str, Any]]:
     where = f"sweep[{name!r}]"
-    if not isinstance(name, str) or name in _RESERVED:
-        advice = "; give the seeds as seeds" if name == "seed" else ""
-        raise ValueError(f"sweep cannot have an axis named {name!r}{advice}")
+    if not (isinstance(name, str) and name.isidentifier()):
+        raise ValueError(f"an axis must be named with letters, digits and _, got {name!r}")
+    if name in ("seed", "seeds"):
+        raise ValueError(f"sweep cannot have an axis named {name!r}; give the seeds as seeds")
     if isinstance(given, str | bytes) or not np.iterable(given):
         raise TypeError(f"{where} must be a list of values, got {given!r}")
     values = _listed(where, given.values() if isinstance(given, Mapping) else given)

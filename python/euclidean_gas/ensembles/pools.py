@@ -87,7 +87,7 @@ class Forks(Threads):
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        inherited = os.getpid(), partial(_run_local, jobs, threads, board)
+        inherited = os.getpid(), board, partial(_run_local, jobs, threads, board)
         self._executor = ProcessPoolExecutor(workers, get_context("fork"), _inherit, inherited)
         self._run = partial(_run_inherited)
 
@@ -96,14 +96,13 @@ class Forks(Threads):
 _inherited: Callable[[Batch], list[Outcome]]
 
 
-def _inherit(parent: int, run: Callable[[Batch], list[Outcome]]) -> None:
+def _inherit(parent: int, board: Board, run: Callable[[Batch], list[Outcome]]) -> None:
     global _inherited
     _inherited = run
-    _serve(parent)
+    _serve(parent, board)
 
 
 def _run_inherited(batch: Batch) -> list[Outcome]:
-    # Ctrl-C has to reach an objective that is stuck.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return _inherited(batch)
@@ -111,15 +110,23 @@ def _run_inherited(batch: Batch) -> list[Outcome]:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _serve(parent: int) -> None:
-    """Leaves Ctrl-C to the parent, and ends with it: an orphan would go on writing to a store."""
+def _serve(parent: int, board: Board | None = None) -> None:
+    """Makes a worker end with its parent, since an orphan would go on writing to a store."""
+    main = threading.get_ident()
 
     def watch() -> None:
+        stopping = 0
         while os.getppid() == parent:
             time.sleep(0.05)
+            stopping += int(board.stop[0]) if board else 0
+            # A second after the call to stop, the worker may be stuck inside its objective.
+            if stopping == 20:
+                signal.pthread_kill(main, signal.SIGINT)
         os._exit(1)
 
+    # An idle worker would answer Ctrl-C with a traceback.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -140,14 +147,16 @@ class Interpreters(Pool):
 def local_pool(jobs: Sequence[Job]) -> type[Threads] | type[Interpreters] | None:
     """The quickest safe way to use this machine's cores. None if there is only the caller."""
     # Threads would take turns at a Python function, and it may not be safe to share among them.
-    if not any(job.calls_python for job in jobs):
+    python = any(job.calls_python for job in jobs)
+    if not python and jobs[0].path is None:
         return Threads
     from multiprocessing import current_process
 
-    if current_process().daemon:
-        return None
-    if _can_fork():
+    # Writing a store needs the GIL too. A daemon may have no children.
+    if not (daemon := current_process().daemon) and _can_fork():
         return Forks
+    if daemon or not python:
+        return None if python else Threads
     import cloudpickle  # type: ignore[import-untyped]
 
     try:

@@ -2,10 +2,9 @@
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
-
-from numpy.typing import NDArray
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
 
 from .._arrays import Floats
 from .._callbacks import Callback
@@ -33,9 +32,9 @@ class Replica:
         ``"completed"``, ``"extinct"``, ``"failed"`` with an exception, or ``"unfinished"`` in an
         ensemble that was interrupted.
     error, traceback
-        The exception's last line and all its lines, if it failed.
-    summary
-        That of its trace. It is empty if there is none.
+        If it failed, the exception in one line, and its path through your own functions.
+    trace
+        The run, as far as it went. None if it never began, or took its process down.
     """
 
     labels: Mapping[str, Label]
@@ -45,18 +44,12 @@ class Replica:
     status: ReplicaStatus = "unfinished"
     error: str | None = None
     traceback: str | None = None
-    summary: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    _trace: Trace | None = None
-
-    @property
-    def trace(self) -> Trace | None:
-        """The run, as far as it went. None if it never began."""
-        return self._trace
+    trace: Trace | None = None
 
     @property
     def steps_taken(self) -> int:
         """The number of whole steps that it took."""
-        return len(self.summary.get("step", ()))
+        return 0 if self.trace is None else len(self.trace)
 
     @property
     def finished(self) -> bool:
@@ -80,19 +73,28 @@ class Outcome:
     status: ReplicaStatus = "unfinished"
     error: str | None = None
     traceback: str | None = None
-    summary: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    _trace: Trace | None = None
+    trace: Trace | None = None
 
     @classmethod
     def of(cls, trace: Trace | None, error: BaseException | None = None) -> "Outcome":
-        summary = {} if trace is None else trace.summary
         if error is not None:
             # Exceptions travel as text, since many do not survive pickling.
             last = f"{type(error).__name__}: {error}".strip().splitlines()[0]
-            return cls("failed", last, "".join(traceback.format_exception(error)), summary, trace)
+            return cls("failed", last, users_traceback(error), trace)
         if trace is not None and trace.status in ("completed", "extinct"):
-            return cls(trace.status, None, None, summary, trace)
-        return cls("unfinished", None, None, summary, trace)
+            return cls(trace.status, None, None, trace)
+        return cls("unfinished", None, None, trace)
+
+
+def users_traceback(error: BaseException) -> str | None:
+    """An exception's traceback from the user's function on. None if no such function raised it."""
+    frames, called = error.__traceback__, False
+    while frames is not None:
+        module = frames.tb_frame.f_globals.get("__name__", "")
+        if called and module.partition(".")[0] != "euclidean_gas":
+            return "".join(traceback.format_exception(type(error), error, frames))
+        frames, called = frames.tb_next, called or module == Callback.__module__
+    return None
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class Job:
     seed: int
     start: Mapping[str, Floats]
     plan: Plan
+    #: Its own store, if the ensemble has one.
+    path: Path | None
 
     @property
     def cost(self) -> int:
@@ -117,15 +121,22 @@ class Job:
         return self.point.extra_force is not None or any(isinstance(r, Callback) for r in routines)
 
     def run(self, threads: int, listener: Listener) -> Outcome:
-        swarm, plan = None, self.plan
+        swarm, plan, path = None, self.plan, self.path
         try:
-            swarm = self.point.swarm(self.seed, self.start, threads)
-            trace = swarm.run(plan.last, record=plan.record, every=plan.every, progress=listener)
-        except KeyboardInterrupt:
-            return Outcome.of(swarm.partial_trace if swarm else None)
-        except (Exception, SystemExit) as error:
-            return Outcome.of(swarm.partial_trace if swarm else None, error)
-        return Outcome.of(trace)
+            if path is not None and path.exists():
+                from ..storage import resume
+
+                trace = resume(path, **self.point.functions, threads=threads, progress=listener)
+            else:
+                swarm = self.point.swarm(self.seed, self.start, threads)
+                trace = swarm.run(
+                    plan.last, record=plan.record, every=plan.every, store=path, progress=listener
+                )
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
+            failure = None if isinstance(error, KeyboardInterrupt) else error
+            return Outcome.of(swarm.partial_trace if swarm and not path else None, failure)
+        # A stored trace is opened again where it is needed, and does not have to travel.
+        return Outcome(Outcome.of(trace).status, trace=None if path else trace)
 
     def replica(self, outcome: Outcome) -> Replica:
         point = self.point

@@ -58,6 +58,8 @@ class Ensemble:
         What each point was run with.
     version
         The version of the package that ran it.
+    metadata
+        What was given to be kept with it.
     replicas
         All of them, with the seed changing fastest.
 
@@ -80,6 +82,7 @@ class Ensemble:
     record: Level
     every: int
     version: str
+    metadata: Mapping[str, Any]
     replicas: tuple[Replica, ...]
 
     @property
@@ -91,6 +94,11 @@ class Ensemble:
     def status(self) -> NDArray[np.str_]:
         """Each replica's status."""
         return read_only(np.reshape([replica.status for replica in self], self.shape))
+
+    @property
+    def finished(self) -> bool:
+        """Whether every replica took all its steps or died out."""
+        return all(replica.finished for replica in self)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -105,12 +113,12 @@ class Ensemble:
         An extinct replica goes on with 0 for what is counted, such as its alive walkers, and with
         NaN for the rest. Steps that a failed or unfinished replica did not take are NaN.
         """
-        names = next((replica.summary for replica in self if replica.summary), {})
+        names = next((r.trace.summary for r in self if r.trace is not None), {})
         stacked = {name: self._stack(name) for name in names if name != "step"}
         return {"step": read_only(np.arange(1, self.steps + 1)), **stacked}
 
     def _stack(self, name: str) -> Floats:
-        parts = {k: r.summary[name] for k, r in enumerate(self) if r.summary}
+        parts = {k: r.trace.summary[name] for k, r in enumerate(self) if r.trace is not None}
         # A sweep over d leaves NaN beyond the axes of the smaller ones.
         row = max(part.shape[1:] for part in parts.values())
         stacked = np.full((len(self), self.steps, *row), np.nan)

@@ -1,0 +1,8 @@
+"""``python -m euclidean_gas`` is the ``euclidean-gas`` command."""
+
+import sys
+
+from .cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,321 @@
+"""An ensemble on disk: a manifest, an ordinary store for each replica, and all summaries."""
+
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from .. import _core, storage
+from .._arrays import Floats
+from .._extras import require
+from .._running import Plan
+from ..config import GasConfig
+from ..objective import as_objective
+from ..storage import MismatchError, StoreError
+from ..storage.directory import METADATA, Location, locate
+from ..storage.errors import damaged
+from .design import ROLES, Design, Label, Point, describe, per_seed, start_of
+from .replica import Outcome, Replica
+from .results import Ensemble
+
+FORMAT = 1
+MANIFEST = "ensemble.json"
+#: The stored replicas of each point on whose checkpoints a Python function is tried.
+_REPLICAS_CHECKED = 4
+
+
+class EnsembleStore:
+    """The directory of an ensemble. The manifest says what it is to hold."""
+
+    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+        self.path, self.manifest = path, manifest
+
+    @classmethod
+    def open(cls, path: Location) -> "EnsembleStore":
+        path = locate(path)
+        text = (path / MANIFEST).read_bytes()
+        with _undamaged(path):
+            manifest = json.loads(text)
+            newer = manifest["format"] > FORMAT
+        if newer:
+            raise StoreError(
+                f"{path} has ensemble format {manifest['format']}, but this release reads up to "
+                f"{FORMAT}; upgrade euclidean-gas"
+            )
+        if manifest.pop("checksum", None) != _checksum(manifest):
+            raise damaged(path, f"{MANIFEST} does not match its checksum")
+        return cls(path, manifest)
+
+    @classmethod
+    def prepare(
+        cls, path: Location, design: Design, overwrite: bool, metadata: Any
+    ) -> "EnsembleStore":
+        """Makes a store, or takes one whose replicas all belong to `design`."""
+        for module in ("zarr", "xarray"):
+            require(module, "store")
+        path = locate(path)
+        starts = _packed(design.starts)
+        store = cls(path, _manifest(design, starts, metadata))
+        if not (path / MANIFEST).is_file():
+            if path.exists() and not (path.is_dir() and all(map(_is_ours, os.listdir(path)))):
+                raise FileExistsError(
+                    f"{path} exists and is not a stored ensemble; choose another directory"
+                )
+            path.mkdir(parents=True, exist_ok=True)
+        elif overwrite:
+            store.drop_summaries()
+            store._remove([*path.glob("replicas")])
+        else:
+            stored = cls.open(path)
+            stored.require_part_of(design)
+            store.manifest["failures"] = stored.manifest["failures"]
+            if ([*design.sweep.items()], design.seeds) != ([*stored.sweep.items()], stored.seeds):
+                store.drop_summaries()
+            if metadata is None:
+                store.manifest["metadata"] = stored.manifest["metadata"]
+        if design.starts:
+            _replace(path / store.manifest["start"], starts)
+        store._commit()
+        store._remove(
+            [
+                f
+                for f in path.glob("start-*.npz")
+                if _is_ours(f.name) and f.name != store.manifest["start"]
+            ]
+        )
+        return store
+
+    def _commit(self) -> None:
+        checked = self.manifest | {"checksum": _checksum(self.manifest)}
+        _replace(self.path / MANIFEST, json.dumps(checked, indent=1).encode())
+
+    def _remove(self, entries: list[Path]) -> None:
+        """Each entry goes by one rename, so that a kill leaves no half of one."""
+        trash = self.path / ".removed"
+        shutil.rmtree(trash, ignore_errors=True)
+        trash.mkdir()
+        for entry in entries:
+            entry.rename(trash / entry.name)
+        shutil.rmtree(trash)
+
+    @property
+    def sweep(self) -> dict[str, tuple[Label, ...]]:
+        return {name: tuple(labels) for name, labels in self.manifest["sweep"].items()}
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return tuple(self.manifest["seeds"])
+
+    def replica_path(self, labels: Mapping[str, Label], seed: int) -> Path:
+        return self.path / "replicas" / _directory(labels) / f"seed={seed}"
+
+    def outcome(self, labels: Mapping[str, Label], seed: int) -> Outcome:
+        """What is stored of a replica."""
+        path = self.replica_path(labels, seed)
+        outcome = Outcome.of(storage.load(path) if path.exists() else None)
+        failure = self.manifest["failures"].get(f"{_directory(labels)}/{seed}")
+        if failure and outcome.status == "unfinished":
+            return Outcome("failed", **failure, trace=outcome.trace)
+        return outcome
+
+    def load(self) -> Ensemble:
+        m, replicas = self.manifest, []
+        for point in m["points"]:
+            labels, config, n = point["labels"], GasConfig(**point["config"]), point["walkers"]
+            for seed in self.seeds:
+                replicas.append(
+                    Replica(labels, seed, config, n, **vars(self.outcome(labels, seed)))
+                )
+        objective = " or ".join(dict.fromkeys(point["objective"]["text"] for point in m["points"]))
+        about = {name: m[name] for name in ("steps", "record", "every", "version", "metadata")}
+        config = GasConfig(**m["config"])
+        return Ensemble(
+            config, objective, self.sweep, self.seeds, **about, replicas=tuple(replicas)
+        )
+
+    def design(self, given: Mapping[str, Any], needed: bool) -> Design:
+        """The stored design, with the `given` functions in place of those that no store holds."""
+        m, points = self.manifest, []
+        for point in m["points"]:
+            functions = {
+                role: self._function(role, point[role], given[role], needed) for role in ROLES
+            }
+            n = None if "x" in self.starts else point["walkers"]
+            points.append(Point(point["labels"], GasConfig(**point["config"]), n, **functions))
+        plan, config = Plan(0, m["steps"], m["record"], m["every"]), GasConfig(**m["config"])
+        return Design(config, self.sweep, tuple(points), self.seeds, self.starts, plan)
+
+    def _function(self, role: str, description: Any, given: Any, needed: bool) -> Any:
+        rebuilt = None if description is None else storage.rebuild(description)
+        swept = any(point[role] != description for point in self.manifest["points"])
+        if given is not None and not (swept and (rebuilt or description is None)):
+            return given if role == "extra_force" else as_objective(role, given)
+        if needed and rebuilt is None and description is not None:
+            raise TypeError(
+                f"{self.path} was run with the {role} {description['text']}, which a store cannot "
+                f"hold; give {role}=, or call eg.ensemble again with the same store"
+            )
+        return rebuilt
+
+    @cached_property
+    def starts(self) -> dict[str, Floats]:
+        if self.manifest["start"] is None:
+            return {}
+        with _undamaged(self.path), np.load(self.path / self.manifest["start"]) as arrays:
+            return dict(arrays)
+
+    def require_part_of(self, design: Design) -> None:
+        """Seeds and values may be added to a stored ensemble. Nothing else may change."""
+        if reason := next(self._differences(design), None):
+            raise MismatchError(f"{self.path} holds another ensemble: {reason}")
+        self.require_functions(design)
+
+    def require_functions(self, design: Design) -> None:
+        for point in design.points:
+            paths = (self.replica_path(point.labels, seed) for seed in self.manifest["seeds"])
+            for path in islice(filter(Path.exists, paths), _REPLICAS_CHECKED):
+                storage.check(path, **point.functions)
+
+    def _differences(self, design: Design) -> Iterator[str]:
+        m, plan = self.manifest, design.plan
+        for name, value in {"steps": plan.last, "record": plan.record, "every": plan.every}.items():
+            if m[name] != value:
+                yield f"its {name} is {m[name]!r}, not {value!r}"
+        if {*m["sweep"]} != {*design.sweep}:
+            yield f"it sweeps {[*m['sweep']]}, not {[*design.sweep]}"
+        points = {_directory(point.labels): point for point in design.points}
+        for stored in m["points"]:
+            if (point := points.get(_directory(stored["labels"]))) is None:
+                yield f"it also has {describe(stored['labels'])}"
+                continue
+            was = GasConfig(**stored["config"]).to_dict() | {"n": stored["walkers"]}
+            now = point.config.to_dict() | {"n": point.walkers(start_of(design.starts, 0))}
+            yield from (f"its {k} is {was[k]!r}, not {now[k]!r}" for k in now if was[k] != now[k])
+            for role in ROLES[1:]:
+                if (stored[role] is None) != (point.functions[role] is None):
+                    yield f"it has {'no' if stored[role] is None else 'its own'} {role}"
+        positions = {seed: k for k, seed in enumerate(design.seeds)}
+        for k, seed in enumerate(m["seeds"]):
+            if seed not in positions:
+                yield f"it also has seed {seed}"
+            elif k == 0 or per_seed(self.starts) or per_seed(design.starts):
+                old, new = start_of(self.starts, k), start_of(design.starts, positions[seed])
+                if {*old} != {*new} or not all(np.array_equal(old[a], new[a]) for a in old):
+                    yield f"its seed {seed} has another start"
+
+    def drop_summaries(self) -> None:
+        """Unlists the summaries, which are about to go out of date."""
+        (self.path / METADATA).unlink(missing_ok=True)
+
+    def note_failures(self, replicas: Iterable[Replica]) -> None:
+        self.manifest["failures"] = {
+            f"{_directory(r.labels)}/{r.seed}": {"error": r.error, "traceback": r.traceback}
+            for r in replicas
+            if r.error
+        }
+        self._commit()
+
+    def write_summaries(self, runs: Ensemble) -> None:
+        """Makes the directory a Zarr group, unless it still is one."""
+        if (self.path / METADATA).exists():
+            return
+        draft = self.path / ".summaries"
+        with warnings.catch_warnings():
+            # The group lists its arrays, so that readers do not look into the other entries.
+            warnings.filterwarnings("ignore", "Consolidated metadata")
+            runs.to_xarray().to_zarr(draft, mode="w", zarr_format=3, consolidated=True)
+        self._remove(
+            [file.parent for file in self.path.glob(f"[!.]*/{METADATA}") if _is_array(file)]
+        )
+        # The group's own file goes last.
+        for entry in sorted(draft.iterdir(), key=Path.is_file):
+            entry.rename(self.path / entry.name)
+        draft.rmdir()
+
+
+def _manifest(design: Design, starts: bytes, metadata: Any) -> dict[str, Any]:
+    def entry(point: Point) -> dict[str, Any]:
+        described = {
+            role: None if f is None else storage.describe(f) for role, f in point.functions.items()
+        }
+        walkers = point.walkers(start_of(design.starts, 0))
+        return {
+            "labels": point.labels,
+            "config": point.config.to_dict(),
+            "walkers": walkers,
+        } | described
+
+    return {
+        "format": FORMAT,
+        "version": _core.__version__,
+        "config": design.config.to_dict(),
+        "steps": design.plan.last,
+        "record": design.plan.record,
+        "every": design.plan.every,
+        "seeds": design.seeds,
+        "sweep": design.sweep,
+        "start": f"start-{_digest(starts)}.npz" if design.starts else None,
+        "points": [entry(point) for point in design.points],
+        "metadata": metadata or {},
+        "failures": {},
+    }
+
+
+def _directory(labels: Mapping[str, Label]) -> str:
+    """A point's name on any file system, whatever else the sweep holds."""
+    plain = {k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in labels.items()}
+    name = ",".join(f"{axis}={plain[axis]}" for axis in sorted(plain))
+    safe = re.sub(r"[^a-z0-9_.+=,-]+|\.$", "_", name)[:80]
+    return name if safe == name else f"{safe}-{_digest(name.encode())}"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    return _digest(json.dumps(manifest).encode())
+
+
+def _packed(arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def _is_array(metadata: Path) -> bool:
+    return bool(json.loads(metadata.read_bytes())["node_type"] == "array")
+
+
+def _is_ours(name: str) -> bool:
+    """Whether a kill before the first manifest may have left this entry."""
+    return re.fullmatch(r"\.ensemble-draft|start-[0-9a-f]{16}\.npz", name) is not None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(".ensemble-draft")
+    with draft.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+@contextmanager
+def _undamaged(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, TypeError, KeyError, EOFError, BadZipFile) as error:
+        raise damaged(path, error) from error
