@@ -23,16 +23,11 @@ pub fn require_memory(needed: f64, job: impl FnOnce() -> String) -> Result<()> {
     Ok(())
 }
 
-/// A long-lived array of zeros.
-pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
-    vec![T::default(); len]
-}
-
 /// Gives a working array its length. Its contents are then unspecified.
 pub(crate) fn fit<T: Clone + Default>(array: &mut Vec<T>, len: usize) {
     if array.capacity() < len {
         *array = Vec::new();
-        *array = zeros(len);
+        *array = vec![T::default(); len];
     }
     array.resize(len, T::default());
 }

@@ -134,6 +134,9 @@ pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
         33..=128 => 3,
         _ => 1,
     };
+    if k == 0 {
+        rows.iter().take(ahead).for_each(|&i| prefetch_row(values, d, i));
+    }
     if let Some(&i) = rows.get(k + ahead) {
         prefetch_row(values, d, i);
     }
@@ -152,10 +155,11 @@ pub fn prefetch_row(values: &[f64], d: usize, i: u32) {
 /// The sum of eight partial sums.
 #[inline(always)]
 pub fn fold_lanes(lanes: [f64; LANES]) -> f64 {
-    // Seeing the fold, the compiler would shape the loop above after it, two lanes at a time.
-    let lanes = std::hint::black_box(lanes);
-    ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
-        + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+    // Seeing the whole fold, the compiler would shape the loop before it two lanes at a time.
+    // Hiding all eight lanes instead would pass them through memory, which stalls.
+    let [a, b, c, d, e, f, g, h] = lanes;
+    let [a, b, c, d] = std::hint::black_box([a + e, b + f, c + g, d + h]);
+    (a + c) + (b + d)
 }
 
 #[inline(always)]

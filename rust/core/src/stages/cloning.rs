@@ -10,7 +10,7 @@ use super::companions::Donors;
 use super::groups::NONE;
 use crate::config::Collision;
 use crate::draws::Source;
-use crate::numerics::rows::{assign, prefetch_row, row, rows, select, update};
+use crate::numerics::rows::{assign, look_ahead, prefetch_row, row, rows, select, update};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
 
@@ -87,9 +87,11 @@ impl<'a> Cloning<'a> {
             Collision::Component | Collision::DonorGroup => {
                 let (places, collided) = (&self.places[range.clone()], self.collided);
                 let changed = select(0..places.len(), |k| places[k] != NONE);
+                let places = Vec::from_iter(changed.iter().map(|&k| places[k as usize]));
                 vectorized!(d, {
-                    for k in changed {
-                        let new = row(collided, d, places[k as usize] as usize);
+                    for (at, (&k, &place)) in izip!(&changed, &places).enumerate() {
+                        look_ahead(collided, d, &places, at);
+                        let new = row(collided, d, place as usize);
                         assign(&mut v[k as usize * d..][..d], new);
                     }
                 });

@@ -66,7 +66,7 @@ impl Features {
         let Context { config, input, draws, threads } = *context;
         let (n, d, slots) = (context.n(), config.d, config.donor_history + 1);
         if self.values.is_empty() {
-            let values = crate::memory::zeros(slots * n * 2 * d);
+            let values = vec![0.0; slots * n * 2 * d];
             *self = Self { values, width: 2 * d, n, steps: vec![0; slots], present: 0 };
         }
         self.present = (draws.step % slots as u64) as usize;

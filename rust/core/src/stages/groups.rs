@@ -10,6 +10,13 @@ use itertools::izip;
 
 use crate::config::Collision;
 use crate::memory::fit;
+use crate::raw::prefetch;
+
+/// Asks early for the entry that a loop over `indices` will need, as it reaches index `k`.
+#[inline(always)]
+fn look_ahead(entries: &[u32], indices: &[u32], k: usize) {
+    prefetch(entries, indices.get(k + 32).map_or(0, |&index| index as usize));
+}
 
 /// No row, group or place.
 pub const NONE: u32 = u32::MAX;
@@ -73,16 +80,19 @@ impl Grouping {
             *size = total;
         }
         fit(members, total as usize);
-        let mut place = |row: u32, end: &mut u32, changes: bool| {
+        for (k, (&i, &group)) in izip!(recipients, &self.heads).enumerate().rev() {
+            look_ahead(starts, &self.heads, k.saturating_sub(64));
+            let end = &mut starts[group as usize];
             *end -= 1;
-            members[*end as usize] = row;
-            self.places[row as usize] = if changes { *end } else { self.places[row as usize] };
-        };
-        for (&i, &group) in izip!(recipients, &self.heads).rev() {
-            place(i, &mut starts[group as usize], true);
+            (members[*end as usize], self.places[i as usize]) = (i, *end);
         }
-        for (head, end) in izip!(leaders, starts.iter_mut()) {
-            place(head, end, collision == Collision::Component);
+        for (k, (&head, end)) in izip!(&leaders, starts.iter_mut()).enumerate() {
+            *end -= 1;
+            members[*end as usize] = head;
+            if collision == Collision::Component {
+                look_ahead(&self.places, &leaders, k);
+                self.places[head as usize] = *end;
+            }
         }
         starts.push(total);
     }
@@ -93,14 +103,15 @@ impl Grouping {
         izip!(&mut *parent, 0..).for_each(|(parent, i)| *parent = i);
         izip!(recipients, &self.heads).for_each(|(&i, &donor)| parent[i as usize] = donor);
         let mut climbing = recipients.to_vec();
+        let mut above_climbing = self.heads.clone();
         while !climbing.is_empty() {
             let mut left = 0;
             for k in 0..climbing.len() {
-                let i = climbing[k];
-                let above = parent[i as usize];
+                look_ahead(parent, &above_climbing, k);
+                let (i, above) = (climbing[k], above_climbing[k]);
                 let next = parent[above as usize];
                 parent[i as usize] = next;
-                climbing[left] = i;
+                (climbing[left], above_climbing[left]) = (i, next);
                 left += usize::from(next != above);
             }
             climbing.truncate(left);
@@ -114,7 +125,9 @@ impl Grouping {
         let (group_of, sizes) = (&mut self.places[..], &mut self.groups.starts);
         group_of.fill(NONE);
         let (mut leaders, mut count) = (vec![0; self.heads.len()], 0);
-        for head in &mut self.heads {
+        for k in 0..self.heads.len() {
+            look_ahead(group_of, &self.heads, k);
+            let head = &mut self.heads[k];
             let group = group_of[*head as usize].min(count);
             group_of[*head as usize] = group;
             leaders[count as usize] = *head;
