@@ -137,9 +137,9 @@ def peak_memory(job):
 
 def test_writing_and_reading_need_little_memory(path):
     make_swarm().run(1, store=path)
-    swarm, size = make_swarm(5000), 100 * 5000 * 2 * 8
+    swarm, size = make_swarm(10_000), 200 * 10_000 * 2 * 8
     assert (
-        peak_memory(lambda: swarm.run(99, record="states", store=path, overwrite=True)) < size / 4
+        peak_memory(lambda: swarm.run(199, record="states", store=path, overwrite=True)) < size / 4
     )
     assert peak_memory(lambda: (eg.load(path).x[-1], eg.load(path).x[:, 7])) < size / 4
     assert peak_memory(lambda: eg.load(path).to_xarray().x[3].values) < size / 4
@@ -198,7 +198,7 @@ def test_a_missing_extra_gives_the_install_command(path, monkeypatch):
 
 def test_a_store_is_replaced_only_on_request(path):
     old = make_swarm().run(4, record="full", store=path)
-    (path / "notes.txt").write_text("mine")
+    (path / "gate" / "notes.txt").write_text("mine")
     before, swarm = contents(path), make_swarm(seed=8)
     for write in (lambda: swarm.run(2, store=path), lambda: make_swarm().run(1).save(path)):
         with pytest.raises(FileExistsError, match="overwrite=True"):
@@ -210,7 +210,7 @@ def test_a_store_is_replaced_only_on_request(path):
             swarm.run(2, store=path, **{"overwrite": True} | wrong)
     assert (contents(path), swarm.steps_taken) == (before, 0)
     assert swarm.run(4, record="states", store=path, overwrite=True).seed == 8
-    assert (path / "notes.txt").read_text() == "mine"
+    assert (path / "gate" / "notes.txt").read_text() == "mine"
     assert not (path / "rotations").exists()
     with pytest.raises(StoreError, match="overwritten"):
         old.x[0]
@@ -278,7 +278,7 @@ def test_a_missing_chunk_does_not_reach_xarray_as_fill_values(path):
     trace = make_swarm().run(3, record="states", store=path)
     (path / "v" / "c.0.0.0").unlink()
     with pytest.raises(StoreError, match="missing"):
-        trace.to_xarray()
+        trace.to_xarray().load()
 
 
 def test_added_attributes_are_allowed_and_a_later_format_is_not(path):

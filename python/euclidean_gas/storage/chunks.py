@@ -36,7 +36,9 @@ class Grid(NamedTuple):
     @classmethod
     def fitting(cls, name: str, most_rows: int, row_shape: tuple[int, ...]) -> "Grid":
         """Chunks of a handy size, which share out `most_rows` with little padding."""
-        chunks = max(1, most_rows * cls(name, 1, row_shape).chunk_bytes // _CHUNK_BYTES)
+        # Each commit rewrites every array's last chunk, so only the few largest have big ones.
+        size = _CHUNK_BYTES * (4 if name in ("x", "v") else 1)
+        chunks = max(1, most_rows * cls(name, 1, row_shape).chunk_bytes // size)
         return cls(name, max(1, -(-most_rows // chunks)), row_shape)
 
     @property
@@ -95,8 +97,11 @@ class GrowingArray:
         self.grid, self.length, self.dimension = grid, length, DIMENSIONS[grid.name][0]
         self._directory, self._dtype = directory, grid.dtype
         self._tail = np.empty((grid.rows, *grid.row_shape) if grid.rows > 1 else 0, grid.dtype)
-        #: The length at the last commit. An array that is taken up again has to be restated.
-        self._staged = -1 if length else 0
+        #: The length at which the last chunk, and the array's own metadata, were last written.
+        self._written = self._stated = length
+        own = directory.path / grid.name / METADATA
+        if own.is_file() and own.read_bytes() != json.dumps(grid.metadata(length)).encode():
+            self._stated = -1
         if length % grid.rows:
             grid.read(directory.path, length // grid.rows, self._tail)
 
@@ -117,13 +122,13 @@ class GrowingArray:
     def stage(self) -> dict[str, Any]:
         """Writes what the next commit needs, and returns the array's metadata."""
         metadata = self.grid.metadata(self.length)
-        if self._staged != self.length:
-            index, filled = divmod(self.length, self.grid.rows)
-            if filled:
-                self._tail[filled:] = 0
-                self._write(index, self._tail)
+        index, filled = divmod(self.length, self.grid.rows)
+        if filled and self._written != self.length:
+            self._tail[filled:] = 0
+            self._write(index, self._tail)
+        if self._stated != self.length:
             self._directory.write(f"{self.grid.name}/{METADATA}", json.dumps(metadata).encode())
-            self._staged = self.length
+        self._written = self._stated = self.length
         return metadata
 
     def _write(self, index: int, chunk: NDArray[Any]) -> None:

@@ -3,38 +3,35 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._extras import require
 from ..trace import Trace
 from . import layout
 from .header import attributes
-from .reading import Source
 
 
 def to_xarray(trace: Trace) -> Any:
     xarray = require("xarray", "store")
-    if trace._source is not None:
-        return _open(xarray, trace._source).drop_attrs(deep=False).assign_attrs(attributes(trace))
-    pieces: dict[str, list[Any]] = {name: [] for name in layout.ARRAYS[trace.record]}
-    for name, rows in layout.trace_rows(trace):
-        pieces[name].append(rows)
-    variables = {}
-    for name, (dimensions, dtype) in layout.ARRAYS[trace.record].items():
-        empty = np.empty((0, *layout.row_shape(name, trace.n, trace.config.d)), dtype)
-        parts = pieces.pop(name)
-        variables[name] = (
-            dimensions,
-            parts[0] if len(parts) == 1 else np.concatenate([empty, *parts]),
-        )
+    if trace._source is None:
+        arrays = _gather(trace)
+    else:
+        from .backend import unread
+
+        arrays = {name: unread(array) for name, array in trace._source.arrays.items()}
+    variables = {name: (layout.DIMENSIONS[name], array) for name, array in arrays.items()}
     return xarray.Dataset(variables, attrs=attributes(trace))
 
 
-def _open(xarray: Any, source: Source) -> Any:
-    """The store as it was when the trace was opened, unread."""
-    require("zarr", "store")
-    header = source.header
-    source.require_same_run()
-    # Zarr would take a missing chunk for fill values.
-    header.require_chunks()
-    sizes = {layout.DIMENSIONS[name][0]: slice(size) for name, size in header.lengths.items()}
-    return xarray.open_zarr(header.path, chunks=None, zarr_format=3).isel(sizes)
+def _gather(trace: Trace) -> dict[str, NDArray[Any]]:
+    """The arrays that a store of this trace would hold."""
+    kinds = layout.ARRAYS[trace.record]
+    pieces: dict[str, list[NDArray[Any]]] = {name: [] for name in kinds}
+    for name, rows in layout.trace_rows(trace):
+        pieces[name].append(rows)
+
+    def join(name: str, parts: list[NDArray[Any]]) -> NDArray[Any]:
+        empty = np.empty((0, *layout.row_shape(name, trace.n, trace.config.d)), kinds[name][1])
+        return parts[0] if len(parts) == 1 else np.concatenate([empty, *parts])
+
+    return {name: join(name, pieces.pop(name)) for name in kinds}

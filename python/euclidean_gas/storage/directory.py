@@ -42,12 +42,15 @@ class Directory:
 
     def __init__(self, path: Path, *, hidden: bool = False) -> None:
         self.path = path
+        #: Whether commits wait for the disk, and so outlast a power cut as well as a kill.
+        self.durable = False
         #: A new store is hidden beside its path until its first commit, so it appears whole.
         self._root = path.with_name(f".{path.name}.{os.urandom(4).hex()}") if hidden else path
         self._folders = {"", PRIVATE}
         self._batch: Batch = {}
         self._unflushed: set[str] = set()
-        self._numbers = count()
+        # No name may recur, or a commit that Ctrl-C left running could move a later writer's file.
+        self._numbers = count(int.from_bytes(os.urandom(8)))
         (self._root / PRIVATE).mkdir(parents=True, exist_ok=True)
         self._lock = _lock(self._root)
 
@@ -65,18 +68,29 @@ class Directory:
                 "give a new path or an empty directory"
             )
         directory = cls(path)
-        # Asked again under the lock, since another run may have come and gone.
-        if (is_store or (path / METADATA).exists()) and not overwrite:
+        try:
+            # Asked again under the lock, since another run may have come and gone.
+            if (is_store or (path / METADATA).exists()) and not overwrite:
+                raise FileExistsError(
+                    f"{path} already holds a run; resume it, give another path, "
+                    "or replace it with overwrite=True"
+                )
+            directory._clear()
+        except BaseException:
             directory._lock.close()
-            raise FileExistsError(
-                f"{path} already holds a run; resume it, give another path, "
-                "or replace it with overwrite=True"
-            )
-        (path / METADATA).unlink(missing_ok=True)
-        for name in DIMENSIONS.keys() & os.listdir(path):
-            shutil.rmtree(path / name)
-        directory.sweep()
+            raise
         return directory
+
+    def _clear(self) -> None:
+        """Removes the run, and leaves any other file that users have put beside it."""
+        (self.path / METADATA).unlink(missing_ok=True)
+        for name in DIMENSIONS.keys() & os.listdir(self.path):
+            for pattern in (METADATA, "c.[0-9]*"):
+                for file in (self.path / name).glob(pattern):
+                    file.unlink()
+            with suppress(OSError):
+                (self.path / name).rmdir()
+        self.sweep()
 
     def open(self, name: str) -> Any:
         """A file to write, which the next commit gives this name."""
@@ -93,9 +107,9 @@ class Directory:
         batch, self._batch = self._batch, {}
         return batch
 
-    def commit(self, batch: Batch, *, flush: bool) -> None:
-        """Moves files into place. With `flush`, the commit also outlasts a power cut."""
-        *names, last = batch
+    def commit(self, batch: Batch) -> None:
+        """Moves files into place."""
+        (*names, last), flush = batch, self.durable
         if flush:
             self._flush({*batch.values(), *self._unflushed})
         self._unflushed = set() if flush else self._unflushed | set(batch)
@@ -151,6 +165,8 @@ class Directory:
 
     def _flush(self, names: set[str], mode: int = os.O_RDWR) -> None:
         for name in names:
+            if not self.durable:
+                return
             descriptor = os.open(f"{self._root}/{name}", mode)
             try:
                 os.fsync(descriptor)

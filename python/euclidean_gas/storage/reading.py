@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,13 @@ from .errors import StoreError
 from .header import Header
 from .layout import STATES, SUMMARY, stored_name
 from .lazy import StoredArray
+
+
+class Source(NamedTuple):
+    """The commit that a trace was opened from, and its arrays."""
+
+    header: Header
+    arrays: dict[str, StoredArray]
 
 
 def load(path: Location) -> Any:
@@ -44,10 +51,9 @@ def is_ensemble(path: Path) -> bool:
 
 
 def open_trace(header: Header) -> Trace:
-    source = Source(header)
+    read = _Reader(header).read
     arrays = {
-        name: StoredArray(grid, header.lengths[name], source.read)
-        for name, grid in header.grids.items()
+        name: StoredArray(grid, header.lengths[name], read) for name, grid in header.grids.items()
     }
     fields = header.trace_fields()
     states = {key: arrays[name] for key, name in STATES.items() if name in arrays}
@@ -56,7 +62,7 @@ def open_trace(header: Header) -> Trace:
         summary=_Columns({key: arrays[name] for key, name in SUMMARY.items()}, set(SUMMARY)),
         _states=_Columns(states, {"steps"}),
         _step_traces=_Steps(arrays, fields["planned"].start) if "traced_step" in arrays else {},
-        _source=source,
+        _source=Source(header, arrays),
     )
     if not trace.finished and header.lengths.get("step", 0) > header.regular_states:
         # Resuming replaces the state at which a run broke off.
@@ -65,7 +71,7 @@ def open_trace(header: Header) -> Trace:
     return trace
 
 
-class Source:
+class _Reader:
     """Reads the chunks of one run, and of no other that has since taken its place."""
 
     def __init__(self, header: Header) -> None:
@@ -76,9 +82,9 @@ class Source:
         try:
             return grid.read(self.header.path, index, out)
         finally:
-            self.require_same_run()
+            self._require_same_run()
 
-    def require_same_run(self) -> None:
+    def _require_same_run(self) -> None:
         path = self.header.path
         try:
             status = os.stat(f"{path}/{METADATA}")

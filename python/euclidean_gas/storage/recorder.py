@@ -23,6 +23,8 @@ from .writing import Writer
 _SECONDS_BETWEEN_COMMITS = 0.5
 #: Commits are spaced so that they take no more than this share of the time.
 _SHARE_OF_TIME = 0.03
+#: A run that ends sooner is easy to repeat, and does not wait for the disk.
+_SECONDS_WORTH_FLUSHING = 10.0
 
 
 class StoreRecorder:
@@ -40,8 +42,8 @@ class StoreRecorder:
         self._file: str | None = checkpoint["file"] if checkpoint else None
         #: Those of the first checkpoint and of the latest.
         self._probes: list[Probe] = checkpoint["probes"] if checkpoint else []
-        #: A run too short for a second checkpoint is quicker to repeat than to flush.
-        self._flush = checkpoint is not None
+        writer.directory.durable = checkpoint is not None
+        self._young_until = 0.0 if checkpoint else monotonic() + _SECONDS_WORTH_FLUSHING
         self._summarized = swarm.steps_taken
         #: The last step whose state is wholly written, and the rotations up to it.
         self._kept = (plan.last_kept(swarm.steps_taken) if checkpoint else -1, self._rotations())
@@ -85,7 +87,7 @@ class StoreRecorder:
             return
         self._raise_failure()
         self._probe()
-        self._flush = True
+        self._writer.directory.durable = True
         # The swarm steps on while the disk catches up.
         self._committer = Thread(target=self._commit_aside, args=self._stage("interrupted"))
         self._committer.start()
@@ -93,6 +95,8 @@ class StoreRecorder:
         self._due = started + max(_SECONDS_BETWEEN_COMMITS, cost / _SHARE_OF_TIME)
 
     def finish(self, status: Status) -> Trace:
+        if monotonic() < self._young_until:
+            self._writer.directory.durable = False
         self._wait()
         if status != "interrupted":
             self._raise_failure()
@@ -143,7 +147,7 @@ class StoreRecorder:
         return batch, None if name == previous else previous
 
     def _commit(self, batch: Batch, obsolete: str | None) -> None:
-        self._writer.directory.commit(batch, flush=self._flush)
+        self._writer.directory.commit(batch)
         if obsolete is not None:
             self._writer.directory.remove(obsolete)
         self._committing = False

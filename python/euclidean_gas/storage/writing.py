@@ -63,4 +63,4 @@ def save(trace: Trace, path: Location, overwrite: bool) -> None:
     writer = Writer.create(path, overwrite, trace, plan)
     with closing(writer.directory):
         writer.put(layout.trace_rows(trace))
-        writer.directory.commit(writer.stage(trace, None, first=True), flush=False)
+        writer.directory.commit(writer.stage(trace, None, first=True))
