@@ -11,16 +11,16 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import euclidean_gas as eg
 import numpy as np
 from timing import duration, table
-
-import euclidean_gas as eg
 
 PEAK = """
 import resource, sys, euclidean_gas as eg
 swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=int(sys.argv[1]), seed=0)
 swarm.run(int(sys.argv[2]), record=sys.argv[3], store=sys.argv[4])
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 """
 
 

@@ -178,7 +178,7 @@ import sys, euclidean_gas as eg
 events = []
 sys.addaudithook(lambda event, _: events.append(event))
 trace = eg.load("run.zarr")
-trace.x[0], trace[0].rotations, eg.storage.restore("run.zarr", eg.objectives.Flat())
+trace.x[0], trace[0].rotations, eg.restore("run.zarr", eg.objectives.Flat())
 assert "value" in trace.functions["objective"]["text"]
 assert "pickle.find_class" not in events and not {"landscape", "xarray"} & set(sys.modules)
 """

@@ -13,9 +13,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import euclidean_gas as eg
 import numpy as np
 import pytest
 import xarray as xr
+from euclidean_gas import _core, storage
+from euclidean_gas.storage import BusyError, MismatchError, StoreError, chunks, recorder
 from storing import (
     BOWL,
     LEVELS,
@@ -27,10 +30,6 @@ from storing import (
     stop_at,
 )
 from test_interrupt import interrupt  # noqa: F401
-
-import euclidean_gas as eg
-from euclidean_gas import _core, storage
-from euclidean_gas.storage import BusyError, MismatchError, StoreError, chunks, recorder
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

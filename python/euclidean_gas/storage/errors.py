@@ -21,7 +21,7 @@ class MismatchError(StoreError):
     def __str__(self) -> str:
         return (
             f"{self.reason}. To start a new run from the stored state all the same, "
-            "make a swarm with euclidean_gas.storage.restore(path, ...)"
+            "make a swarm with eg.restore(path, ...)"
         )
 
 
