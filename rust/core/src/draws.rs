@@ -174,7 +174,7 @@ impl<'a> Source<'a> {
         self.block(range, 1, Stream::uniforms)
     }
 
-    /// `d` normals for each row in `range`, which starts at an even row.
+    /// `d` normals for each row of a block. A row's draws depend on where its block starts.
     pub fn normals(self, range: &Range<usize>, d: usize) -> Cow<'a, [f64]> {
         self.block(range, d, Stream::normals)
     }

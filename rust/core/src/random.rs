@@ -1,5 +1,6 @@
 //! Random streams. Every draw is a pure function of the seed, the step, its role and a counter,
-//! through the Philox4x32-10 generator, so no draw depends on the order of the work.
+//! through the Philox4x32-10 generator, so no draw depends on the order of the work. Long runs of
+//! draws come from xoshiro256++ generators that Philox seeds.
 
 use itertools::izip;
 use rand::SeedableRng;
@@ -70,17 +71,38 @@ impl Stream {
 
     /// Uniforms on [0, 1), from number `first` of the stream on. `first` is even.
     pub fn uniforms(self, first: usize, out: &mut [f64]) {
-        fill(first, out, |counters, pairs| {
-            vectorized!(for (pair, &counter) in izip!(pairs, counters) {
-                let (a, b) = self.bits(counter);
-                *pair = [uniform(a), uniform(b)];
-            })
+        debug_assert!(first.is_multiple_of(2));
+        let (counter, (pairs, odd)) = (first as u64 / 2, out.as_chunks_mut::<2>());
+        if let [odd] = odd {
+            *odd = uniform(self.bits(counter + pairs.len() as u64).0);
+        }
+        vectorized!(for (k, pair) in pairs.iter_mut().enumerate() {
+            let (a, b) = self.bits(counter + k as u64);
+            *pair = [uniform(a), uniform(b)];
         });
     }
 
-    /// Standard normals, from number `first` of the stream on. `first` is even.
-    pub fn normals(self, first: usize, out: &mut [f64]) {
-        fill(first, out, |counters, pairs| self.normal_pairs(counters, pairs));
+    /// A run of standard normals. Runs with different names are independent.
+    pub fn normals(self, name: usize, out: &mut [f64]) {
+        vectorized!({
+            let mut generators = Generators::new(self.child(1 << 63 | name as u64));
+            let (mut radii, mut angles) =
+                ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
+            let mut last = [[0.0; 2]; BATCH];
+            for out in out.chunks_mut(2 * BATCH) {
+                let vectors = out.len().div_ceil(2 * LANES);
+                for (radii, angles) in izip!(&mut radii[..vectors], &mut angles) {
+                    (*radii, *angles) = (generators.next(), generators.next());
+                }
+                let whole = out.len() == vectors * 2 * LANES;
+                let pairs =
+                    if whole { out.as_chunks_mut().0 } else { &mut last[..vectors * LANES] };
+                box_muller(radii.as_flattened(), angles.as_flattened(), pairs);
+                if !whole {
+                    out.copy_from_slice(&last.as_flattened()[..out.len()]);
+                }
+            }
+        });
     }
 
     /// Standard normals for each of `keys`, whatever the other keys are. A row of the result has
@@ -99,39 +121,52 @@ impl Stream {
             }
         });
         let mut pairs = vec![[0.0; 2]; len];
-        self.normal_pairs(&counters[..len], &mut pairs);
-        pairs.into_flattened()
-    }
-
-    /// Box and Muller's method, on one block a pair.
-    fn normal_pairs(self, counters: &[u64], pairs: &mut [[f64; 2]]) {
+        let batches = izip!(counters[..len].chunks(BATCH), pairs.chunks_mut(BATCH));
         vectorized!({
-            let (mut radii, mut angles) = ([0u64; BATCH], [0u64; BATCH]);
-            for (counters, pairs) in izip!(counters.chunks(BATCH), pairs.chunks_mut(BATCH)) {
+            let (mut radii, mut angles) = ([0; BATCH], [0; BATCH]);
+            for (counters, pairs) in batches {
                 for (&counter, radius, angle) in izip!(counters, &mut radii, &mut angles) {
                     (*radius, *angle) = self.bits(counter);
                 }
-                for (pair, &radius, &angle) in izip!(pairs, &radii, &angles) {
-                    let (radius, (sin, cos)) = (normal_radius(radius), direction(angle));
-                    *pair = [radius * cos, radius * sin];
-                }
+                box_muller(&radii, &angles, pairs);
             }
         });
+        pairs.into_flattened()
     }
 }
 
-/// Fills `out` with the pairs that `convert` makes of counters, from number `first` on.
-fn fill(first: usize, out: &mut [f64], convert: impl Fn(&[u64], &mut [[f64; 2]])) {
-    debug_assert!(first.is_multiple_of(2));
-    let (first, len) = (first as u64 / 2, out.len().div_ceil(2).next_multiple_of(LANES));
-    let counters = vectorized!(Vec::from_iter(first..first + len as u64));
-    let (whole, rest) = out.split_at_mut(out.len() - out.len() % (2 * LANES));
-    let (counters, last_counters) = counters.split_at(whole.len() / 2);
-    convert(counters, whole.as_chunks_mut().0);
-    if !rest.is_empty() {
-        let mut last = [[0.0; 2]; LANES];
-        convert(last_counters, &mut last);
-        rest.copy_from_slice(&last.as_flattened()[..rest.len()]);
+/// Eight xoshiro256++ generators side by side. In bulk they cost a third of what Philox does.
+struct Generators([[u64; LANES]; 4]);
+
+impl Generators {
+    #[inline(always)]
+    fn new(stream: Stream) -> Self {
+        let mut words = [[0; LANES]; 4];
+        let (low, high) = words.as_flattened_mut().split_at_mut(2 * LANES);
+        for (k, (low, high)) in izip!(low, high).enumerate() {
+            (*low, *high) = stream.bits(k as u64);
+        }
+        Self(words)
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> [u64; LANES] {
+        let ([a, b, c, d], mut out) = (&mut self.0, [0; LANES]);
+        for k in 0..LANES {
+            out[k] = a[k].wrapping_add(d[k]).rotate_left(23).wrapping_add(a[k]);
+            let (ac, bd) = (a[k] ^ c[k], b[k] ^ d[k]);
+            (a[k], b[k], c[k], d[k]) = (a[k] ^ bd, b[k] ^ ac, ac ^ b[k] << 17, bd.rotate_left(45));
+        }
+        out
+    }
+}
+
+/// Makes a pair of normals from 64 bits for its length and 64 for its direction.
+#[inline(always)]
+fn box_muller(radii: &[u64], angles: &[u64], pairs: &mut [[f64; 2]]) {
+    for (pair, &radius, &angle) in izip!(pairs, radii, angles) {
+        let (radius, (sin, cos)) = (normal_radius(radius), direction(angle));
+        *pair = [radius * cos, radius * sin];
     }
 }
 
@@ -185,13 +220,27 @@ mod tests {
     }
 
     #[test]
-    fn draws_do_not_depend_on_how_they_are_split() {
+    fn each_lane_is_xoshiro() {
+        let mut lanes = Generators::new(Stream::new(7, 3, Role::Jitter));
+        let words = lanes.0.map(|word| word[5].to_le_bytes());
+        let mut reference = Xoshiro256PlusPlus::from_seed(words.as_flattened().try_into().unwrap());
+        for _ in 0..100 {
+            assert_eq!(lanes.next()[5], rand::Rng::next_u64(&mut reference));
+        }
+    }
+
+    #[test]
+    fn draws_do_not_depend_on_what_is_drawn_with_them() {
         let stream = Stream::new(7, 3, Role::Jitter);
         let (mut whole, mut part) = (vec![0.0; 400], vec![0.0; 131]);
-        stream.normals(0, &mut whole);
-        stream.normals(200, &mut part);
+        stream.uniforms(0, &mut whole);
+        stream.uniforms(200, &mut part);
         assert_eq!(part, whole[200..331]);
-        assert_eq!(stream.keyed_normals([9, 2].into_iter(), 3)[4..7], whole[8..11]);
+        stream.normals(0, &mut whole);
+        stream.normals(0, &mut part);
+        assert_eq!(part, whole[..131]);
+        let keyed = |keys: &[u64]| stream.keyed_normals(keys.iter().copied(), 19);
+        assert_eq!(keyed(&[9, 2])[20..39], keyed(&[2])[..19]);
     }
 
     #[test]
@@ -212,6 +261,8 @@ mod tests {
         let mut block = [0.0; 4096];
         for first in (0..DRAWS).step_by(block.len()) {
             stream.normals(first, &mut block);
+            let keyed = stream.keyed_normals([first as u64].into_iter(), block.len() / 2);
+            block[..keyed.len()].copy_from_slice(&keyed);
             for z in block {
                 counts[((4.0 * z + 20.0) as usize).min(39)] += 1.0;
             }

@@ -111,7 +111,7 @@ impl<'a> Pool<'a> {
         mut squared: Option<&mut [f64]>,
         threads: &Threads,
     ) -> Result<()> {
-        let size = block_rows(self.width / 4 + 1).max(64);
+        let size = block_rows(self.width / 16 + 1).max(64);
         let mut distances = squared.as_deref_mut().map(|squared| squared.chunks_mut(size));
         let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
         let tasks = izip!(blocks(drawn.len(), size), drawn.chunks_mut(size), distances);
