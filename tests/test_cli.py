@@ -225,7 +225,7 @@ def test_a_store_is_overwritten_only_on_request(command, run):
     run(FILE, "--store", "my run")
     other = FILE.replace("= 10", "= 3")
     assert "resume 'my run'" in run(other, "--store", "my run", code=2)["error"].replace('"', "'")
-    assert "nothing to resume" in command("resume", "my run").err
+    assert "already finished" in command("resume", "my run").err
     assert len(eg.load("my run")) == 10
     run(other, "--store", "my run", "--overwrite")
     assert len(eg.load("my run")) == 3

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from euclidean_gas.ensembles import ReplicaWarning
-from euclidean_gas.storage import MismatchError, StoreError
+from euclidean_gas.storage import BusyError, MismatchError, StoreError
 from numpy.testing import assert_array_equal
 from test_ensemble import BOWL, CONFIG, assert_same_run
 
@@ -140,6 +140,14 @@ def test_resuming_ends_on_the_same_bits(store, trouble, capsys):
     assert_same_ensemble(eg.resume(store, bowl()), run(None, bowl(), **start))
     assert eg.resume(store).finished
     assert "already finished" in capsys.readouterr().err
+
+
+def test_a_second_writer_is_refused(store):
+    def intrude(x):
+        with pytest.raises(BusyError, match="another run is writing"):
+            run(store, overwrite=True)
+
+    assert run(store, bowl(hook=intrude), steps=1, workers=1).finished
 
 
 def test_a_removed_replica_is_run_again(store):

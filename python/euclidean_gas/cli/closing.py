@@ -149,6 +149,8 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
     table += _table(rows)
     if "extinct" in statuses:
         table += "\nAn extinct replica counts as 0 alive. The other means are over the survivors."
+    if "failed" in statuses:
+        table += "\nThe means leave out the replicas that failed."
     parts = [table]
     if failures := result["failures"]:
         from ..ensembles.design import describe

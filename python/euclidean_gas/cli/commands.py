@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
@@ -48,7 +47,12 @@ def run(arguments: Namespace) -> dict[str, Any]:
         except MismatchError as error:
             raise Mistake(f"{error.reason}. Choose another --store, or --overwrite it") from None
     swarm = experiment.swarm(arguments.workers)
-    if store is not None and not arguments.overwrite and (store / "zarr.json").exists():
+    if (
+        store is not None
+        and not arguments.overwrite
+        and (store / "zarr.json").exists()
+        and not (store / "ensemble.json").exists()
+    ):
         raise Mistake(
             f"{store} already holds a store; choose another --store, replace it with --overwrite, "
             f"or go on with it: {command_line('resume', store)}"
@@ -61,10 +65,9 @@ def resume(arguments: Namespace) -> dict[str, Any]:
 
     store = arguments.store
     stored = storage.load(store)
-    if stored.finished:
-        print(f"{store} is finished; there is nothing to resume", file=sys.stderr)
-        return _result(stored, store, None)
-    options = _functions(stored, arguments) | {"progress": arguments.progress}
+    # The library says so if the run has finished, and then needs no functions.
+    options = {} if stored.finished else _functions(stored, arguments)
+    options["progress"] = arguments.progress
     if isinstance(stored, Trace):
         work = partial(storage.resume, store, threads=arguments.workers, **options)
     else:
@@ -72,7 +75,7 @@ def resume(arguments: Namespace) -> dict[str, Any]:
 
         work = partial(resume_ensemble, store, workers=arguments.workers, **options)
     try:
-        return _timed(work, store)
+        return _timed(work, store) | ({"seconds": None} if stored.finished else {})
     except TypeError as error:
         if "objective" in options:
             raise

@@ -65,10 +65,10 @@ def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
         return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
     if isinstance(error, MismatchError):
         return f"{error.reason}. {commands.RESTART}", _REFUSED
-    if isinstance(error, StoreError | ImportError | FileExistsError | FileNotFoundError):
-        return str(error), _REFUSED
-    if isinstance(error, MemoryError):
-        return f"{error}".partition(". Record less")[0], _REFUSED
+    if isinstance(
+        error, StoreError | ImportError | FileExistsError | FileNotFoundError | MemoryError
+    ):
+        return str(error).replace("with store=", "with --store DIR"), _REFUSED
     if isinstance(error, ValueError | TypeError | ArithmeticError | OSError):
         return f"the run failed: {error}{_advice(arguments)}", _FAILED
     raise error

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
@@ -110,13 +111,14 @@ def ensemble(
     if not isinstance(overwrite, bool):
         raise TypeError(f"overwrite must be True or False, got {overwrite!r}")
     metadata = None if metadata is None else checked_metadata(metadata)
+    _require_memory(design, stored=store is not None)
     if store is None:
-        _require_memory(design)
         return _reported(_in_memory(design, metadata or {}, executor, workers, progress))
-    from .stored import EnsembleStore
+    from .stored import EnsembleStore, writing
 
-    prepared = EnsembleStore.prepare(store, design, overwrite, metadata)
-    return _reported(_stored(design, prepared, executor, workers, progress))
+    with writing(store) as path:
+        prepared = EnsembleStore.prepare(path, design, overwrite, metadata)
+        return _reported(_stored(design, prepared, executor, workers, progress))
 
 
 def load_ensemble(path: str | os.PathLike[str]) -> Ensemble:
@@ -137,17 +139,23 @@ def resume_ensemble(
     progress: Show = None,
 ) -> Ensemble:
     """Finishes a stored ensemble. `euclidean_gas.resume` calls this, on the default executor."""
-    from .stored import EnsembleStore
+    from .stored import EnsembleStore, writing
 
     _check_workers(executor, workers)
-    store = EnsembleStore.open(path)
     given = {"objective": objective, "potential": potential, "extra_force": extra_force}
-    finished = store.load().finished
-    design = store.design(given, needed=not finished)
-    store.require_functions(design)
-    if finished:
+    store = EnsembleStore.open(path)
+    if (runs := store.load()).finished:
+        store.require_functions(store.design(given, needed=False))
         print(f"{store.path} is already finished", file=sys.stderr)
-    return _reported(_stored(design, store, executor, workers, progress))
+        # A finished store may be read-only.
+        if store.has_summaries:
+            return runs
+    with writing(path):
+        # Another writer may have changed it before the lock was taken.
+        store = EnsembleStore.open(path)
+        design = store.design(given, needed=not store.load().finished)
+        store.require_functions(design)
+        return _reported(_stored(design, store, executor, workers, progress))
 
 
 def _check_workers(executor: object, workers: object) -> None:
@@ -226,19 +234,18 @@ def _spread(
     return assemble(spread.outcomes)
 
 
-def _require_memory(design: Design) -> None:
-    start, plan = start_of(design.starts, 0), design.plan
-    sizes = ((point.walkers(start), point.config.d) for point in design.points)
-    needed = len(design.seeds) * sum(plan.memory(n, d) for n, d in sizes)
+def _require_memory(design: Design, stored: bool) -> None:
+    """The summaries are gathered in memory even with a store."""
+    start = start_of(design.starts, 0)
+    plan = replace(design.plan, record="summary") if stored else design.plan
+    each_seed = sum(plan.memory(point.walkers(start), point.config.d) for point in design.points)
+    job = f"an ensemble of {len(design.seeds) * len(design.points)} replicas"
     try:
-        _core.require_memory(
-            needed, f"the traces of {len(design.seeds) * len(design.points)} replicas"
-        )
+        _core.require_memory(len(design.seeds) * each_seed, job)
     except MemoryError as error:
-        raise MemoryError(
-            f"{error}. Record less, keep fewer states with every=, write them to disk with store=, "
-            "or run fewer replicas or steps"
-        ) from None
+        less = "Record less, keep fewer states with every=, write them to disk with store=, or run"
+        advice = "Run" if plan.record == "summary" else less
+        raise MemoryError(f"{error}. {advice} fewer replicas or steps") from None
 
 
 def _reported(runs: Ensemble) -> Ensemble:

@@ -8,7 +8,7 @@ import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -23,8 +23,8 @@ from .._extras import require
 from .._running import Plan
 from ..config import GasConfig
 from ..objective import as_objective
-from ..storage import MismatchError, StoreError
-from ..storage.directory import METADATA, Location, locate
+from ..storage import BusyError, MismatchError, StoreError
+from ..storage.directory import METADATA, Directory, Location, locate
 from ..storage.errors import damaged
 from .design import ROLES, Design, Label, Point, describe, per_seed, start_of
 from .replica import Outcome, Replica
@@ -34,6 +34,26 @@ FORMAT = 1
 MANIFEST = "ensemble.json"
 #: The stored replicas of each point on whose checkpoints a Python function is tried.
 _REPLICAS_CHECKED = 4
+
+
+@contextmanager
+def writing(location: Location) -> Iterator[Path]:
+    """Takes a directory that is new, empty or an ensemble's, and keeps other writers out."""
+    for module in ("zarr", "xarray"):
+        require(module, "store")
+    path = locate(location)
+    free = not path.exists() or (path.is_dir() and all(map(_is_ours, os.listdir(path))))
+    if not (free or (path / MANIFEST).is_file()):
+        raise FileExistsError(
+            f"{path} exists and is not a stored ensemble, so it is never overwritten; "
+            "give a new path or an empty directory"
+        )
+    try:
+        lock = Directory(path / ".lock")
+    except BusyError:
+        raise BusyError(f"another run is writing to {path}; wait for it, or stop it") from None
+    with closing(lock):
+        yield path
 
 
 class EnsembleStore:
@@ -59,25 +79,14 @@ class EnsembleStore:
         return cls(path, manifest)
 
     @classmethod
-    def prepare(
-        cls, path: Location, design: Design, overwrite: bool, metadata: Any
-    ) -> "EnsembleStore":
-        """Makes a store, or takes one whose replicas all belong to `design`."""
-        for module in ("zarr", "xarray"):
-            require(module, "store")
-        path = locate(path)
+    def prepare(cls, path: Path, design: Design, overwrite: bool, metadata: Any) -> "EnsembleStore":
+        """Makes a store, or takes one whose replicas all belong to `design`. It needs `writing`."""
         starts = _packed(design.starts)
         store = cls(path, _manifest(design, starts, metadata))
-        if not (path / MANIFEST).is_file():
-            if path.exists() and not (path.is_dir() and all(map(_is_ours, os.listdir(path)))):
-                raise FileExistsError(
-                    f"{path} exists and is not a stored ensemble; choose another directory"
-                )
-            path.mkdir(parents=True, exist_ok=True)
-        elif overwrite:
+        if overwrite:
             store.drop_summaries()
             store._remove([*path.glob("replicas")])
-        else:
+        elif (path / MANIFEST).is_file():
             stored = cls.open(path)
             stored.require_part_of(design)
             store.manifest["failures"] = stored.manifest["failures"]
@@ -215,6 +224,10 @@ class EnsembleStore:
                 if {*old} != {*new} or not all(np.array_equal(old[a], new[a]) for a in old):
                     yield f"its seed {seed} has another start"
 
+    @property
+    def has_summaries(self) -> bool:
+        return (self.path / METADATA).exists()
+
     def drop_summaries(self) -> None:
         """Unlists the summaries, which are about to go out of date."""
         (self.path / METADATA).unlink(missing_ok=True)
@@ -229,7 +242,7 @@ class EnsembleStore:
 
     def write_summaries(self, runs: Ensemble) -> None:
         """Makes the directory a Zarr group, unless it still is one."""
-        if (self.path / METADATA).exists():
+        if self.has_summaries:
             return
         draft = self.path / ".summaries"
         with warnings.catch_warnings():
@@ -301,7 +314,9 @@ def _is_array(metadata: Path) -> bool:
 
 def _is_ours(name: str) -> bool:
     """Whether a kill before the first manifest may have left this entry."""
-    return re.fullmatch(r"\.ensemble-draft|start-[0-9a-f]{16}\.npz", name) is not None
+    return (
+        re.fullmatch(r"\.lock|\.removed|\.ensemble-draft|start-[0-9a-f]{16}\.npz", name) is not None
+    )
 
 
 def _replace(path: Path, data: bytes) -> None:
