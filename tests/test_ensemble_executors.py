@@ -15,15 +15,19 @@ from euclidean_gas.ensembles import EnsembleError, ReplicaWarning, pools
 from test_ensemble import BOWL, CONFIG, assert_same_run
 
 LAMBDAS = eg.Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 
-@pytest.fixture(params=["forked", "fresh"])
-def processes(request, monkeypatch):
-    """Each kind of process that the default executor may choose."""
-    if request.param == "forked" and sys.platform != "linux":
+@pytest.fixture
+def forked(monkeypatch):
+    if sys.platform != "linux":
         pytest.skip("only Linux forks")
-    monkeypatch.setattr(pools, "_can_fork", lambda: request.param == "forked")
+    monkeypatch.setattr(pools, "_can_fork", lambda: True)
+
+
+@pytest.fixture
+def fresh(monkeypatch):
+    monkeypatch.setattr(pools, "_can_fork", lambda: False)
+    monkeypatch.setattr(pools, "_SECONDS_WORTH_A_PROCESS", 0.0)
 
 
 def check(objective, **options):
@@ -39,12 +43,19 @@ def test_threads_give_the_single_runs(workers):
     check(BOWL, workers=workers)
 
 
-@pytest.mark.usefixtures("processes")
-def test_lambdas_give_the_single_runs():
-    check(LAMBDAS, workers=2)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("processes", ["forked", "fresh"])
+def test_closures_give_the_single_runs_in_other_processes(processes, request, tmp_path):
+    def value(x):
+        (tmp_path / str(os.getpid())).touch()
+        return (x**2).sum(axis=1)
+
+    request.getfixturevalue(processes)
+    check(eg.Objective(value, lambda x: 2 * x, batched=True), workers=2)
+    assert len(os.listdir(tmp_path)) > 1
 
 
-@pytest.mark.usefixtures("processes")
+@pytest.mark.usefixtures("forked")
 def test_python_objectives_run_in_two_processes_at_once(tmp_path):
     def meet(x):
         (tmp_path / str(os.getpid())).touch()
@@ -58,17 +69,24 @@ def test_python_objectives_run_in_two_processes_at_once(tmp_path):
     assert len({os.getpid(), *runs.summary["input_best_objective"].flat}) == 3
 
 
-def test_what_can_neither_fork_nor_pickle_runs_in_the_caller(monkeypatch):
+@pytest.mark.usefixtures("fresh")
+def test_what_a_fresh_process_gets_wrong_runs_in_the_caller(monkeypatch):
+    monkeypatch.setattr(time, "altzone", 0.5)
+    changed = eg.Objective(lambda x: x @ x + time.altzone, lambda x: 2 * x)
+    with pytest.warns(RuntimeWarning, match="give other results"):
+        check(changed, workers=2)
+    lock = threading.Lock()
+    with pytest.warns(RuntimeWarning, match="cannot be sent"):
+        check(eg.Objective(lambda x: x @ x + lock.locked(), lambda x: 2 * x), workers=2)
+
+
+def test_jax_prevents_a_fork_and_a_brief_job_starts_no_process(monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", sys)
-    lock, callers = threading.Lock(), set()
-
-    def value(x):
-        with lock:
-            callers.add(threading.get_ident())
-        return x @ x
-
-    check(eg.Objective(value, lambda x: 2 * x), workers=2)
-    assert callers == {threading.get_ident()}
+    monkeypatch.setattr(pools, "_SECONDS_WORTH_A_PROCESS", 1e3)
+    calls = []
+    counted = eg.Objective(lambda x: calls.append(x) or x @ x, lambda x: 2 * x)
+    eg.ensemble(CONFIG, counted, n=1, steps=10, seeds=4, workers=2)
+    assert len(calls) >= 40
 
 
 def test_standard_executors_are_used_and_left_open():
@@ -97,9 +115,8 @@ def test_dask_cluster_of_worker_processes():
             check(BOWL, executor=client)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_a_replica_that_kills_its_process_loses_no_other(monkeypatch):
-    monkeypatch.setattr(pools, "_can_fork", lambda: True)
+@pytest.mark.usefixtures("forked")
+def test_a_replica_that_kills_its_process_loses_no_other():
     objective = eg.Objective(lambda x: os._exit(9) if x[0] == 1.5 else x @ x, lambda x: 2 * x)
     x = np.zeros((20, 1, 2))
     x[[2, 13], 0, 0] = 1.5
@@ -109,10 +126,9 @@ def test_a_replica_that_kills_its_process_loses_no_other(monkeypatch):
     assert_same_run(runs.trace(14), eg.Swarm(CONFIG, objective, x=x[14], seed=14).run(3))
 
 
-@posix
+@pytest.mark.usefixtures("forked")
 @pytest.mark.parametrize(("objective", "workers"), [(BOWL, 1), (BOWL, 2), (LAMBDAS, 2)])
-def test_ctrl_c_stops_every_worker_and_keeps_what_was_done(objective, workers, monkeypatch):
-    monkeypatch.setattr(pools, "_can_fork", lambda: sys.platform == "linux")
+def test_ctrl_c_stops_every_worker_and_keeps_what_was_done(objective, workers):
     alive = np.ones((4, 2000))
     alive[0] = 0
     threads = threading.active_count()

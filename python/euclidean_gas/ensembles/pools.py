@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import TypeAlias
 
@@ -21,6 +22,7 @@ Batch: TypeAlias = Sequence[int]
 
 #: Libraries whose threads leave a forked child deadlocked.
 _UNFORKABLE = {"jax", "torch", "tensorflow", "cupy", "polars"}
+_SECONDS_WORTH_A_PROCESS = 2.0
 
 
 def cores() -> int:
@@ -130,18 +132,68 @@ def _serve(parent: int, board: Board | None = None) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+class UnfaithfulError(Exception):
+    """The user's functions do not work in a fresh process as they do in this one."""
+
+
 class Interpreters(Pool):
     """Fresh processes. Unlike the standard library's, loky's take lambdas and unguarded scripts."""
 
     def __init__(self, jobs: Sequence[Job], threads: int, workers: int, board: Board) -> None:
         from loky import ProcessPoolExecutor
 
-        self._loky = ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),))
+        jax = sys.modules.get("jax")
+        env = {"JAX_ENABLE_X64": str(jax.config.jax_enable_x64)} if jax else {}
+        self._loky = ProcessPoolExecutor(
+            workers, initializer=_serve, initargs=(os.getpid(),), env=env
+        )
         super().__init__(self._loky, jobs, threads)
         self._board = board
+        try:
+            self._require_same_steps(_samples(jobs))
+        except BaseException:
+            self._loky.shutdown(kill_workers=True)
+            raise
+
+    def _require_same_steps(self, jobs: list[Job]) -> None:
+        """A fresh process lacks what the user changed at run time, such as a module's variable."""
+        there = self._loky.submit(_first_steps, jobs)
+        here = _first_steps(jobs)
+        if error := there.exception():
+            raise UnfaithfulError(f"cannot be sent to a fresh process ({error})")
+        if there.result() != here:
+            raise UnfaithfulError("give other results in a fresh process")
 
     def close(self) -> None:
         self._loky.shutdown(kill_workers=bool(self._board.stop[0]))
+
+
+def _samples(jobs: Sequence[Job]) -> list[Job]:
+    """The smallest job of each combination of functions."""
+    ordered = sorted(jobs, key=lambda job: -job.cost)
+    return [*{(id(job.point.objective), id(job.point.potential)): job for job in ordered}.values()]
+
+
+def _first_steps(jobs: list[Job]) -> list[bytes | str]:
+    """What each job's functions give in its first step, as a digest or an exception's name."""
+    results: list[bytes | str] = []
+    for job in jobs:
+        try:
+            step = job.point.swarm(job.seed, job.start).step()
+            results.append(sha256(step.reward.tobytes() + step.forces.tobytes()).digest())
+        except Exception as error:
+            results.append(type(error).__name__)
+    return results
+
+
+def _is_brief(jobs: Sequence[Job]) -> bool:
+    """Whether all jobs would end before fresh processes have paid for their start."""
+    samples = _samples(jobs)
+    _first_steps(samples)  # a compiler may be at work in the first call
+    start = time.perf_counter()
+    _first_steps(samples)
+    pace = (time.perf_counter() - start) / sum(job.cost for job in samples)
+    return pace * sum(job.cost * job.plan.last for job in jobs) < _SECONDS_WORTH_A_PROCESS
 
 
 def local_pool(jobs: Sequence[Job]) -> type[Threads] | type[Interpreters] | None:
@@ -157,13 +209,7 @@ def local_pool(jobs: Sequence[Job]) -> type[Threads] | type[Interpreters] | None
         return Forks
     if daemon or not python:
         return None if python else Threads
-    import cloudpickle  # type: ignore[import-untyped]
-
-    try:
-        cloudpickle.dumps([job.point for job in jobs])
-    except Exception:
-        return None
-    return Interpreters
+    return None if _is_brief(jobs) else Interpreters
 
 
 def _can_fork() -> bool:

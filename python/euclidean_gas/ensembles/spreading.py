@@ -1,11 +1,12 @@
 """Hands out replicas in batches, and collects whatever becomes of them."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
 
 from .._progress import Progress
-from .pools import Batch, Board, Pool, cores, local_pool
+from .pools import Batch, Board, Pool, UnfaithfulError, cores, local_pool
 from .replica import Job, Outcome, run_batch
 
 #: The workers that an executor is taken to have, if the user does not say.
@@ -28,7 +29,11 @@ class Spread:
         workers = min(available, len(jobs))
         if workers > 1 and (kind := local_pool(jobs)):
             pool = partial(kind, jobs, available // workers, workers, self._board)
-            return self._persist(pool, list(_batches(jobs, workers)))
+            try:
+                return self._persist(pool, list(_batches(jobs, workers)))
+            except UnfaithfulError as error:
+                message = f"the replicas run one after another, because their functions {error}"
+                warnings.warn(message, RuntimeWarning, stacklevel=5)
         if not self._keep(range(len(jobs)), run_batch(jobs, available, self._bar.reach)):
             raise KeyboardInterrupt
 
