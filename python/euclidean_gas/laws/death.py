@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .estimate import Average, Estimate, known
 
-#: The batches' sums, their weights and the peaks, and then the ceilings.
+#: The batches' sums, their weights and the peaks, and then the two ends of the range.
 Exits: TypeAlias = tuple[tuple[Floats, Floats, Floats], Floats]
 
 
@@ -33,50 +34,60 @@ class Death:
     given_donor: Estimate
 
 
-def _chance(average: Average, unseen: Floats, exact: bool = False) -> Estimate:
+def _chance(average: Average, unseen: ArrayLike, exact: bool = False) -> Estimate:
     return Average(average.value.clip(0, 1), average.errors).estimate(unseen, exact)
 
 
-def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, steady: bool) -> Death:
-    """One walker's figures, with one for each donor.
+def _farthest(value: Floats, low: ArrayLike, high: ArrayLike) -> Floats:
+    return np.maximum(np.abs(value - low), np.abs(high - value))
 
-    `drawn` is its donor's law, and `fates` the probabilities of cloning from each donor and of
-    persisting, if those are exact. A `steady` walker keeps its velocity if it persists.
+
+def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, steady: bool) -> Death:
+    """One walker's figures. Its fates are to clone from each donor, and then to persist.
+
+    `drawn` is its donor's law, and `fates` the fates' probabilities, if those are exact.
+    A `steady` walker keeps its velocity if it persists.
     """
-    (sums, counts, peaks), ceilings = exits
+    (sums, counts, peaks), (low, high) = exits
     (weights, deaths), (heaviest, deadliest) = np.hsplit(sums, 2), np.split(peaks, 2)
     given = Average.of(deaths, weights)
-    with np.errstate(invalid="ignore"):
-        unseen = np.maximum(ceilings * heaviest, deadliest) / weights.sum(axis=0)
     if steady:
-        given.value[-1], given.errors[:, -1], unseen[-1] = ceilings[-1], 0, 0
+        given.value[-1], given.errors[:, -1] = low[-1], 0
+    with np.errstate(invalid="ignore"):
+        high = np.fmax(high, deadliest / heaviest).clip(0, 1)
+        unseen = _farthest(given.value, low, high) * (heaviest / weights.sum(axis=0))
     conditional = _chance(given, unseen)
     if fates is None:
-        factors = np.r_[drawn, 1.0]
-        worst = max(drawn @ ceilings[:-1], ceilings[-1], *factors * deadliest)
-        total = _chance(Average.of(deaths @ factors, counts), np.asarray(worst / samples))
+        mixed = Average.of(deaths @ np.r_[drawn, 1.0], counts)
+        # One more map may accept just the safer donors, or just the deadlier ones.
+        ends = drawn @ np.minimum(low[:-1], low[-1]), drawn @ np.maximum(high[:-1], high[-1])
+        total = _chance(mixed, _farthest(mixed.value, *ends) / samples)
     else:
-        seen = ~np.isnan(given.value)
-        missed = fates[~seen] @ ceilings[~seen]
+        seen = (fates > 0) & ~np.isnan(given.value)
         mixed = Average(given.value[seen] @ fates[seen], given.errors[:, seen] @ fates[seen])
-        total = _chance(mixed, unseen[seen] @ fates[seen] + missed, steady and not fates[:-1].any())
-    return Death(total, known(ceilings[-1]) if steady else conditional[-1], conditional[:-1])
+        missed = np.nansum(unseen[seen] * fates[seen]) + high[~seen] @ fates[~seen]
+        total = _chance(mixed, missed, steady and not fates[:-1].any())
+    return Death(total, known(low[-1]) if steady else conditional[-1], conditional[:-1])
+
+
+def _worst(exits: Exits) -> float:
+    """The most that any walker's sample may be: it may yet clone from the most exposed donor."""
+    (_, _, peaks), (_, high) = exits
+    return float(min(1.0, max(high[0], peaks[:-1].max())))
 
 
 def of_rows(exits: Exits, samples: int, exact: bool) -> Estimate:
-    """Every walker's probability. Any of them may yet clone from the most exposed donor."""
-    (sums, counts, peaks), ceilings = exits
-    worst = min(1.0, max(ceilings[0], peaks[:-1].max()))
-    return _chance(Average.of(sums[:, :-1], counts), np.asarray(worst / samples), exact)
+    """Every walker's probability."""
+    (sums, counts, _), (low, _) = exits
+    rows = Average.of(sums[:, :-1], counts)
+    return _chance(rows, _farthest(rows.value, low, _worst(exits)) / samples, exact)
 
 
 def extinction(exits: Exits, rows: Estimate, samples: int) -> Estimate:
     """The probability that all die, given the figures of the `rows`."""
-    if rows.exact:
-        return known(rows.value.prod())
-    (sums, counts, peaks), ceilings = exits
+    (sums, counts, peaks), _ = exits
     # Every walker may meet its worst sample at once, and one may have a worse one still to come.
-    missed = np.minimum(rows.stderr + rows.value, max(ceilings[0], peaks[:-1].max()) / samples)
+    missed = (rows.value + rows.stderr - peaks[:-1]).clip(0, _worst(exits) / samples)
     worst = np.maximum(peaks[:-1], missed).clip(np.finfo(np.float64).tiny, 1)
     unseen = worst.prod() * max(1 / samples, (missed / worst).max())
     return _chance(Average.of(sums[:, -1], counts), unseen)

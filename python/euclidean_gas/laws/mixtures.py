@@ -254,16 +254,17 @@ class ClonedVelocity(VectorLaw):
         velocity, the radius is 0 and the centre is the velocity itself.
     """
 
-    def __init__(self, spheres: Floats, reach: float, bounds: Ints) -> None:
+    def __init__(self, spheres: Floats, reach: Floats, restitution: float, bounds: Ints) -> None:
         self.centers: Floats = read_only(spheres[:, :-1])
         self.radii: Floats = read_only(spheres[:, -1])
-        self.exact, self._reach, self._bounds = reach == 0, reach, bounds
+        self.exact, self._bounds = not reach.any(), bounds
+        self._reach, self._restitution = reach, restitution
 
     @cached_property
     def _mean(self) -> Moment:
         offsets = self.centers - self.centers[0]
         shift = _sampled(self._bounds, lambda part: offsets[part].sum(axis=0))
-        unseen = np.asarray(self._reach / len(self.radii))
+        unseen = self._reach / len(self.radii)
         return Average(self.centers[0] + shift.value, shift.errors), unseen
 
     @cached_property
@@ -274,7 +275,10 @@ class ClonedVelocity(VectorLaw):
             spheres = self.radii[part] @ self.radii[part] / d * np.eye(d)
             return np.asarray(offsets[part].T @ offsets[part] + spheres)
 
-        return _sampled(self._bounds, total), np.asarray(self._reach**2 / samples)
+        sphere = np.mean((self._restitution * self._reach) ** 2) * np.eye(d)
+        return _sampled(self._bounds, total), (
+            np.outer(self._reach, self._reach) + sphere
+        ) / samples
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
         parts = rng.integers(len(self.radii), size=size)

@@ -198,7 +198,7 @@ class WalkerLaws:
     def cloned_velocity(self, i: int) -> ClonedVelocity:
         """The law of a walker's velocity after the collisions."""
         spheres = self._engine.velocity_spheres(self._row(i))
-        return ClonedVelocity(spheres, self._reach(i), self._bounds)
+        return ClonedVelocity(spheres, self._reach(i), self.config.restitution, self._bounds)
 
     def next_position(self, i: int) -> NextPosition:
         """The law of a walker's position after the whole step, whether it survives or not."""
@@ -232,7 +232,10 @@ class WalkerLaws:
     @cached_property
     def extinction_probability(self) -> Estimate:
         """The probability that no walker is alive after the step."""
-        return extinction(self._exits, self.death_probability, self.samples)
+        rows = self.death_probability
+        return (
+            known(rows.value.prod()) if rows.exact else extinction(self._exits, rows, self.samples)
+        )
 
     def death_field(self, x: ArrayLike, v: ArrayLike | None = None) -> Estimate:
         """The probability that the motion from a state after cloning ends outside the box.
@@ -309,12 +312,14 @@ class WalkerLaws:
     def _alone(self) -> bool:
         return self._n == len(self._frames) == 1
 
-    def _reach(self, i: int) -> float:
-        """The largest difference between a walker's velocity and any that it can meet."""
+    def _reach(self, i: int) -> Floats:
+        """(d,) How far a walker's velocity is from any that it may copy, or from a pair's mean."""
         v = np.vstack([self._frames[0]["v"], *(past["v"][past["alive"]] for past in self._frames)])
-        return float(np.hypot.reduce(v - v[i], axis=1, initial=0.0).max())
+        return np.asarray(
+            np.abs(v - v[i]).max(axis=0) / (1 if self.config.collision == "copy" else 2)
+        )
 
     def _steady(self, i: int) -> bool:
         """Whether a walker is alive, and keeps its velocity if it persists."""
-        unmoved = self.config.collision != "component" or self._reach(i) == 0
+        unmoved = self.config.collision != "component" or not self._reach(i).any()
         return bool(self._alive[i]) and unmoved

@@ -114,13 +114,13 @@ impl WalkerLaws {
         Ok((table(py, outcomes.positions, 2 * self.d)?, outcomes.spread))
     }
 
-    /// The sums and the ceilings: of all rows, or of the fates of row `i`.
+    /// The sums and the range: of all rows, or of the fates of row `i`.
     fn deaths<'py>(&self, py: Python<'py>, i: Option<usize>) -> PyResult<(Sums<'py>, Array<'py>)> {
         let deaths = interruptible(py, |interrupt| match i {
             Some(i) => self.laws.deaths_by_fate(i, interrupt),
             None => self.laws.deaths(interrupt),
         })?;
-        Ok((sums(py, deaths.tally)?, vector(py, deaths.ceilings)))
+        Ok((sums(py, deaths.tally)?, table(py, deaths.range.concat(), deaths.range[0].len())?))
     }
 
     fn death_field<'py>(&self, x: &Array<'py>, v: &Array<'py>) -> PyResult<Array<'py>> {

@@ -33,6 +33,13 @@ pub(super) struct Candidates {
     pub numbers: Vec<usize>,
 }
 
+impl Candidates {
+    /// Their numbers, as `gather` takes them.
+    pub fn points(&self) -> Vec<u32> {
+        self.numbers.iter().map(|&j| j as u32).collect()
+    }
+}
+
 /// A donor for each row, and the probability that the row draws it.
 type Offer = (Donors, Vec<f64>);
 

@@ -10,11 +10,13 @@ use rand::RngExt;
 
 use super::WalkerLaws;
 use super::cloning::Candidates;
-use super::exit::{Clones, Exit};
+use super::exit::Exit;
+use super::jitter::{Starts, gathered, margin};
 use super::sampler::{Maps, Pass, Sample, Tally};
 use crate::config::Collision;
 use crate::error::Result;
-use crate::numerics::rows::{add_scaled, careful_norm, gather, row};
+use crate::memory::require_memory;
+use crate::numerics::rows::{add_scaled, careful_norm, row, scale};
 use crate::random::Role;
 use crate::stages::groups::NONE;
 use crate::stages::{Context, haar};
@@ -26,59 +28,49 @@ use crate::threads::{Interrupt, Workers};
 pub struct Deaths {
     /// The sums that the method describes.
     pub tally: Tally,
-    /// How likely death can be in the samples that were not drawn, as the method describes.
-    pub ceilings: Vec<f64>,
-}
-
-/// The position, velocity and acceleration of every donor. Dead rows' accelerations are 0.
-struct Starts {
-    x: Vec<f64>,
-    v: Vec<f64>,
-    forces: Vec<f64>,
-}
-
-fn gathered(values: &[f64], d: usize, rows: &[u32]) -> Vec<f64> {
-    let mut out = vec![0.0; rows.len() * d];
-    gather(values, d, rows, &mut out);
-    out
+    /// How unlikely and how likely death may be in samples that were not drawn.
+    pub range: [Vec<f64>; 2],
 }
 
 impl WalkerLaws {
-    /// Each row's probability of death, and then that of extinction. The one ceiling is for a
-    /// clone of the most exposed donor.
+    /// Each row's probability of death, and then that of extinction. The one range is that of the
+    /// donors' clones.
     pub fn deaths(&self, interrupt: Interrupt) -> Result<Deaths> {
         self.require_terminal("the death probability")?;
         let (exit, n, d) = (Exit::new(&self.config), self.n(), self.config.d);
-        let starts = self.coupling().is_none().then(|| self.starts(interrupt)).transpose()?;
+        let starts =
+            self.coupling().is_none().then(|| self.starts(&exit, interrupt)).transpose()?;
         let tally = self.tally(self.moving(Maps::Drawn, interrupt), n + 1, |sample, out| {
             self.collide(sample)?;
             let chances = match &starts {
                 Some(starts) => self.exits(sample, &exit, starts)?,
-                None => exit.probabilities(&self.head_out(sample, &exit, 0..n)?.1, exit.spread),
+                None => exit.probabilities(&self.head_out(sample, &exit, 0..n)?.1),
             };
             out[..n].copy_from_slice(&chances);
             // Given the collisions, the rows' remaining noises are independent.
             out[n] = chances.iter().product();
             Ok(())
         })?;
-        let ceiling = starts.map_or(1.0, |Starts { x, v, forces }| {
-            let donors = self.candidates().numbers.into_iter().map(|j| j as u32).collect_vec();
-            let centres = gathered(&exit.centres(&x, &v, &forces), d, &donors);
-            exit.probabilities(&centres, exit.clone_spread()).into_iter().fold(0.0, f64::max)
+        let range = starts.map_or([0.0, 1.0], |starts| {
+            let donors = starts.of(d, &self.candidates().points());
+            let centres = exit.centres(&donors.x, &donors.v, &donors.forces);
+            let chances = donors.modelled(&exit, exit.gaps([&centres; 2])).into_iter();
+            let (low, high) = chances.minmax().into_option().expect("a row is alive");
+            [low, high * margin(&exit, self.samples())]
         });
-        Ok(Deaths { tally, ceilings: vec![ceiling] })
+        Ok(Deaths { tally, range: range.map(|end| vec![end]) })
     }
 
     /// The *fates* of row `i` are to clone from each donor, and then to persist. The tally holds a
     /// weight for each fate, and then that weight times the probability of death, so their ratio is
     /// conditional on the fate. If maps are drawn, the weight is the probability of accepting the
-    /// donor, or of persisting. A fate's ceiling is for the worst collision with one other row.
+    /// donor, or of persisting. A fate's range covers any collision with one other row.
     pub fn deaths_by_fate(&self, i: usize, interrupt: Interrupt) -> Result<Deaths> {
         self.check_row(i)?;
         self.require_terminal("the death probability")?;
         self.require_uncoupled("the death probability given a donor or persistence")?;
-        let (exit, starts, fates) =
-            (Exit::new(&self.config), self.starts(interrupt)?, self.donors() + 1);
+        let (exit, fates) = (Exit::new(&self.config), self.donors() + 1);
+        let starts = self.starts(&exit, interrupt)?;
         let (candidates, drawn) = (self.candidates(), self.donor_probabilities(i)?);
         let weigh = |sample: &Sample, out: &mut [f64]| {
             self.weigh_fates(sample, i, &candidates, &drawn, out);
@@ -97,8 +89,7 @@ impl WalkerLaws {
             if weights[fates - 1] > 0.0 {
                 let (d, own) = (self.config.d, &v[donors.len() * self.config.d..]);
                 let centre = exit.centres(row(&starts.x, d, i), own, row(&starts.forces, d, i));
-                deaths[fates - 1] =
-                    weights[fates - 1] * exit.probabilities(&centre, exit.spread)[0];
+                deaths[fates - 1] = weights[fates - 1] * exit.probabilities(&centre)[0];
             }
             v.truncate(donors.len() * self.config.d);
             let chances = self.exits_of_clones(sample.context, &exit, &starts, &donors, v)?;
@@ -107,17 +98,23 @@ impl WalkerLaws {
             }
             Ok(())
         })?;
-        Ok(Deaths { tally, ceilings: self.ceilings(i, &exit, &starts) })
+        Ok(Deaths { tally, range: self.range(i, &exit, &starts) })
     }
 
-    fn starts(&self, interrupt: Interrupt) -> Result<Starts> {
-        let mut workers = Workers::new(None, 1);
+    /// Every donor. Dead rows' accelerations are 0.
+    fn starts(&self, exit: &Exit, interrupt: Interrupt) -> Result<Starts> {
+        let mut workers = Workers::new(self.sampling.threads, self.work() / 100_000);
         let context = self.context(workers.threads(interrupt));
-        let mut starts = Starts { x: Vec::new(), v: Vec::new(), forces: Vec::new() };
+        let [mut x, mut v, mut forces] = <[Vec<f64>; 3]>::default();
         for frame in (0..=self.now.history.len()).map(|age| self.now.frame(age)) {
-            starts.x.extend(&frame.x);
-            starts.v.extend(&frame.v);
-            starts.forces.extend(self.forces(&context, &frame.x, &frame.v, &frame.alive)?);
+            x.extend(&frame.x);
+            v.extend(&frame.v);
+            forces.extend(self.forces(&context, &frame.x, &frame.v, &frame.alive)?);
+        }
+        let mut starts = Starts::new(exit, x, v, forces);
+        // The fit must not cost more than the samples, in which about one row in four clones.
+        if 4 * Starts::cost_of_fit(exit.d) <= self.samples().max(200) {
+            starts.fit(exit, &self.candidates().points(), |x| self.accelerations(&context, x))?;
         }
         Ok(starts)
     }
@@ -128,7 +125,7 @@ impl WalkerLaws {
         let mut v = vec![0.0; n * d];
         sample.cloning().velocities(&(0..n), &mut v);
         let centres = exit.centres(&starts.x[..n * d], &v, &starts.forces);
-        let mut chances = exit.probabilities(&centres, exit.spread);
+        let mut chances = exit.probabilities(&centres);
         let number = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
         let (donors, v) =
             (recipients.iter().map(number).collect_vec(), gathered(&v, d, recipients));
@@ -147,15 +144,12 @@ impl WalkerLaws {
         v: Vec<f64>,
     ) -> Result<Vec<f64>> {
         let (d, rows) = (self.config.d, 0..donors.len());
-        let clones = Clones {
-            x: gathered(&starts.x, d, donors),
-            v,
-            forces: gathered(&starts.forces, d, donors),
-            noise: context.draws.source(Role::Jitter).normals(&rows, d).into_owned(),
-            // The diffusion is integrated out, which leaves its stream free.
-            uniforms: context.draws.source(Role::Diffusion).uniforms(&rows).into_owned(),
-        };
-        exit.after_jitter(clones, |x| self.accelerations(context, x))
+        let mut clones = starts.of(d, donors);
+        clones.v = v;
+        let noise = context.draws.source(Role::Jitter).normals(&rows, d).into_owned();
+        // The diffusion is integrated out, which leaves its stream free.
+        let uniforms = context.draws.source(Role::Diffusion).uniforms(&rows);
+        clones.sampled(exit, (noise, &uniforms), |x| self.accelerations(context, x))
     }
 
     /// Writes the probability that row `i` accepts each donor, and then that it persists.
@@ -200,7 +194,7 @@ impl WalkerLaws {
             Some(*sum)
         });
         let (running, rng) = (running.collect_vec(), &mut self.stream().generator(0));
-        crate::memory::require_memory(16.0 * self.samples() as f64, || {
+        require_memory(16.0 * self.samples() as f64, || {
             format!("keeping {} samples", self.samples())
         })?;
         let picked = (0..self.samples()).map(|_| {
@@ -270,9 +264,9 @@ impl WalkerLaws {
         Ok(v)
     }
 
-    /// For each fate, the probability of leaving if row `i` meets each wall at the highest speed
-    /// that it has now, or can get from colliding with one other row.
-    fn ceilings(&self, i: usize, exit: &Exit, starts: &Starts) -> Vec<f64> {
+    /// For each fate, the probability of leaving if row `i` meets each wall at the lowest and at the
+    /// highest speed that it has now, or can get from colliding with one other row.
+    fn range(&self, i: usize, exit: &Exit, starts: &Starts) -> [Vec<f64>; 2] {
         let (d, collision) = (self.config.d, self.config.collision);
         let own = row(&starts.v, d, i);
         let (mut lowest, mut highest) = (own.to_vec(), own.to_vec());
@@ -284,15 +278,17 @@ impl WalkerLaws {
                 *highest = highest.max(0.5 * a + 0.5 * b + radius);
             }
         }
-        let worst = |x: &[f64], forces: &[f64], v: [&[f64]; 2], spread| {
+        let gaps = |x: &[f64], forces: &[f64], v: [&[f64]; 2]| {
             let [lower, upper] = v.map(|v| exit.centres(x, &v.repeat(x.len() / v.len()), forces));
-            exit.worst_probabilities([&lower, &upper], spread)
+            [exit.gaps([&upper, &lower]), exit.gaps([&lower, &upper])]
         };
-        let v =
-            if collision == Collision::Copy { [&starts.v[..]; 2] } else { [&lowest[..], &highest] };
-        let mut ceilings = worst(&starts.x, &starts.forces, v, exit.clone_spread());
-        let v = if collision == Collision::Component { v } else { [own; 2] };
-        ceilings.extend(worst(row(&starts.x, d, i), row(&starts.forces, d, i), v, exit.spread));
-        ceilings
+        let collided = [&lowest[..], &highest];
+        let v = if collision == Collision::Copy { [&starts.v[..]; 2] } else { collided };
+        let mut range = gaps(&starts.x, &starts.forces, v).map(|gaps| starts.modelled(exit, gaps));
+        scale(&mut range[1], margin(exit, self.samples()));
+        let v = if collision == Collision::Component { collided } else { [own; 2] };
+        let persisting = gaps(row(&starts.x, d, i), row(&starts.forces, d, i), v);
+        izip!(&mut range, persisting).for_each(|(end, gaps)| end.extend(exit.crossing(gaps)));
+        range
     }
 }

@@ -24,6 +24,7 @@
 mod cloning;
 mod death;
 mod exit;
+mod jitter;
 mod maps;
 mod motion;
 mod sampler;

@@ -84,7 +84,7 @@ impl WalkerLaws {
         for (x, v) in izip!(x.chunks(size), v.chunks(size)) {
             context.threads.poll()?;
             let centres = exit.centres(x, v, &self.accelerations(&context, x)?);
-            field.extend(exit.probabilities(&centres, exit.spread));
+            field.extend(exit.probabilities(&centres).into_iter().map(|chance| chance.min(1.0)));
         }
         Ok(field)
     }

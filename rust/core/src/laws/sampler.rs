@@ -10,6 +10,7 @@ use crate::draws::{Draws, Innovations};
 use crate::error::Result;
 use crate::memory::require_memory;
 use crate::numerics::rows::add_scaled;
+use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::record::Record;
 use crate::stages::Context;
@@ -135,7 +136,7 @@ impl WalkerLaws {
                 visit(sample, values)?;
                 let weight = sample.weight;
                 part.weights[0] += weight;
-                crate::numerics::simd::vectorized!(part.add(0, weight, values, values));
+                vectorized!(part.add(0, weight, values, values));
                 Ok(())
             },
             |batch, (part, _)| {
