@@ -38,7 +38,7 @@ def _chance(average: Average, unseen: ArrayLike, exact: bool = False) -> Estimat
     return Average(average.value.clip(0, 1), average.errors).estimate(unseen, exact)
 
 
-def _farthest(value: Floats, low: ArrayLike, high: ArrayLike) -> Floats:
+def _farthest(value: Floats, low: Floats | float, high: Floats | float) -> Floats:
     return np.maximum(np.abs(value - low), np.abs(high - value))
 
 
@@ -48,7 +48,7 @@ def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, ste
     `drawn` is its donor's law, and `fates` the fates' probabilities, if those are exact.
     A `steady` walker keeps its velocity if it persists.
     """
-    (sums, counts, peaks), (low, high) = exits
+    (sums, counts, peaks), (low, high), shape, drawn = *exits, drawn.shape, drawn.ravel()
     (weights, deaths), (heaviest, deadliest) = np.hsplit(sums, 2), np.split(peaks, 2)
     given = Average.of(deaths, weights)
     if steady:
@@ -67,7 +67,8 @@ def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, ste
         mixed = Average(given.value[seen] @ fates[seen], given.errors[:, seen] @ fates[seen])
         missed = np.nansum(unseen[seen] * fates[seen]) + high[~seen] @ fates[~seen]
         total = _chance(mixed, missed, steady and not fates[:-1].any())
-    return Death(total, known(low[-1]) if steady else conditional[-1], conditional[:-1])
+    persisting = known(low[-1]) if steady else conditional[-1]
+    return Death(total, persisting, conditional[:-1].reshape(shape))
 
 
 def _worst(exits: Exits) -> float:

@@ -45,6 +45,10 @@ class Estimate:
     def __getitem__(self, index: Any) -> "Estimate":
         return Estimate(self.value[index], self.stderr[index], self.exact)
 
+    def reshape(self, shape: tuple[int, ...]) -> "Estimate":
+        """The same figures in another shape."""
+        return Estimate(self.value.reshape(shape), self.stderr.reshape(shape), self.exact)
+
     def __float__(self) -> float:
         return float(self.value)
 

@@ -31,14 +31,15 @@ def points(name: str, value: ArrayLike, d: int) -> Floats:
 def _density(
     x: ArrayLike, centers: Floats, width: float, average: Callable[[Floats], Estimate]
 ) -> Estimate:
-    """Averages the densities of Gaussians, given as one row a centre, for a few points at a time."""
+    """Averages Gaussians' densities, given as one row a centre, for a few points at a time."""
     d = centers.shape[1]
     x = points("x", x, d)
     flat, log_peak = x.reshape(-1, d), -d * np.log(width * np.sqrt(2 * np.pi))
-    parts = [
-        average(np.exp(log_peak - 0.5 * (cdist(centers, part) / width) ** 2))
-        for part in np.array_split(flat, 1 + len(flat) * max(len(centers), 128) // 2**20)
-    ]
+    with np.errstate(over="ignore"):
+        parts = [
+            average(np.exp(log_peak - 0.5 * (cdist(centers, part) / width) ** 2))
+            for part in np.array_split(flat, 1 + len(flat) * max(len(centers), 128) // 2**20)
+        ]
     value = np.concatenate([part.value for part in parts]).reshape(x.shape[:-1])
     stderr = np.concatenate([part.stderr for part in parts]).reshape(x.shape[:-1])
     return Estimate(value, stderr, parts[0].exact)
@@ -168,7 +169,7 @@ class ClonedPosition(VectorLaw):
         return self._moment(np.array(results))
 
     def density(self, x: ArrayLike) -> Estimate:
-        """The density of the Gaussians at points of shape (..., d). It leaves out the point mass."""
+        """The density of the Gaussians, without the point mass, at points of shape (..., d)."""
         if self.width == 0:
             raise ValueError("with jitter = 0 the law has point masses only, and no density")
         cloned = self._cloned[:, None]
@@ -177,7 +178,7 @@ class ClonedPosition(VectorLaw):
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
         parts = rng.choice(len(self._points), size, p=self._weights[0])
         noise = rng.standard_normal((size, len(self.origin)))
-        return self._points[parts] + self.width * self._cloned[parts, None] * noise
+        return np.asarray(self._points[parts] + self.width * self._cloned[parts, None] * noise)
 
 
 class NextPosition(VectorLaw):
@@ -239,7 +240,7 @@ class NextPosition(VectorLaw):
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
         centers = rng.choice(self.centers, size)
-        return centers + self.width * rng.standard_normal(centers.shape)
+        return np.asarray(centers + self.width * rng.standard_normal(centers.shape))
 
 
 class ClonedVelocity(VectorLaw):

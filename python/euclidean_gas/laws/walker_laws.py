@@ -215,12 +215,8 @@ class WalkerLaws:
         if self.exact:
             cloned = self.cloned_position(i)
             fates = np.r_[cloned.weights, cloned.persistence]
-        drawn = self._engine.donor_probabilities(i)
-        law = by_fate(exits, drawn, fates, self.samples, self._steady(i))
-        given = [
-            a.reshape(self._donor_shape) for a in (law.given_donor.value, law.given_donor.stderr)
-        ]
-        return Death(law.total, law.given_persistence, Estimate(*given, exact=False))
+        drawn = self.donor_probabilities(i).value
+        return by_fate(exits, drawn, fates, self.samples, self._steady(i))
 
     @cached_property
     def death_probability(self) -> Estimate:
@@ -279,10 +275,7 @@ class WalkerLaws:
         field = accepted.probability(self.samples, self.exact or not self._alive[i])
         random = np.concatenate([frame["alive"] for frame in self._frames])
         random[i] = False
-        shape = self._donor_shape
-        return Estimate(
-            field.value.reshape(shape), (field.stderr * random).reshape(shape), field.exact
-        )
+        return Estimate(field.value, field.stderr * random, field.exact).reshape(self._donor_shape)
 
     @cached_property
     def _cloning(self) -> tuple[Estimate, Estimate]:
