@@ -89,7 +89,7 @@ class Forks(Threads):
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        inherited = os.getpid(), board, partial(_run_local, jobs, threads, board)
+        inherited = board, partial(_run_local, jobs, threads, board)
         self._executor = ProcessPoolExecutor(workers, get_context("fork"), _inherit, inherited)
         self._run = partial(_run_inherited)
 
@@ -98,10 +98,10 @@ class Forks(Threads):
 _inherited: Callable[[Batch], list[Outcome]]
 
 
-def _inherit(parent: int, board: Board, run: Callable[[Batch], list[Outcome]]) -> None:
+def _inherit(board: Board, run: Callable[[Batch], list[Outcome]]) -> None:
     global _inherited
     _inherited = run
-    _serve(parent, board)
+    _serve(board)
 
 
 def _run_inherited(batch: Batch) -> list[Outcome]:
@@ -112,9 +112,9 @@ def _run_inherited(batch: Batch) -> list[Outcome]:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _serve(parent: int, board: Board | None = None) -> None:
+def _serve(board: Board | None = None) -> None:
     """Makes a worker end with its parent, since an orphan would go on writing to a store."""
-    main = threading.get_ident()
+    parent, main = os.getppid(), threading.get_ident()
 
     def watch() -> None:
         stopping = 0
@@ -144,9 +144,7 @@ class Interpreters(Pool):
 
         jax = sys.modules.get("jax")
         env = {"JAX_ENABLE_X64": str(jax.config.jax_enable_x64)} if jax else {}
-        self._loky = ProcessPoolExecutor(
-            workers, initializer=_serve, initargs=(os.getpid(),), env=env
-        )
+        self._loky = ProcessPoolExecutor(workers, initializer=_serve, env=env)
         super().__init__(self._loky, jobs, threads)
         self._board = board
         try:

@@ -55,7 +55,9 @@ class Spread:
             for batch in batches:
                 pending[_submit(pool, batch)] = batch
             while pending:
-                for future in wait(pending, timeout=0.1).done:
+                wait(pending, timeout=0.1)
+                # What wait returns leaves out the futures that a shutdown cancelled.
+                for future in [future for future in pending if future.done()]:
                     batch = pending.pop(future)
                     if error := _error(future):
                         lost, reason = [*lost, *batch], error
@@ -88,7 +90,7 @@ def _batches(jobs: Sequence[Job], workers: int) -> Iterator[Batch]:
     for k in sorted(range(len(jobs)), key=costs.__getitem__, reverse=True):
         batch.append(k)
         size += costs[k]
-        if size * 4 * workers >= left:
+        if size * 2 * workers >= left:
             yield batch
             left, batch, size = left - size, [], 0
 
