@@ -89,6 +89,14 @@ def test_jax_prevents_a_fork_and_a_brief_job_starts_no_process(monkeypatch):
     assert len(calls) >= 40
 
 
+def test_an_objective_may_use_a_pool_of_its_own(monkeypatch):
+    monkeypatch.setattr(pools, "_SECONDS_WORTH_A_PROCESS", 1e3)
+    with ThreadPoolExecutor(1) as pool:
+        pooled = eg.Objective(lambda x: pool.submit(LAMBDAS, x).result(5), lambda x: 2 * x, True)
+        pooled([0, 0])
+        check(pooled, workers=2)
+
+
 def test_standard_executors_are_used_and_left_open():
     with ThreadPoolExecutor(2) as threads, ProcessPoolExecutor(1, get_context("spawn")) as pool:
         check(LAMBDAS, executor=threads)
@@ -100,7 +108,7 @@ def test_standard_executors_are_used_and_left_open():
         check(BOWL, executor=threads)
 
 
-def test_dask_cluster_of_worker_processes():
+def test_dask_cluster_of_worker_processes(tmp_path):
     from dask.distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -108,6 +116,7 @@ def test_dask_cluster_of_worker_processes():
         executor = client.get_executor()
         check(BOWL, executor=executor)
         check(LAMBDAS, executor=executor)
+        check(BOWL, executor=executor, store=tmp_path / "runs")
         where = eg.Objective(lambda x: float(os.getpid()), "numeric")
         runs = eg.ensemble(CONFIG, where, n=1, steps=1, seeds=8, executor=executor)
         assert {*runs.summary["input_best_objective"].flat} <= {*client.run(os.getpid).values()}
@@ -132,11 +141,15 @@ def test_ctrl_c_stops_every_worker_and_keeps_what_was_done(objective, workers):
     alive = np.ones((4, 2000))
     alive[0] = 0
     threads = threading.active_count()
-    timer = threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
+
+    def press(steps):
+        # The extinct replica counts in full, so more than that means that a second is under way.
+        if steps > 10**6:
+            signal.raise_signal(signal.SIGINT)
+
+    options = {"n": 2000, "alive": alive, "workers": workers, "progress": press}
     with pytest.raises(KeyboardInterrupt) as caught:
-        eg.ensemble(CONFIG, objective, n=2000, alive=alive, steps=10**6, seeds=4, workers=workers)
-    timer.join()
+        eg.ensemble(CONFIG, objective, steps=10**6, seeds=4, **options)
     assert caught.value.partial_ensemble.status.tolist() == ["extinct"] + ["unfinished"] * 3
     assert threading.active_count() <= threads
 

@@ -119,6 +119,20 @@ def test_other_directories_are_never_overwritten(store):
         with pytest.raises(FileExistsError, match="not a stored ensemble"):
             run(path, overwrite=True)
     assert len(eg.load(store)) == 2
+    (store.parent / "ensemble.json").write_text("{}")
+    (store.parent / "replicas").mkdir()
+    with pytest.raises(StoreError):
+        run(store.parent, overwrite=True)
+    assert (store.parent / "replicas").exists()
+
+
+def test_other_random_streams_are_not_mixed_in(store, monkeypatch):
+    run(store)
+    shutil.rmtree(store / "replicas/h=0.02/seed=1")
+    monkeypatch.setattr("euclidean_gas._core.STREAM_VERSION", 99)
+    for go_on in (run, eg.resume):
+        with pytest.raises(MismatchError, match="random streams"):
+            go_on(store)
 
 
 @pytest.mark.parametrize("trouble", [KeyboardInterrupt, ZeroDivisionError])

@@ -93,6 +93,7 @@ def ensemble(
         The most cores to use, all by default. With an executor, about how many workers it has.
     progress
         Whether to show a bar. By default a long job in a terminal or a notebook does.
+        A function takes the bar's place, and is told the steps done by all replicas.
 
     Examples
     --------
@@ -153,8 +154,9 @@ def resume_ensemble(
     with writing(path):
         # Another writer may have changed it before the lock was taken.
         store = EnsembleStore.open(path)
-        design = store.design(given, needed=not store.load().finished)
-        store.require_functions(design)
+        design = store.design(given, needed=not (finished := store.load().finished))
+        if not finished:
+            store.require_part_of(design)
         return _reported(_stored(design, store, executor, workers, progress))
 
 

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import signal
 import sys
 import threading
@@ -22,6 +23,9 @@ Batch: TypeAlias = Sequence[int]
 
 #: Libraries whose threads leave a forked child deadlocked.
 _UNFORKABLE = {"jax", "torch", "tensorflow", "cupy", "polars"}
+#: The threads of the standard library's pools and of a Dask client. A function that hands its work
+#: to one of these would wait for ever in a forked child.
+_POOL_THREAD = re.compile("ThreadPoolExecutor|ExecutorManagerThread|_handle_workers|IO loop")
 _SECONDS_WORTH_A_PROCESS = 2.0
 
 
@@ -212,6 +216,8 @@ def local_pool(jobs: Sequence[Job]) -> type[Threads] | type[Interpreters] | None
 
 def _can_fork() -> bool:
     if sys.platform != "linux" or not _UNFORKABLE.isdisjoint(sys.modules):
+        return False
+    if any(_POOL_THREAD.search(repr(thread)) for thread in threading.enumerate()):
         return False
     # GNU OpenMP, which numba and scikit-learn may load, does not survive a fork either.
     return b"libgomp" not in Path("/proc/self/maps").read_bytes()

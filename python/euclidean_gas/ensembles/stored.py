@@ -32,6 +32,9 @@ from .results import Ensemble
 
 FORMAT = 1
 MANIFEST = "ensemble.json"
+_LOCK = ".lock"
+#: What a kill before the first manifest may leave.
+_LEFTOVER = re.compile(r"\.lock|\.removed|\.ensemble-draft|start-[0-9a-f]{16}\.npz")
 #: The stored replicas of each point on whose checkpoints a Python function is tried.
 _REPLICAS_CHECKED = 4
 
@@ -42,14 +45,16 @@ def writing(location: Location) -> Iterator[Path]:
     for module in ("zarr", "xarray"):
         require(module, "store")
     path = locate(location)
-    free = not path.exists() or (path.is_dir() and all(map(_is_ours, os.listdir(path))))
+    free = not path.exists() or (path.is_dir() and all(map(_LEFTOVER.fullmatch, os.listdir(path))))
     if not (free or (path / MANIFEST).is_file()):
         raise FileExistsError(
             f"{path} exists and is not a stored ensemble, so it is never overwritten; "
             "give a new path or an empty directory"
         )
+    if not (free or (path / _LOCK).exists()):
+        EnsembleStore.open(path)  # another program's file may have the manifest's name
     try:
-        lock = Directory(path / ".lock")
+        lock = Directory(path / _LOCK)
     except BusyError:
         raise BusyError(f"another run is writing to {path}; wait for it, or stop it") from None
     with closing(lock):
@@ -97,20 +102,15 @@ class EnsembleStore:
         if design.starts:
             _replace(path / store.manifest["start"], starts)
         store._commit()
-        store._remove(
-            [
-                f
-                for f in path.glob("start-*.npz")
-                if _is_ours(f.name) and f.name != store.manifest["start"]
-            ]
-        )
+        unused = set(path.glob("start-*.npz")) - {path / str(store.manifest["start"])}
+        store._remove(file for file in unused if _LEFTOVER.fullmatch(file.name))
         return store
 
     def _commit(self) -> None:
         checked = self.manifest | {"checksum": _checksum(self.manifest)}
         _replace(self.path / MANIFEST, json.dumps(checked, indent=1).encode())
 
-    def _remove(self, entries: list[Path]) -> None:
+    def _remove(self, entries: Iterable[Path]) -> None:
         """Each entry goes by one rename, so that a kill leaves no half of one."""
         trash = self.path / ".removed"
         shutil.rmtree(trash, ignore_errors=True)
@@ -144,9 +144,8 @@ class EnsembleStore:
         for point in m["points"]:
             labels, config, n = point["labels"], GasConfig(**point["config"]), point["walkers"]
             for seed in self.seeds:
-                replicas.append(
-                    Replica(labels, seed, config, n, **vars(self.outcome(labels, seed)))
-                )
+                outcome = self.outcome(labels, seed)
+                replicas.append(Replica(labels, seed, config, n, **vars(outcome)))
         objective = " or ".join(dict.fromkeys(point["objective"]["text"] for point in m["points"]))
         about = {name: m[name] for name in ("steps", "record", "every", "version", "metadata")}
         config = GasConfig(**m["config"])
@@ -199,6 +198,8 @@ class EnsembleStore:
 
     def _differences(self, design: Design) -> Iterator[str]:
         m, plan = self.manifest, design.plan
+        if (streams := m["stream_version"]) != _core.STREAM_VERSION:
+            yield f"its random streams have version {streams}, not {_core.STREAM_VERSION}"
         for name, value in {"steps": plan.last, "record": plan.record, "every": plan.every}.items():
             if m[name] != value:
                 yield f"its {name} is {m[name]!r}, not {value!r}"
@@ -249,9 +250,8 @@ class EnsembleStore:
             # The group lists its arrays, so that readers do not look into the other entries.
             warnings.filterwarnings("ignore", "Consolidated metadata")
             runs.to_xarray().to_zarr(draft, mode="w", zarr_format=3, consolidated=True)
-        self._remove(
-            [file.parent for file in self.path.glob(f"[!.]*/{METADATA}") if _is_array(file)]
-        )
+        stale = filter(_is_array, self.path.glob(f"[!.]*/{METADATA}"))
+        self._remove([file.parent for file in stale])
         # The group's own file goes last.
         for entry in sorted(draft.iterdir(), key=Path.is_file):
             entry.rename(self.path / entry.name)
@@ -260,19 +260,15 @@ class EnsembleStore:
 
 def _manifest(design: Design, starts: bytes, metadata: Any) -> dict[str, Any]:
     def entry(point: Point) -> dict[str, Any]:
-        described = {
-            role: None if f is None else storage.describe(f) for role, f in point.functions.items()
-        }
         walkers = point.walkers(start_of(design.starts, 0))
-        return {
-            "labels": point.labels,
-            "config": point.config.to_dict(),
-            "walkers": walkers,
-        } | described
+        about = {"labels": point.labels, "config": point.config.to_dict(), "walkers": walkers}
+        functions = point.functions.items()
+        return about | {role: None if f is None else storage.describe(f) for role, f in functions}
 
     return {
         "format": FORMAT,
         "version": _core.__version__,
+        "stream_version": _core.STREAM_VERSION,
         "config": design.config.to_dict(),
         "steps": design.plan.last,
         "record": design.plan.record,
@@ -310,13 +306,6 @@ def _packed(arrays: Mapping[str, Any]) -> bytes:
 
 def _is_array(metadata: Path) -> bool:
     return bool(json.loads(metadata.read_bytes())["node_type"] == "array")
-
-
-def _is_ours(name: str) -> bool:
-    """Whether a kill before the first manifest may have left this entry."""
-    return (
-        re.fullmatch(r"\.lock|\.removed|\.ensemble-draft|start-[0-9a-f]{16}\.npz", name) is not None
-    )
 
 
 def _replace(path: Path, data: bytes) -> None:
