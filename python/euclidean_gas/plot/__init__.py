@@ -10,11 +10,15 @@ figure along that axis alone, which is what d = 1 gets.
 """
 
 from ._curves import summary
+from ._laws import cloning_field, cloning_mixture, death_field
 from ._step import cloning_graph, walker_path
 from ._swarm import landscape, swarm
 
 __all__ = [
+    "cloning_field",
     "cloning_graph",
+    "cloning_mixture",
+    "death_field",
     "landscape",
     "summary",
     "swarm",

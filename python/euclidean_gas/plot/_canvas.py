@@ -98,16 +98,16 @@ def dots(ax: "Axes", points: Floats, n: int, **style: Any) -> None:
     ax.plot(*points.T, **{"markersize": dot_area(n) ** 0.5, **plain, **style})
 
 
-def crosses(ax: "Axes", points: Floats, n: int) -> None:
+def crosses(ax: "Axes", points: Floats, n: int, colour: str = RED) -> None:
     """Marks dead walkers, if there are any."""
     if len(points):
-        dots(ax, points, n, marker="x", markeredgewidth=1.2, color=RED, label="dead")
+        dots(ax, points, n, marker="x", markeredgewidth=1.2, color=colour, label="dead")
 
 
 def arrows(ax: "Axes", start: Floats, change: Floats, **style: Any) -> None:
     """Draws an arrow from each of (K, 2) points, in the units of the data."""
     shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
-    scale = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
+    scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
     if len(start):
         ax.quiver(*start.T, *change.T, **shape | scale | style)
 
@@ -115,7 +115,15 @@ def arrows(ax: "Axes", start: Floats, change: Floats, **style: Any) -> None:
 def legend(ax: "Axes", **options: Any) -> None:
     """Shows the labelled marks, if there are any."""
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(**{"fontsize": "small", "framealpha": 0.85, "edgecolor": "none", **options})
+        ax.legend(**{"fontsize": "small", **options})
+
+
+def key(ax: "Axes") -> None:
+    """A legend under the axes, where its marks cannot be taken for walkers."""
+    offset = require("matplotlib.transforms", "plot").offset_copy
+    below = offset(ax.transAxes, ax.figure, y=-32, units="points")
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+    legend(ax, ncols=3, frameon=False, handletextpad=0.2, columnspacing=1, **place)
 
 
 def literal(text: str) -> str:

@@ -112,9 +112,15 @@ def terrain(
     low, high = config.bounds
     inside = [np.clip(ends, low[k], high[k]) for k, ends in limits.items()]
     lines = [np.linspace(start, stop, points) for start, stop in inside]
-    grid = np.tile(through, (*[points] * len(lines), 1))
-    grid[..., list(limits)] = np.stack(np.meshgrid(*lines), axis=-1)
-    return lines, objective(grid)
+    return lines, objective(grid(through, list(limits), lines))
+
+
+def grid(through: Floats, dims: list[int], lines: list[Floats]) -> Floats:
+    """Copies of a point whose coordinates `dims` run along `lines`, with the last one first."""
+    mesh = np.stack(np.meshgrid(*lines), axis=-1)
+    points = np.tile(through, (*mesh.shape[:-1], 1))
+    points[..., dims] = mesh
+    return points
 
 
 def contour_levels(values: Floats) -> Floats:

@@ -21,6 +21,7 @@ from ._canvas import (
     dots,
     expect,
     index,
+    key,
     label_axes,
     legend,
 )
@@ -74,7 +75,7 @@ def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: "Axes | None" = Non
     if components:
         title += f" in {components:,} component{'s' * (components != 1)}"
     ax.set_title(title + f"\n{len(rows):,} of them are drawn" * (len(rows) < total))
-    legend(ax, loc="upper right")
+    key(ax)
     return ax
 
 
@@ -129,7 +130,7 @@ def walker_path(
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
     fate = f"cloned from {step.donor[walker]}" if step.accepted[walker] else "did not clone"
     ax.set_title(f"Walker {walker} in step {step.step:,}: {fate}")
-    legend(ax, loc="upper left", bbox_to_anchor=(1, 1), markerscale=1, labelspacing=0.9)
+    legend(ax, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, labelspacing=0.9)
     return ax
 
 

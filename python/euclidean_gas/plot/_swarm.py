@@ -22,8 +22,8 @@ from ._canvas import (
     dots,
     draw_box,
     expect,
+    key,
     label_axes,
-    legend,
     limits,
 )
 from ._data import centre, contour_levels, sample_rows, terrain
@@ -88,7 +88,7 @@ def swarm(
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$" if objective is None else "objective")
     when = f"after step {step:,}" if step else "at the start"
     ax.set_title(f"{alive.sum():,} of {n:,} walkers alive {when}")
-    legend(ax, loc="upper right")
+    key(ax)
     return ax
 
 

@@ -1,0 +1,216 @@
+"""The laws of the next step."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from .._arrays import Floats, shaped
+from .._extras import require
+from ..laws import WalkerLaws
+from ._canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    Dims,
+    canvas,
+    chosen_dims,
+    crosses,
+    dot_area,
+    dots,
+    draw_box,
+    expect,
+    index,
+    key,
+    label_axes,
+    limits,
+)
+from ._data import BAND, centre, grid, span
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+
+#: The least probability of death that the colours tell from 0.
+FAINTEST = 1e-6
+
+
+def cloning_field(
+    laws: WalkerLaws, walker: int | None = None, *, dims: Dims = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Colours each alive walker by the probability that `walker` clones, should it draw that donor.
+
+    Without `walker`, each is coloured by its own probability of cloning. Along one axis the
+    probability is the height, with bars of ±2 standard errors. Past donors are not drawn.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=5, seed=7)
+    >>> eg.plot.cloning_field(eg.WalkerLaws(gas), 3).get_title()
+    'The cloning field of walker 3'
+    """
+    expect("laws", laws, WalkerLaws)
+    state, shown = laws.state, chosen_dims(dims, laws.config.d)
+    n, others = len(state.x), state.alive.copy()
+    if walker is None:
+        field, title, what = (
+            laws.clone_probability,
+            "The cloning probabilities",
+            "probability of cloning",
+        )
+    else:
+        walker = index("walker", walker, n)
+        field, title = laws.cloning_field(walker), f"The cloning field of walker {walker}"
+        what, others[walker] = "probability of accepting this donor", False
+    value, stderr = (np.ravel(part)[:n] for part in (field.value, field.stderr))
+    points, ax = state.x[:, shown], canvas(ax)
+    if len(shown) == 1:
+        points = np.column_stack([points, value])
+        across, up = points[others].T
+        ax.vlines(across, up - BAND * stderr[others], up + BAND * stderr[others], color=BLUE, lw=1)
+        dots(ax, points[others], n, color=BLUE, gid="walkers")
+        ax.set_ylim(-0.05, 1.05)
+    else:
+        _colour_bar(ax, _tint(ax, points[others], value[others], n, vmin=0, vmax=1), what)
+    crosses(ax, points[~state.alive], n)
+    if walker is not None:
+        _star(ax, points[walker], f"walker {walker}")
+    label_axes(ax, shown, what)
+    ax.set_title(title)
+    key(ax)
+    return ax
+
+
+def cloning_mixture(
+    laws: WalkerLaws, walker: int, *, dims: Dims = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draws the law of a walker's position after cloning, on the axes shown.
+
+    A star marks the point mass of staying, and the density is that of the Gaussians around the
+    donors. Gaussians too narrow to see are drawn as their weights.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=5, seed=7)
+    >>> eg.plot.cloning_mixture(eg.WalkerLaws(gas), 3).get_title()
+    'Walker 3 after cloning'
+    """
+    expect("laws", laws, WalkerLaws)
+    shown, n = chosen_dims(dims, laws.config.d), len(laws.state.x)
+    law, ax = laws.cloned_position(index("walker", walker, n)), canvas(ax)
+    weights, origin = law.weights[law.weights > 0], law.origin[shown]
+    centers = law.centers[law.weights > 0][:, shown]
+    reach = np.vstack([centers - 3 * law.width, centers + 3 * law.width, origin])
+    edges = [np.linspace(*span(values), 801 if len(shown) == 1 else 201) for values in reach.T]
+    smooth = weights.size > 0 and law.width > max(line[1] - line[0] for line in edges) / 2
+
+    if len(shown) == 1:
+        if smooth:
+            density = _density(edges, centers, weights, law.width)
+            ax.stairs(density, edges[0], fill=True, color=BLUE, alpha=0.35, gid="density")
+        else:
+            ax.vlines(centers, 0, weights, color=BLUE, gid="weights")
+        centers, origin = np.pad(centers, [(0, 0), (0, 1)]), np.append(origin, 0)
+    elif smooth:
+        density = _density(edges, centers, weights, law.width)
+        image = ax.pcolorfast(edges[0], edges[1], density, cmap=_fading("Blues"), vmin=0)
+        image.set_gid("density")
+        _colour_bar(ax, image, "density")
+    elif weights.size:
+        _colour_bar(ax, _tint(ax, centers, weights, n, vmin=0), "probability")
+    if smooth:
+        size = dot_area(n) ** 0.5 / 2
+        dots(ax, centers, n, color=INK, markersize=size, label="donors", clip_on=False)
+    _star(ax, origin, f"stays, with probability {law.persistence:.2g}")
+    label_axes(ax, shown, "density" if smooth else "probability")
+    ax.set_title(f"Walker {walker} after cloning")
+    key(ax)
+    return ax
+
+
+def death_field(
+    laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Shades the probability that the motion from each point ends outside the box.
+
+    Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
+    the whole step. That includes its chance to clone away. Above two dimensions the field is the
+    slice through the walkers' mean. Along one axis it is drawn against the velocity.
+
+    Parameters
+    ----------
+    v : (d,)
+        The velocity after cloning that the field assumes. The default is zero.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic(), n=5, seed=7)
+    >>> eg.plot.death_field(eg.WalkerLaws(gas)).get_ylabel()
+    '$v_{0}$'
+    """
+    expect("laws", laws, WalkerLaws)
+    config, state = laws.config, laws.state
+    shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
+    v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
+    view, through = limits(state.x[alive], config, shown), centre(state.x[alive], config)
+    lines = [np.linspace(start, stop, 240) for start, stop in view.values()]
+    x, points = grid(through, shown, lines), state.x[:, shown]
+    if len(shown) == 1:
+        speeds = state.v[:, shown[0]]
+        lines.append(np.linspace(*span(speeds, -config.velocity_cap, config.velocity_cap), 120))
+        v, points = grid(v, shown, lines[1:])[:, None], np.column_stack([points, speeds])
+    field, chances = laws.death_field(x, v).value, laws.death_probability.value
+
+    ax = canvas(ax)
+    least = np.clip(min(field.min(), chances[alive].min()), FAINTEST, 0.1)
+    norm = require("matplotlib.colors", "plot").LogNorm(least, 1)
+    scale = {"norm": norm, "cmap": _fading("OrRd")}
+    mesh = ax.pcolormesh(*lines, field.clip(least), rasterized=True, gid="field", **scale)
+    _tint(ax, points[alive], chances[alive].clip(least), n, **scale)
+    crosses(ax, points[~alive], n, INK)
+    _colour_bar(ax, mesh, "probability of death", extend="min" if least == FAINTEST else "neither")
+    draw_box(ax, config, view)
+    label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
+    ax.set_title("The death field")
+    key(ax)
+    return ax
+
+
+def _density(edges: list[Floats], centers: Floats, weights: Floats, width: float) -> Floats:
+    """The mean density of round Gaussians in each cell. They factor over the axes."""
+    total = np.zeros([len(line) - 1 for line in reversed(edges)])
+    for part in np.array_split(np.arange(len(weights)), 1 + len(weights) // 2000):
+        across, *up = (
+            np.diff(ndtr((line - means[:, None]) / width)) / np.diff(line)
+            for line, means in zip(edges, centers[part].T, strict=True)
+        )
+        total += (up[0].T * weights[part] if up else weights[part]) @ across
+    return total
+
+
+def _fading(name: str) -> Any:
+    """A colour map that starts at white, so that nothing looks like nothing."""
+    colours = require("matplotlib", "plot").colormaps[name](np.linspace(0, 0.8, 9))
+    colours[0] = 1
+    return require("matplotlib.colors", "plot").LinearSegmentedColormap.from_list(name, colours)
+
+
+def _tint(ax: "Axes", points: Floats, values: Floats, n: int, **scale: Any) -> "ScalarMappable":
+    rim = {"edgecolors": GREY if n > 300 else INK, "linewidths": 0.5 if n <= 3000 else 0}
+    style: dict[str, Any] = rim | {"zorder": 3, "rasterized": n > 5000, "gid": "walkers"} | scale
+    return ax.scatter(points[:, 0], points[:, 1], 1.3 * dot_area(n), values, **style)
+
+
+def _colour_bar(ax: "Axes", marks: "ScalarMappable", label: str, **options: Any) -> None:
+    # An inset keeps the bar as tall as the axes, whatever their aspect.
+    ax.figure.colorbar(marks, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label, **options)
+
+
+def _star(ax: "Axes", point: Floats, label: str) -> None:
+    rim = {"markeredgecolor": "white", "markeredgewidth": 0.8, "clip_on": False, "zorder": 4}
+    dots(ax, point[None], 1, marker="*", markersize=16, color=ORANGE, label=label, **rim)
