@@ -18,8 +18,9 @@ VIEWS = pytest.mark.parametrize(
 )
 
 
-def gas(d=2, n=40, steps=3, **fields):
-    swarm = eg.Swarm(eg.GasConfig.euclidean(d=d, **fields), WELLS, n=n, seed=7)
+def gas(d=2, n=40, steps=3, x=None, **fields):
+    start = {"n": n} if x is None else {"x": np.outer(x, np.ones(d))}
+    swarm = eg.Swarm(eg.GasConfig.euclidean(d=d, **fields), WELLS, seed=7, **start)
     swarm.run(steps)
     return swarm
 
@@ -209,9 +210,10 @@ def test_the_death_field_shows_the_laws(d, dims, shown):
     [
         {"n": 1, "velocity_noise": 0, "position_noise": 0},
         {"low": -np.inf, "high": np.inf, "velocity_cap": np.inf, "collision": "donor_group"},
+        {"low": -1e300, "high": 1e300, "x": [0.0, 1.0], "steps": 0},
         {"low": 1e6, "high": np.inf, "mass": 1e20, "collision": "copy", "donor_history": 2},
     ],
-    ids=["alone", "unbounded", "far away"],
+    ids=["alone", "unbounded", "huge box", "far away"],
 )
 def test_every_figure_draws_an_unusual_gas(d, fields):
     swarm = gas(d, **fields)

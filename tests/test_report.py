@@ -56,9 +56,14 @@ def drawn(page, name, plot="#swarm"):
 
 
 def chart(page, title):
-    """The points of each trace of a chart."""
-    plot = page.locator("figure", has_text=title).locator(".js-plotly-plot")
-    return [np.array(t, float) for t in plot.evaluate("plot => plot.data.map(t => [t.x, t.y])")]
+    """Scrolls to a chart, which is drawn then."""
+    figure = page.locator("figure", has_text=title)
+    figure.scroll_into_view_if_needed()
+    return figure.locator(".js-plotly-plot")
+
+
+def heights(plot):
+    return plot.evaluate("plot => plot.data.map(trace => trace.y)")
 
 
 def point_at(page, position):
@@ -74,7 +79,7 @@ def point_at(page, position):
 
 def test_the_sliders_move_through_steps_and_stages(show):
     trace = gas(position_noise=3).run(6, record="full", every=2)
-    page = show(trace, objective=WELLS)
+    page = show(trace)
     expect(page.locator("#step-name")).to_have_text("2")
     page.press("#step", "ArrowRight")
     expect(page.locator("#step-name")).to_have_text("4")
@@ -96,7 +101,9 @@ def test_the_sliders_move_through_steps_and_stages(show):
     page.click("#play")
     expect(page.locator("#step-name")).to_have_text("6")
     expect(page.locator("#play")).to_have_text("Play")
-    np.testing.assert_array_equal(chart(page, "Walkers cloned")[0][1], trace.summary["cloned"])
+    np.testing.assert_array_equal(
+        heights(chart(page, "Walkers cloned"))[0], trace.summary["cloned"]
+    )
     assert "Thinned" not in page.inner_text("body")
 
 
@@ -128,10 +135,10 @@ def test_hovering_shows_what_a_walker_drew_and_clicking_follows_it(show):
 
 
 def test_a_large_run_is_thinned_and_says_so(show):
-    trace = gas(d=8, n=1200).run(2100, record="states", every=8)
-    page = show(trace, objective=WELLS)
+    trace = gas(d=7, n=1100).run(2100, record="states", every=8)
+    page = show(trace)
     text = page.inner_text("body")
-    for cut in ("1,000 of 1,200 walkers", "of 264 recorded steps", "6 of 8 axes", "of 2,100 steps"):
+    for cut in ("1,000 of 1,100 walkers", "of 264 recorded steps", "6 of 7 axes", "of 2,100 steps"):
         assert cut in text
     page.press("#step", "End")
     expect(page.locator("#step-name")).to_have_text("2100")
@@ -146,9 +153,9 @@ def test_an_ensemble_has_bands_counts_and_a_replica_for_each_point(show):
     runs = eg.ensemble(config, WELLS, n=3, steps=12, seeds=6, sweep=sweep, record="states")
     page = show(runs)
     mean = runs.sel(position_noise=0.1).mean("cloned")
-    band, line, *_ = chart(page, "Walkers cloned")
-    np.testing.assert_array_equal(line[1], mean.value)
-    np.testing.assert_allclose(band[1][:12], mean.value + 2 * mean.stderr)
+    band, line, *_ = heights(chart(page, "Walkers cloned"))
+    np.testing.assert_array_equal(line, mean.value)
+    np.testing.assert_allclose(band[:12], mean.value + 2 * mean.stderr)
     extinct = runs.counts["extinct"]
     assert extinct > 0
     last = page.locator("#replicas tr").last.locator("td")
@@ -173,10 +180,20 @@ def test_users_text_stays_text(show):
     assert page.title() == page.inner_text("h1") == MARKUP
     for place in ("#legend", "#run", "#replicas table", "#replicas .note >> nth=0"):
         expect(page.locator(place)).to_contain_text(MARKUP)
-    plot = page.locator("#charts .js-plotly-plot").first
+    plot = chart(page, "Walkers cloned")
     plot.evaluate("plot => Plotly.Fx.hover(plot, [{ curveNumber: 1, pointNumber: 0 }])")
     expect(plot.locator(".hovertext")).to_contain_text(MARKUP)
     assert page.locator("img, b").count() == 0
+
+
+def test_a_stored_run_gives_the_page_of_the_same_run_in_memory(show, tmp_path):
+    options = {"record": "full", "every": 2, "metadata": {MARKUP: MARKUP}}
+    gas().run(5, store=tmp_path / "run", **options)
+    page = show(eg.load(tmp_path / "run"))
+    expect(page.locator("#facts > div").last.locator("dt, dd")).to_have_text([MARKUP, MARKUP])
+    expect(page.locator("#swarm .hm image")).to_have_count(1)
+    in_memory = write_report(gas().run(5, **options), tmp_path / "memory.html")
+    assert in_memory.read_bytes() == (tmp_path / "report.html").read_bytes()
 
 
 def named(function, name=MARKUP):
@@ -202,7 +219,7 @@ def test_a_summary_says_how_to_record_the_walkers(show):
 )
 def test_unusual_runs_open(show, steps, fields):
     trace = gas(**fields).run(steps, record="full")
-    page = show(trace, objective=WELLS)
+    page = show(trace)
     page.press("#step", "End")
     expect(page.locator("#step-name")).to_have_text(str(len(trace)))
     expect(page.locator("#facts")).to_contain_text(trace.status)

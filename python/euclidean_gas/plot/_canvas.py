@@ -65,17 +65,19 @@ def limits(x: Floats, config: GasConfig, dims: list[int]) -> dict[int, tuple[flo
 
 
 def draw_box(ax: "Axes", config: GasConfig, view: dict[int, tuple[float, float]]) -> None:
-    """Draws the finite walls, and sets the view."""
+    """Sets the view, and draws the walls that are in it."""
     low, high = config.bounds
     walls = [np.array([low[k], high[k]]) for k in view]
-    finite = [ends[np.isfinite(ends)] for ends in walls]
+    seen = [
+        ends[(a <= ends) & (ends <= b)] for ends, (a, b) in zip(walls, view.values(), strict=True)
+    ]
     style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
     ranges = list(view.values())
     if len(view) == 1:
-        ax.vlines(finite[0], 0, 1, transform=ax.get_xaxis_transform(), **style)
+        ax.vlines(seen[0], 0, 1, transform=ax.get_xaxis_transform(), **style)
     else:
-        ax.vlines(finite[0], *np.clip(walls[1], *ranges[1]), **style)
-        ax.hlines(finite[1], *np.clip(walls[0], *ranges[0]), **style)
+        ax.vlines(seen[0], *np.clip(walls[1], *ranges[1]), **style)
+        ax.hlines(seen[1], *np.clip(walls[0], *ranges[0]), **style)
         ax.set_ylim(ranges[1])
         keep_shape(ax, [float(np.ptp(ends)) for ends in ranges])
     ax.set_xlim(ranges[0])

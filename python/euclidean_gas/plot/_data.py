@@ -84,9 +84,12 @@ def sample_rows(n: int, most: int) -> Ints:
 
 
 def span(values: Floats, low: float = -np.inf, high: float = np.inf) -> tuple[float, float]:
-    """An interval with a margin around the values and any finite wall."""
-    ends = np.append(values, [low, high])
-    ends = ends[np.isfinite(ends)]
+    """An interval with a margin around the values, and the walls unless they are very far."""
+    walls = np.array([low, high])
+    near = np.isfinite(walls)
+    if values.size:
+        near &= np.abs(walls - values[0]) < 1000 * max(np.ptp(values), 1.0)
+    ends = np.append(values, walls[near])
     least, most = (float(ends.min()), float(ends.max())) if ends.size else (0.0, 0.0)
     margin = 0.05 * (most - least) or max(1.0, 1e-9 * abs(most))
     return least - margin, most + margin

@@ -23,6 +23,7 @@ from ._canvas import (
     draw_box,
     expect,
     index,
+    keep_shape,
     key,
     label_axes,
     limits,
@@ -119,10 +120,11 @@ def cloning_mixture(
         density = _density(edges, centers, weights, law.width)
         image = ax.pcolorfast(edges[0], edges[1], density, cmap=_fading("Blues"), vmin=0)
         image.set_gid("density")
+        keep_shape(ax, [line[-1] - line[0] for line in edges])
         _colour_bar(ax, image, "density")
     elif weights.size:
         _colour_bar(ax, _tint(ax, centers, weights, n, vmin=0), "probability")
-    if smooth:
+    if smooth and len(centers) <= 500:
         size = dot_area(n) ** 0.5 / 2
         dots(ax, centers, n, color=INK, markersize=size, label="donors", clip_on=False)
     _star(ax, origin, f"stays, with probability {law.persistence:.2g}")

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Floats, integer, shaped
+from .._descriptions import rebuild
 from ..config import GasConfig
 from ..objective import Objective, as_objective
 from ..state import State
@@ -53,7 +54,7 @@ def swarm(
     source
         A swarm, or a trace with states.
     objective
-        The landscape. By default it is the source's own, if that is known.
+        The landscape. By default it is the source's own, which a trace knows if it is built in.
     step
         Which of a trace's `steps` to draw. The default is the last.
     velocities
@@ -65,13 +66,14 @@ def swarm(
     >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.DoubleWell(), n=100, seed=7)
     >>> trace = gas.run(50, record="states", every=10)
     >>> eg.plot.swarm(trace, step=20, velocities=0.5).get_title()
-    '100 of 100 walkers alive after step 20'
+    '100 walkers after step 20'
     """
     state, step, own = _moment(source, step)
     objective = own if objective is None else as_objective("objective", objective)
     config, alive, n = source.config, state.alive, len(state.alive)
     shown, ax = chosen_dims(dims, config.d), canvas(ax)
-    view = limits(state.x, config, shown)
+    # A start may mark rows dead at any distance, and they must not set the view.
+    view = limits(state.x if step else state.x[alive], config, shown)
     if objective is not None:
         _draw_terrain(ax, objective, config, view, centre(state.x[alive], config))
 
@@ -87,7 +89,8 @@ def swarm(
     draw_box(ax, config, view)
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$" if objective is None else "objective")
     when = f"after step {step:,}" if step else "at the start"
-    ax.set_title(f"{alive.sum():,} of {n:,} walkers alive {when}")
+    count = f"{n:,} walker{'s' * (n != 1)}" if alive.all() else f"{alive.sum():,} of {n:,} alive"
+    ax.set_title(f"{count} {when}")
     key(ax)
     return ax
 
@@ -141,8 +144,8 @@ def _moment(source: Swarm | Trace, step: int | None) -> tuple[State, int, Object
     if step not in steps:
         kept = np.array2string(steps, threshold=8, separator=", ")
         raise ValueError(f"step must be one of those that were kept, {kept}; got {step}")
-    k = int(np.searchsorted(steps, step))
-    return State(source.x[k], source.v[k], source.alive[k]), step, None
+    k, own = int(np.searchsorted(steps, step)), rebuild(source.functions["objective"])
+    return State(source.x[k], source.v[k], source.alive[k]), step, own
 
 
 def _heights(objective: Objective, state: State, ax: "Axes") -> Floats:

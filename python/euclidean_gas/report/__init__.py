@@ -36,7 +36,7 @@ def write_report(
     output
         The file to write.
     objective
-        The function to draw behind the walkers. A store knows a built-in one.
+        The function to draw behind the walkers. A built-in one is drawn by default.
     title
         The page's heading.
 
@@ -48,7 +48,7 @@ def write_report(
     --------
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.DoubleWell(), n=50, seed=7)
-    >>> write_report(swarm.run(20, record="full"), "run.html", objective=swarm.objective).name
+    >>> write_report(swarm.run(20, record="full"), "run.html").name
     'run.html'
     """
     plotly = require("plotly.offline", "plot")
@@ -62,7 +62,7 @@ def write_report(
     kind = "run" if isinstance(source, Trace) else "ensemble"
     page = Template(_asset("page.html")).substitute(
         title=escape(f"Euclidean Gas {kind}" if title is None else title),
-        facts=_tables.facts(source, objective),
+        facts=_tables.facts(source),
         replicas=_tables.replicas(points),
         configuration=_tables.configuration(source),
         curve_notes=_tables.notes(curve_notes),

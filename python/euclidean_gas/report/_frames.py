@@ -7,6 +7,7 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from .._core import STAGES
+from .._descriptions import rebuild
 from ..objective import Objective
 from ..plot._data import Runs, centre, contour_levels, donor_positions, sample_rows, span, terrain
 from ..step_trace import StepTrace
@@ -60,7 +61,7 @@ class _Run:
 
     def __init__(self, trace: Trace, pool: Pool, share: float) -> None:
         self.trace, self.pool, self.share = trace, pool, share
-        self.n, self.d = trace.x.shape[1:]
+        self.n, self.d = trace.n, trace.config.d
         self.rows = sample_rows(self.n, MOST_WALKERS)
         self.dims = min(self.d, MOST_DIMS)
         #: The least and the greatest of each coordinate, for each state so far.
@@ -68,6 +69,7 @@ class _Run:
 
     def describe(self, label: str, objective: Objective | None) -> dict[str, Any]:
         trace = self.trace
+        objective = objective or rebuild(trace.functions["objective"])
         steps = {step.step: step for step in trace} if trace.record == "full" else {}
         numbers = np.asarray(trace.steps)
         kept = evenly(len(numbers), self._most_frames(full=bool(steps)))
@@ -105,12 +107,14 @@ class _Run:
             values = read(part)[self.rows, : self.dims]
             stage[part] = self.pool.add(values)
             # A start may mark rows dead at any distance, and they must not set the view.
-            seen = values[alive] if alive.any() else values
+            seen = values[alive] if name in ("start", "input") and alive.any() else values
             extremes += [seen.min(axis=0), seen.max(axis=0)]
         return stage
 
     def _state(self, k: int, number: int) -> dict[str, Any]:
-        stage = self._stage("state", lambda part: np.asarray(getattr(self.trace, part)[k]))
+        stage = self._stage(
+            "state" if k else "start", lambda part: np.asarray(getattr(self.trace, part)[k])
+        )
         return {"step": number, "stages": [stage]}
 
     def _step(self, step: StepTrace) -> dict[str, Any]:
@@ -134,7 +138,7 @@ class _Run:
         trace = self.trace
         through = centre(np.asarray(trace.x[-1])[np.asarray(trace.alive[-1])], trace.config)
         limits = dict(enumerate(ranges[: min(self.d, 2)]))
-        lines, values = terrain(objective, trace.config, limits, through, 120)
+        lines, values = terrain(objective, trace.config, limits, through, 160)
         if len(levels := contour_levels(values)) < 2:
             return None
         values = np.interp(values, levels, np.arange(len(levels)))

@@ -5,7 +5,6 @@ from html import escape
 from itertools import islice
 
 from ..config import GasConfig
-from ..objective import Objective
 from ..plot._data import Runs
 from ..trace import Trace
 
@@ -32,18 +31,25 @@ def notes(texts: Iterable[str]) -> str:
     return "".join(_tag("p", text, ' class="note"') for text in texts)
 
 
-def facts(source: Runs, objective: Objective | None) -> str:
+def facts(source: Runs) -> str:
     """What was run, and how it ended."""
     entries: dict[str, object]
     metadata: Mapping[str, object] = {}
     if isinstance(source, Trace):
-        entries = {} if objective is None else {"objective": objective}
-        entries |= {"status": source.status, "steps": f"{len(source):,}", "seed": source.seed}
+        functions, metadata = source.functions.items(), source.metadata
+        entries = {name.replace("_", " "): about["text"] for name, about in functions if about}
+        planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
+        entries |= {"status": source.status, "walkers": f"{source.n:,}"}
+        entries |= {"steps": f"{len(source):,}{planned}", "seed": source.seed}
+        if best := source.best:
+            entries["lowest objective"] = f"{best.value:.6g} at step {best.step:,}"
     else:
         counts = ", ".join(
             f"{count:,} {status}" for status, count in source.counts.items() if count
         )
         entries = {"objective": source.objective, "replicas": counts}
+        sizes = sorted({replica.n for replica in source})
+        entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{len(source.seeds):,}", "steps": f"{source.steps:,}"}
     every = "" if source.every == 1 or source.record == "summary" else f", every {source.every:,}"
     entries |= {"recorded": source.record + every, "version": source.version}

@@ -3,7 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((node) => [node.id, node]));
 const [BLUE, ORANGE, GREEN] = data.palette;
-const GREY = "#a3adb8";
+const GREY = "#7b8794";
 const OPTIONS = {
   responsive: true,
   displaylogo: false,
@@ -16,7 +16,8 @@ const AXIS = {
   showline: true, linecolor: "#c3ccd5", ticks: "outside", ticklen: 3, tickcolor: "#c3ccd5",
 };
 const STAGES = {
-  state: "The walkers after this many steps.",
+  start: "The walkers as the run found them.",
+  state: "The walkers at the end of this step.",
   input: "Each walker is measured and draws a donor. Arrows lead to the donors that are accepted.",
   clone: "Recipients land beside their donors, and velocities collide.",
   B1: "The first half kick, with the force at the cloned position.",
@@ -67,17 +68,24 @@ function drawCharts() {
   data.charts[0]?.lines.forEach(({ label }, k) => {
     if (label) add(ui.legend, "li", label).style.borderColor = data.palette[k];
   });
-  const places = data.charts.map(({ title }) => {
+  for (const { title, lines, band } of data.charts) {
     const figure = add(ui.charts, "figure");
     add(figure, "h3", title);
-    return add(figure, "div");
-  });
-  data.charts.forEach(({ lines, band }, c) => {
-    const traces = lines.flatMap((line, k) => lineTraces(line, data.palette[k], band));
-    const xaxis = { ...AXIS, title: { text: "step", standoff: 2 } };
-    const layout = { ...LOOK, showlegend: false, margin: { l: 46, r: 8, t: 8, b: 34 }, xaxis, yaxis: { ...AXIS } };
-    Plotly.newPlot(places[c], traces, layout, OPTIONS);
-  });
+    const place = add(figure, "div");
+    whenNeeded(place, () => {
+      const traces = lines.flatMap((line, k) => lineTraces(line, data.palette[k], band));
+      const xaxis = { ...AXIS, title: { text: "step", standoff: 2 } };
+      const margin = { l: 46, r: 8, t: 8, b: 34 };
+      Plotly.newPlot(place, traces, { ...LOOK, showlegend: false, margin, xaxis, yaxis: { ...AXIS } }, OPTIONS);
+    });
+  }
+}
+
+/** Fills an element when it is first seen or printed, so that the page opens quickly. */
+function whenNeeded(place, fill) {
+  const once = () => place.hasChildNodes() || fill();
+  new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && once()).observe(place);
+  addEventListener("beforeprint", once);
 }
 
 // The walkers
@@ -197,25 +205,26 @@ function highlight({ frame, stage, index, point, link }) {
   ];
 }
 
+// Contours would be traced again for every frame, and double its time.
 function landscape({ run, axes }) {
   if (!run.landscape || axes[0] !== 0 || axes[1] !== 1) return [];
   const [x, y, z] = [..."xyz"].map((name) => array(run.landscape[name]));
   return [{
-    type: "contour", name: "landscape", x, y, z: [...y].map((_, k) => z.subarray(k * x.length, (k + 1) * x.length)),
-    colorscale: [[0, "#ffffff"], [1, "#c3ccd5"]], contours: { start: 1, end: 11, size: 1 },
-    line: { color: "#b4bfca", width: 0.4 }, showscale: false, hoverinfo: "skip",
+    type: "heatmap", name: "landscape", x, y, z: [...y].map((_, k) => z.subarray(k * x.length, (k + 1) * x.length)),
+    colorscale: [[0, "#ffffff"], [1, "#bac4cf"]], zsmooth: "fast", showscale: false, hoverinfo: "skip",
   }];
 }
 
-/** The finite walls of the box, along the axes that are positions. */
+/** The walls that are in range, along the axes that are positions. */
 function walls({ run, axes }) {
   const ends = axes.map((axis) => [0, 1].map((side) =>
     axis < run.dims ? array(run.walls)[side * run.dims + axis] : Infinity));
   const line = { color: "#1f2933", width: 1.2 };
   const ranges = array(run.ranges);
+  const near = (end, k) => ranges[2 * axes[k]] <= end && end <= ranges[2 * axes[k] + 1];
   return ["xy", "yx"].flatMap(([a, b], k) => {
-    const [from, to] = ends[1 - k].map((end, side) => (Number.isFinite(end) ? end : ranges[2 * axes[1 - k] + side]));
-    return ends[k].filter(Number.isFinite).map((at) => (
+    const [from, to] = ends[1 - k].map((end, side) => (near(end, 1 - k) ? end : ranges[2 * axes[1 - k] + side]));
+    return ends[k].filter((end) => near(end, k)).map((at) => (
       { type: "line", line, [`${a}0`]: at, [`${a}1`]: at, [`${b}0`]: from, [`${b}1`]: to }));
   });
 }
@@ -235,6 +244,7 @@ function draw() {
   const ground = landscape(now);
   ui["step-name"].value = frame.step;
   ui["stage-name"].value = stage.name;
+  ui.velocities.disabled = !now.spatial;
   ui.stage.disabled = !frame.columns;
   ui["stage-text"].textContent = STAGES[stage.name];
   ui["landscape-note"].hidden = !ground.length;
@@ -247,7 +257,7 @@ function draw() {
   const layout = {
     ...LOOK, xaxis, yaxis, shapes: walls(now), hovermode: "closest", showlegend: true,
     hoverlabel: { bgcolor: "#fff", bordercolor: GREY, font: LOOK.font, align: "left" },
-    legend: { itemclick: false, itemdoubleclick: false, orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    legend: { bgcolor: "#fff0", itemclick: false, itemdoubleclick: false, orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     margin: { l: 56, r: 76, t: 34, b: 44 },
     // A zoom by hand lasts until the view is changed.
     uirevision: [run.label, axes, ui.fit.checked].join(),
