@@ -1,7 +1,7 @@
 """Survival in a small box.
 
 One alive walker revives all the others, so a swarm dies out only if all leave the box in the same
-step. Each further walker makes that several times rarer.
+step. Each further walker makes that about two to three times rarer.
 """
 
 import sys

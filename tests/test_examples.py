@@ -78,9 +78,9 @@ def test_survival(result):
     sizes, survival = np.array(result.sweep["n"]), result.survival.value
     deaths = (result.status == "extinct").sum(axis=1)
     exposure = result.collect(len).sum(axis=1)
-    # The chance of extinction in a step falls by a factor of 2 to 5 with each walker.
+    # The chance of extinction in a step falls by a factor of 2 to 4 with each walker.
     factors = np.exp(-np.diff(np.log(deaths / exposure)) / np.diff(sizes))
-    assert ((factors > 2) & (factors < 5)).all()
+    assert ((factors > 2) & (factors < 4)).all()
     assert survival[0, -1] == 0
     assert survival[-1, -1] > 0.5
 

@@ -8,6 +8,7 @@ import tracemalloc
 import euclidean_gas as eg
 import numpy as np
 import pytest
+from euclidean_gas.ensembles import EnsembleError
 from euclidean_gas.report import _frames, write_report
 from playwright.sync_api import expect, sync_playwright
 
@@ -56,10 +57,7 @@ def drawn(page, name, plot="#swarm"):
 
 
 def chart(page, title):
-    """Scrolls to a chart, which is drawn then."""
-    figure = page.locator("figure", has_text=title)
-    figure.scroll_into_view_if_needed()
-    return figure.locator(".js-plotly-plot")
+    return page.locator("figure", has_text=title).locator(".js-plotly-plot")
 
 
 def heights(plot):
@@ -156,7 +154,7 @@ def test_an_ensemble_has_bands_counts_and_a_replica_for_each_point(show):
     band, line, *_ = heights(chart(page, "Walkers cloned"))
     np.testing.assert_array_equal(line, mean.value)
     np.testing.assert_allclose(band[:12], mean.value + 2 * mean.stderr)
-    extinct = runs.counts["extinct"]
+    extinct = runs.sel(position_noise=2.0).counts["extinct"]
     assert extinct > 0
     last = page.locator("#replicas tr").last.locator("td")
     expect(last).to_have_text(["position_noise=2.0", str(6 - extinct), str(extinct), "0", "0"])
@@ -187,7 +185,7 @@ def test_users_text_stays_text(show):
 
 
 def test_a_stored_run_gives_the_page_of_the_same_run_in_memory(show, tmp_path):
-    options = {"record": "full", "every": 2, "metadata": {MARKUP: MARKUP}}
+    options = {"record": "full", "every": 2, "metadata": {MARKUP: MARKUP, "command_line": "/home"}}
     gas().run(5, store=tmp_path / "run", **options)
     page = show(eg.load(tmp_path / "run"))
     expect(page.locator("#facts > div").last.locator("dt, dd")).to_have_text([MARKUP, MARKUP])
@@ -236,6 +234,19 @@ def test_the_page_stays_small_and_leaves_nothing_cached_in_the_trace(tmp_path, m
     tracemalloc.stop()
     assert 0.5e6 < size - empty < 1.8e6
     assert kept < 1e6
+
+
+def test_an_ensemble_that_failed_entirely_has_a_page(show, tmp_path):
+    def failing(x):
+        raise ValueError("no value here")
+
+    config, objective = eg.GasConfig.euclidean(d=2), eg.Objective(failing, "numeric")
+    options = {"n": 3, "steps": 3, "seeds": 22, "record": "full", "workers": 1}
+    with pytest.raises(EnsembleError):
+        eg.ensemble(config, objective, store=tmp_path / "runs", **options)
+    page = show(eg.load(tmp_path / "runs"))
+    expect(page.locator("#replicas")).to_contain_text("seed=0 failed with ValueError: no value")
+    expect(page.locator("#replicas")).to_contain_text("2 more failed")
 
 
 def test_a_wrong_source_is_refused_before_anything_is_written(tmp_path):

@@ -159,8 +159,11 @@ def death_field(
     config, state = laws.config, laws.state
     shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
     v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
-    view, through = limits(state.x[alive], config, shown), centre(state.x[alive], config)
-    lines = [np.linspace(start, stop, 240) for start, stop in view.values()]
+    # The view takes in the dead near the box, and not those that a start left far away.
+    start, stop = np.array([*limits(state.x[alive], config, shown).values()]).T
+    near = (np.abs(state.x[:, shown] - (start + stop) / 2) <= stop - start).all(axis=1)
+    view, through = limits(state.x[near], config, shown), centre(state.x[alive], config)
+    lines = [np.linspace(low, high, 240) for low, high in view.values()]
     x, points = grid(through, shown, lines), state.x[:, shown]
     if len(shown) == 1:
         speeds = state.v[:, shown[0]]

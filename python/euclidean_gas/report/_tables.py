@@ -1,6 +1,6 @@
 """The report's static text. Every value is escaped here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from html import escape
 from itertools import islice
 
@@ -34,9 +34,8 @@ def notes(texts: Iterable[str]) -> str:
 def facts(source: Runs) -> str:
     """What was run, and how it ended."""
     entries: dict[str, object]
-    metadata: Mapping[str, object] = {}
     if isinstance(source, Trace):
-        functions, metadata = source.functions.items(), source.metadata
+        functions = source.functions.items()
         entries = {name.replace("_", " "): about["text"] for name, about in functions if about}
         planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
         entries |= {"status": source.status, "walkers": f"{source.n:,}"}
@@ -53,7 +52,9 @@ def facts(source: Runs) -> str:
         entries |= {"seeds": f"{len(source.seeds):,}", "steps": f"{source.steps:,}"}
     every = "" if source.every == 1 or source.record == "summary" else f", every {source.every:,}"
     entries |= {"recorded": source.record + every, "version": source.version}
-    return _definitions("facts", [*entries.items(), *metadata.items()], ())
+    # The command line's own entry holds local paths, and a report is made to be passed on.
+    metadata = [item for item in source.metadata.items() if item[0] != "command_line"]
+    return _definitions("facts", [*entries.items(), *metadata], ())
 
 
 def configuration(source: Runs) -> str:

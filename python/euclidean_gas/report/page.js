@@ -68,24 +68,18 @@ function drawCharts() {
   data.charts[0]?.lines.forEach(({ label }, k) => {
     if (label) add(ui.legend, "li", label).style.borderColor = data.palette[k];
   });
-  for (const { title, lines, band } of data.charts) {
+  // All the places come first, so that each chart is drawn at its final width.
+  const places = data.charts.map(({ title }) => {
     const figure = add(ui.charts, "figure");
     add(figure, "h3", title);
-    const place = add(figure, "div");
-    whenNeeded(place, () => {
-      const traces = lines.flatMap((line, k) => lineTraces(line, data.palette[k], band));
-      const xaxis = { ...AXIS, title: { text: "step", standoff: 2 } };
-      const margin = { l: 46, r: 8, t: 8, b: 34 };
-      Plotly.newPlot(place, traces, { ...LOOK, showlegend: false, margin, xaxis, yaxis: { ...AXIS } }, OPTIONS);
-    });
-  }
-}
-
-/** Fills an element when it is first seen or printed, so that the page opens quickly. */
-function whenNeeded(place, fill) {
-  const once = () => place.hasChildNodes() || fill();
-  new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && once()).observe(place);
-  addEventListener("beforeprint", once);
+    return add(figure, "div");
+  });
+  data.charts.forEach(({ lines, band }, c) => {
+    const traces = lines.flatMap((line, k) => lineTraces(line, data.palette[k], band));
+    const xaxis = { ...AXIS, title: { text: "step", standoff: 2 } };
+    const margin = { l: 46, r: 8, t: 8, b: 34 };
+    Plotly.newPlot(places[c], traces, { ...LOOK, showlegend: false, margin, xaxis, yaxis: { ...AXIS } }, OPTIONS);
+  });
 }
 
 // The walkers
