@@ -5,6 +5,7 @@
 The score is the share of 51 targets, from 1e2 to 1e-8 above the optimum, that a run reaches within
 10,000 evaluations a dimension, and within a tenth of that. Each peer is restarted until the budget
 is spent. Every run is seeded and stored under CACHE, so the script can be stopped and resumed.
+Delete CACHE/gas* after a change to the optimizer.
 """
 
 import argparse
@@ -16,10 +17,12 @@ from functools import partial
 from itertools import count, product
 from pathlib import Path
 
+import euclidean_gas as eg
 import ioh
 import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
+from timing import table
 
 TARGETS = np.logspace(2, -8, 51).tolist()
 FUNCTIONS = range(1, 25)
@@ -55,8 +58,6 @@ class Problem:
 
 
 def gas(problem: Problem, rng: np.random.Generator, polish: bool = True) -> None:
-    import euclidean_gas as eg
-
     eg.minimize(problem, problem.bounds, maxfev=problem.budget, rng=rng, polish=polish)
 
 
@@ -136,8 +137,8 @@ def targets_hit(cache: Path, name: str, d: int, function: int, instance: int, bu
     return sum(hit <= budget for hit in json.loads(path.read_text()))
 
 
-def report(cache: Path, name: str, d: int, instances: list[int]) -> None:
-    """Print one row: both scores with their standard errors, and the full score by group."""
+def summary(cache: Path, name: str, d: int, instances: list[int]) -> list[str]:
+    """Both scores with their standard errors, and the full score by group."""
     cells, scores = [], []
     for budget in (EVALUATIONS_PER_DIMENSION * d, EVALUATIONS_PER_DIMENSION * d // 10):
         hit = [[targets_hit(cache, name, d, f, i, budget) for f in FUNCTIONS] for i in instances]
@@ -146,7 +147,7 @@ def report(cache: Path, name: str, d: int, instances: list[int]) -> None:
         cells.append(f"{score.mean():.3f} ± {error:.3f}")
         scores.append(score)
     cells += [f"{scores[0][:, start:stop].mean():.2f}" for start, stop in GROUPS.values()]
-    print(f"| {d} | {name} |", " | ".join(cells), "|", flush=True)
+    return cells
 
 
 def main() -> None:
@@ -156,10 +157,10 @@ def main() -> None:
     parser.add_argument("--optimizers", nargs="+", choices=OPTIMIZERS, default=list(OPTIMIZERS))
     parser.add_argument("--instances", type=int, nargs="+", help="1 to 10 are for tuning")
     options = parser.parse_args()
-    print("| d | optimizer | full budget | a tenth |", " | ".join(GROUPS), "|")
+    row = table("d", "optimizer", "full budget", "a tenth", *GROUPS)
     for d, name in product(options.dimensions, options.optimizers):
         held_out = list(range(11, 21 if d == 10 else 14))
-        report(options.cache, name, d, options.instances or held_out)
+        row(d, name, *summary(options.cache, name, d, options.instances or held_out))
 
 
 if __name__ == "__main__":

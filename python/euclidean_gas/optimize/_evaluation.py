@@ -1,0 +1,137 @@
+"""Calls the user's function in the layout that it takes, and checks what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._arrays import Floats, real_array
+from .._callbacks import capsule
+from ..objective import Objective, as_objective
+from ._search import flag
+
+Layout: TypeAlias = Literal["point", "rows", "columns"]
+_VALUE = "the result of fun"
+
+
+def batch_values(name: str, values: Any, n: int) -> list[float]:
+    """One number for each of `n` points, from a vector, a row or a column."""
+    array = real_array(name, values)
+    if array.size != n or (array.ndim > 1 and n not in array.shape):
+        raise ValueError(
+            f"{name} must have shape ({n},), a number for each point, got {array.shape}"
+        )
+    numbers: list[float] = array.ravel().tolist()
+    return numbers
+
+
+def one_value(value: Any) -> float:
+    if isinstance(value, np.floating | int):
+        return float(value)
+    array = real_array(_VALUE, value)
+    if array.size != 1:
+        raise ValueError(
+            f"{_VALUE} must be one number for one point, got shape {array.shape}; "
+            "a function of many points needs batched=True or vectorized=True"
+        )
+    return float(array.item())
+
+
+def one_gradient(name: str, gradient: Any, d: int) -> Floats:
+    array = real_array(name, gradient)
+    if array.size != d or (array.ndim > 1 and d not in array.shape):
+        raise ValueError(f"{name} must have {d} derivatives for one point, got shape {array.shape}")
+    return array.ravel()
+
+
+def _split(pair: Any) -> tuple[Any, Any]:
+    if not (isinstance(pair, tuple | list) and len(pair) == 2):
+        raise TypeError(f"with jac=True, fun must return (value, gradient), got {pair!r}")
+    return pair[0], pair[1]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The user's functions. They get arrays of their own, which they may change or keep."""
+
+    fun: Callable[..., Any]
+    #: A function, or whether `fun` returns the gradient too.
+    jac: Callable[..., Any] | bool
+    args: tuple[Any, ...]
+    layout: Layout
+
+    def evaluate(self, points: Floats, values: list[float]) -> None:
+        """Appends the values at `points` as they come, so that an interrupt loses none."""
+        if self.layout != "point":
+            batch = self.fun(self._arranged(points), *self.args)
+            batch = _split(batch)[0] if self.jac is True else batch
+            values += batch_values(_VALUE, batch, len(points))
+            return
+        fun, args, paired = self.fun, self.args, self.jac is True
+        # Indexing is quicker than iterating over a short array.
+        for i in range(len(points)):
+            value = fun(points[i], *args)
+            if paired:
+                value = _split(value)[0]
+            values.append(value if isinstance(value, float) else one_value(value))
+
+    def with_gradient(self, points: Floats, values: list[float]) -> Floats | None:
+        """Appends the value at the one point, and returns the gradient there if it has one."""
+        d = points.shape[1]
+        if not callable(self.jac):
+            value, gradient = _split(self.fun(self._arranged(points), *self.args))
+            values.append(one_value(value))
+            return one_gradient("the gradient that fun returns", gradient, d)
+        self.evaluate(points.copy(), values)
+        if not np.isfinite(values[0]):
+            return None
+        return one_gradient("the result of jac", self.jac(self._arranged(points), *self.args), d)
+
+    def _arranged(self, points: Floats) -> Floats:
+        if self.layout == "columns":
+            return np.ascontiguousarray(points.T)
+        return points if self.layout == "rows" else points[0]
+
+
+def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> Problem:
+    """Sorts out the ways in which `minimize` takes a function and its gradient."""
+    batched, vectorized = flag("batched", batched), flag("vectorized", vectorized)
+    if batched and vectorized:
+        raise ValueError("give batched=True for (N, d) or vectorized=True for (d, N), not both")
+    args = args if isinstance(args, tuple) else (args,)
+    if isinstance(fun, type) and issubclass(fun, Objective):
+        as_objective("fun", fun)
+    if capsule("fun", fun, batched=batched) or capsule("jac", jac, batched=batched):
+        if vectorized or jac is True:
+            raise ValueError("a compiled function takes neither vectorized=True nor jac=True")
+        fun, jac = Objective(fun, jac or None, batched), None
+    if not callable(fun):
+        raise TypeError(f"fun must be callable, got {fun!r}")
+    if not (jac is None or callable(jac) or isinstance(jac, bool | np.bool_)):
+        raise TypeError(f"jac must be a function, True or None (for differences), got {jac!r}")
+    if isinstance(fun, Objective):
+        if args:
+            raise ValueError(f"an Objective or a compiled function takes no args, got {args!r}")
+        return _from_objective(fun, jac)
+    layout: Layout = "rows" if batched else "columns" if vectorized else "point"
+    return Problem(fun, jac if callable(jac) else bool(jac), args, layout)
+
+
+def _from_objective(objective: Objective, jac: Any) -> Problem:
+    value, gradient, batched = getattr(objective, "_arguments", (None, None, True))
+    # An objective's own numeric gradient would step outside the bounds.
+    exact = objective.has_gradient and not isinstance(gradient, str)
+    if callable(jac) and jac != objective.gradient:
+        raise ValueError("give the gradient of an Objective to eg.Objective, not as jac")
+    if jac and not exact:
+        raise ValueError("jac was asked for, but the Objective has no exact gradient")
+    jac = objective.gradient if exact and (jac is None or jac) else False
+    if value is None or batched or capsule("fun", value, batched=False):
+        return Problem(partial(_native_values, objective), jac, (), "rows")
+    return Problem(value, jac, (), "point")
+
+
+def _native_values(objective: Objective, points: Floats) -> Floats:
+    return objective._function.evaluate(points, False)

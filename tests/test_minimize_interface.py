@@ -1,0 +1,320 @@
+"""The ways to hand a function to the optimizer, to watch it and to stop it."""
+
+import copy
+import ctypes
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import euclidean_gas as eg
+import numpy as np
+import pytest
+import scipy.optimize
+from numpy.testing import assert_allclose, assert_equal
+from scipy.optimize import Bounds, LinearConstraint, OptimizeWarning, rosen, rosen_der
+
+BOX = [(-4.0, 5.0)] * 2
+SHORT = {"maxfev": 300, "rng": 0}
+
+
+def valley(x, steepness=100.0):
+    """Takes a point, or points as columns, and gives the same bits for both."""
+    a, b = x[1] - x[0] * x[0], 1 - x[0]
+    return steepness * a * a + b * b
+
+
+def valley_gradient(x, steepness=100.0):
+    a = x[1] - x[0] * x[0]
+    return np.array([-4 * steepness * a * x[0] - 2 * (1 - x[0]), 2 * steepness * a])
+
+
+def paired(x):
+    return valley(x), valley_gradient(x)
+
+
+def assert_same(result, expected):
+    assert_equal(dict(result), dict(expected))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bounds": Bounds([-4, -4], [5, 5])},
+        {"bounds": np.asfortranarray(BOX, np.float32)},
+        {"bounds": ((-4, 5), [-4, 5])},
+        {"fun": lambda x, steepness: valley(x, steepness), "args": (100,)},
+        {"fun": lambda x, steepness: valley(x, steepness), "args": 100},
+        {"fun": lambda x: np.array([valley(x)])},
+        {"fun": lambda x: valley(x.T), "batched": True},
+        {"fun": lambda x: valley(x.T)[:, None], "batched": True},
+        {"vectorized": True},
+        {"vectorized": True, "workers": map},
+        {"workers": 2},
+        {"workers": -1},
+        {"fun": eg.Objective(valley)},
+        {"fun": eg.Objective(valley, gradient="numeric")},
+        {"fun": eg.Objective(valley, valley_gradient), "jac": False},
+        {"fun": eg.Objective(lambda x: valley(x.T), batched=True)},
+    ],
+)
+def test_every_form_gives_the_same_result(options):
+    result = eg.minimize(**{"fun": valley, "bounds": BOX, **SHORT, **options})
+    assert_same(result, eg.minimize(valley, BOX, **SHORT))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"fun": paired, "jac": True},
+        {"fun": paired, "jac": True, "vectorized": True},
+        {"fun": paired, "jac": True, "workers": 2},
+        {"fun": valley, "jac": valley_gradient, "args": (100.0,), "workers": map},
+        {"fun": lambda x: valley(x.T), "jac": lambda x: valley_gradient(x.T).T, "batched": True},
+        {"fun": eg.Objective(valley, valley_gradient)},
+    ],
+)
+def test_every_form_of_gradient_gives_the_same_result(options):
+    expected = eg.minimize(valley, BOX, jac=valley_gradient, **SHORT)
+    assert expected.njev > 0
+    assert_same(eg.minimize(bounds=BOX, **SHORT, **options), expected)
+
+
+def test_a_compiled_function():
+    pointer = ctypes.POINTER(ctypes.c_double)
+
+    @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, pointer, pointer, ctypes.c_void_p)
+    def compiled(d, x, out, data):
+        out[0] = valley(x)
+        return 0
+
+    expected = eg.minimize(valley, BOX, **SHORT)
+    assert_same(eg.minimize(compiled, BOX, **SHORT), expected)
+    assert_same(eg.minimize(scipy.LowLevelCallable(compiled), BOX, **SHORT), expected)
+
+
+def test_workers_are_other_processes_or_the_users_own():
+    assert eg.minimize(process_id, BOX, workers=2, maxfev=5).fun != os.getpid()
+    with ThreadPoolExecutor(2) as pool:
+        result = eg.minimize(valley, BOX, workers=pool.map, **SHORT)
+    assert_same(result, eg.minimize(valley, BOX, **SHORT))
+
+
+def process_id(x):
+    return os.getpid()
+
+
+@pytest.mark.parametrize("options", [{}, {"batched": True}, {"workers": map}])
+@pytest.mark.parametrize("error", [KeyError("mine"), StopIteration("mine")])
+def test_the_functions_exception_arrives_unchanged(error, options):
+    def fail(x):
+        raise error
+
+    with pytest.raises(type(error)) as caught:
+        eg.minimize(fail, BOX, callback=lambda xk: None, **options)
+    assert caught.value is error
+
+
+def test_an_exception_arrives_from_a_worker():
+    with pytest.raises(IndexError, match="out of bounds"):
+        eg.minimize(valley, BOX[:1], workers=2)
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, eg.Objective])
+@pytest.mark.parametrize("calls", [1, 3, 50, 51, 52])
+def test_ctrl_c_returns_the_best_point_even_within_a_batch(calls, wrap):
+    points = []
+
+    def falling(x):
+        if len(points) == calls:
+            signal.raise_signal(signal.SIGINT)
+        points.append(x.copy())
+        return -len(points)
+
+    result = eg.minimize(wrap(falling), BOX, rng=0)
+    assert (result.success, result.status, result.nfev, result.fun) == (False, 3, calls, -calls)
+    assert_equal(result.x, points[-1])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals a process group")
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_from_a_terminal_stops_a_native_function_quietly(workers):
+    script = f"""
+import os, signal, threading, euclidean_gas as eg
+signal.signal(signal.SIGINT, signal.default_int_handler)
+timer = threading.Timer(0.05, os.killpg, (os.getpid(), signal.SIGINT))
+result = eg.minimize(
+    eg.objectives.Rastrigin(), {BOX}, maxfev=10**12, workers={workers},
+    callback=lambda xk: timer.ident or timer.start(),
+)
+print(result.status, result.nfev > 0)
+"""
+    command = [sys.executable, "-c", script]
+    run = subprocess.run(
+        command, capture_output=True, text=True, timeout=60, start_new_session=True
+    )
+    assert (run.stdout, run.stderr) == ("3 True\n", "")
+
+
+def test_each_form_of_callback_sees_the_best_point_after_each_batch():
+    results, points, shares = [], [], []
+    result = eg.minimize(
+        valley,
+        BOX,
+        callback=lambda intermediate_result: results.append(intermediate_result),
+        **SHORT,
+    )
+    eg.minimize(valley, BOX, callback=points.append, **SHORT)
+    eg.minimize(valley, BOX, callback=lambda xk, convergence: shares.append(convergence), **SHORT)
+    assert [seen.nit for seen in results] == list(range(1, result.nit + 1))
+    assert [seen.fun for seen in results] == [valley(x) for x in points]
+    assert results[0].fun > results[-1].fun == result.fun
+    assert shares == [seen.nfev / 300 for seen in results]
+
+
+def stop_by_raising(intermediate_result):
+    if intermediate_result.fun < 0.01:
+        raise StopIteration
+
+
+@pytest.mark.parametrize("callback", [stop_by_raising, lambda xk: valley(xk) < 0.01])
+def test_a_callback_stops_the_search(callback):
+    result = eg.minimize(valley, BOX, callback=callback, rng=0)
+    assert (result.success, result.status) == (False, 99)
+    assert 1e-9 < result.fun < 0.01
+
+
+def test_the_progress_bar_appears_on_request_only(capsys):
+    eg.minimize(valley, BOX, **SHORT)
+    assert capsys.readouterr() == ("", "")
+    eg.minimize(valley, BOX, progress=True, **SHORT)
+    assert "300/300" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"bounds": []}, ValueError, "bounds must be a .low, high. pair"),
+        ({"bounds": (0, 1)}, ValueError, r"bounds .* got shape \(2,\)"),
+        ({"bounds": [(0, 1), (0, None)]}, ValueError, "bounds must give a finite"),
+        ({"bounds": [(0, 1), (0, np.inf)]}, ValueError, r"bounds\[1\] must be finite"),
+        ({"bounds": [(2, 1)]}, ValueError, r"low <= high, got \(2.0, 1.0\)"),
+        ({"bounds": [(0, 1)] * 1001}, ValueError, "at most 1000 variables free, got 1001"),
+        ({"x0": [0]}, ValueError, "x0 must have 2 coordinates"),
+        ({"x0": [[0, 0]]}, ValueError, "x0 must be one point"),
+        ({"x0": [0, 6]}, ValueError, r"x0\[1\] must be within its bounds"),
+        ({"x0": [np.nan, 0]}, ValueError, r"x0\[0\] .* got NaN"),
+        ({"maxfev": 0}, ValueError, "maxfev must be at least 1"),
+        ({"maxfev": 2.5}, TypeError, "maxfev must be an integer"),
+        ({"rng": -1}, ValueError, "rng must be"),
+        ({"workers": 0}, ValueError, "workers must be"),
+        ({"workers": lambda function, points: []}, ValueError, "workers must give"),
+        ({"polish": "no"}, TypeError, "polish must be True or False"),
+        ({"callback": 3}, TypeError, "callback must be callable"),
+        ({"batched": True, "vectorized": True}, ValueError, "not both"),
+        ({"fun": 3}, TypeError, "fun must be callable"),
+        ({"fun": eg.objectives.Ackley}, TypeError, "must be an instance"),
+        ({"fun": eg.objectives.Ackley(), "args": (1,)}, ValueError, "takes no args"),
+        ({"fun": eg.Objective(valley), "jac": True}, ValueError, "no exact gradient"),
+        ({"fun": lambda x: None}, TypeError, "result of fun must hold real numbers"),
+        ({"fun": lambda x: 1j}, TypeError, "result of fun must hold real numbers"),
+        ({"fun": lambda x: x}, ValueError, "must be one number"),
+        ({"fun": np.sum, "batched": True}, ValueError, "a number for each point"),
+        ({"jac": "2-point"}, TypeError, "jac must be"),
+        ({"jac": True}, TypeError, r"must return \(value, gradient\)"),
+        ({"jac": lambda x: [1, 2, 3]}, ValueError, "jac must have 2 derivatives"),
+    ],
+)
+def test_bad_input_is_named(options, error, message):
+    with pytest.raises(error, match=message):
+        eg.minimize(**{"fun": valley, "bounds": BOX, **options})
+
+
+def through_scipy(fun=rosen, x0=(0, 0), **keywords):
+    keywords = {"bounds": BOX, "options": SHORT, **keywords}
+    return scipy.optimize.minimize(fun, x0, method=eg.scipy_method, **keywords)
+
+
+def test_scipy_method_is_minimize():
+    assert_same(through_scipy(), eg.minimize(rosen, BOX, x0=[0, 0], **SHORT))
+    clipped = through_scipy(x0=[9, 0], bounds=Bounds(-4, 5), jac=rosen_der)
+    assert_same(clipped, eg.minimize(rosen, BOX, x0=[5, 0], jac=rosen_der, **SHORT))
+    assert through_scipy(valley, callback=stop_by_raising).status == 99
+
+
+@pytest.mark.parametrize("options", [{}, {"vectorized": True}, {"workers": 2}])
+def test_scipy_method_with_a_paired_gradient(options):
+    result = through_scipy(paired, jac=True, options=SHORT | options)
+    assert_same(result, eg.minimize(paired, BOX, x0=[0, 0], jac=True, **SHORT))
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [{"type": "ineq", "fun": sum}, [{"type": "eq", "fun": sum}], LinearConstraint([1, 1], 0, 1)],
+)
+def test_scipy_method_refuses_constraints(constraints):
+    with pytest.raises(ValueError, match="constraints cannot be honoured"):
+        through_scipy(constraints=constraints)
+
+
+def test_scipy_method_needs_bounds_and_says_what_it_ignores():
+    with pytest.raises(ValueError, match="bounds must give a finite"):
+        through_scipy(bounds=None)
+    with pytest.warns(OptimizeWarning, match="ignores maxiter, tol"):
+        through_scipy(tol=1e-3, options={"maxiter": 3, **SHORT})
+
+
+def answer(optimizer):
+    columns = optimizer.ask().T
+    gradients = valley_gradient(columns).T if optimizer.needs_gradient else None
+    optimizer.tell(valley(columns), gradients=gradients)
+
+
+@pytest.mark.parametrize("jac", [False, True])
+def test_ask_and_tell_is_minimize_however_often_it_is_pickled(jac):
+    options = {"x0": [3, 3], "maxfev": 3000, "rng": 1}
+    optimizer = eg.Optimizer(BOX, jac=jac, **options)
+    while not optimizer.done:
+        optimizer.ask()[:] = np.nan
+        optimizer = pickle.loads(pickle.dumps(optimizer))
+        answer(optimizer)
+    expected = eg.minimize(valley, BOX, jac=jac and valley_gradient, **options)
+    assert_same(copy.deepcopy(optimizer).result, expected)
+    assert optimizer.ask().shape == (0, 2)
+    with pytest.raises(ValueError, match="has ended"):
+        optimizer.tell([])
+
+
+def test_a_refused_tell_changes_nothing():
+    optimizer = eg.Optimizer(BOX, x0=[3, 3], jac=True, **SHORT)
+    assert (optimizer.result.nfev, optimizer.result.success) == (0, False)
+    answer(optimizer)
+    before = pickle.dumps(optimizer)
+    with pytest.raises(ValueError, match=r"values must have shape \(1,\)"):
+        optimizer.tell([1, 2])
+    with pytest.raises(ValueError, match="gradients must hold the 2 derivatives"):
+        optimizer.tell([1])
+    assert pickle.dumps(optimizer) == before
+
+
+def test_the_state_of_another_release_keeps_its_best_point_counts_and_questions():
+    optimizer = eg.Optimizer.__new__(eg.Optimizer)
+    settings = {"x0": None, "maxfev": 400, "gradient": False, "polish": True, "seed": 1}
+    optimizer.__setstate__(
+        {
+            "settings": {"bounds": [[-4.0, 5.0], [-4.0, 5.0]], **settings},
+            "progress": ([0.0, 0.0], 1.0, 9, 40, 0),
+            "points": [2.0, 3.0, -1.0, 4.0],
+            "version": 0,
+            "search": b"unreadable",
+        }
+    )
+    assert optimizer.ask().tolist() == [[2, 3], [-1, 4]]
+    answer(optimizer)
+    assert (optimizer.result.fun, optimizer.result.nfev) == (1, 42)
+    while not optimizer.done:
+        answer(optimizer)
+    assert optimizer.result.nfev == 400
+    assert_allclose(optimizer.result.x, 1, atol=1e-6)
