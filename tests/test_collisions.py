@@ -199,3 +199,15 @@ def test_donor_group_rotations_are_proper_uniform_and_separate(d):
     )
     in_one_group = rotations[:, :, 0].reshape(1000, -1)
     assert_law(stats.uncorrelated, in_one_group, np.tile(in_one_group, 2))
+
+
+@pytest.mark.parametrize("d", [1, 2, 19])
+def test_a_giant_component_turns_by_its_one_matrix_on_any_threads(d):
+    n, config = 6000, eg.GasConfig.euclidean(d)
+    v = np.random.default_rng(d).normal(size=(n, d))
+    start = {"x": np.zeros((n, d)), "v": v, "alive": np.arange(n) == 17, "seed": 3}
+    one, two = (eg.Swarm(config, eg.objectives.Flat(), **start, threads=t).step() for t in (1, 2))
+    mean = v.mean(axis=0)
+    expected = mean + 0.5 * (v - mean) @ one.rotations[0].T
+    np.testing.assert_allclose(one.stages["clone"].v, expected, rtol=0, atol=1e-12)
+    np.testing.assert_array_equal(one.stages["clone"].v, two.stages["clone"].v)

@@ -173,12 +173,6 @@ impl Swarm {
         drop(published);
         convert::summaries(py, &summaries, self.config.d)
     }
-
-    /// The summaries of the steps since the last call.
-    fn take_summaries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let summaries = std::mem::take(&mut self.published().summaries);
-        convert::summaries(py, &summaries, self.config.d)
-    }
 }
 
 fn write_state<'py>(

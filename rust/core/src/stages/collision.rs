@@ -17,7 +17,10 @@ use crate::memory::fit;
 use crate::numerics::rows::{dot, gather, row, update};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
-use crate::threads::{block_rows, blocks};
+use crate::threads::{Threads, block_rows, blocks};
+
+/// A component with more rows than this spans all directions, and is turned in parts of this size.
+const PART: usize = 2 * MAX_DIMENSION;
 
 /// The key of the normals behind one turn of a matrix, which is named by its lowest recipient.
 #[inline(always)]
@@ -71,11 +74,14 @@ pub fn collide(
         recipients,
         source,
     };
-    threads.for_each(tasks, |(range, velocities)| {
+    let run = |(range, velocities): (Range<usize>, &mut [f64]), threads: &Threads| {
         gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
-        batch.collide(range, d, velocities);
-        Ok(())
-    })
+        batch.collide(range, d, velocities, threads)
+    };
+    // A batch with a giant component gets all the threads to itself.
+    let (giant, usual): (Vec<_>, Vec<_>) = tasks.partition(|task| task.1.len() > 8 * PART * d);
+    threads.for_each(usual, |task| run(task, &Threads::SERIAL))?;
+    giant.into_iter().try_for_each(|task| run(task, &threads))
 }
 
 pub fn rotation_count(collision: Collision, groups: &Groups) -> usize {
@@ -96,7 +102,13 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     /// Collides some consecutive groups, whose velocities are replaced.
-    fn collide(self, range: Range<usize>, d: usize, mut velocities: &mut [f64]) {
+    fn collide(
+        self,
+        range: Range<usize>,
+        d: usize,
+        mut velocities: &mut [f64],
+        threads: &Threads,
+    ) -> Result<()> {
         let mut gaussians = self.gaussians(range.clone(), d);
         let mut gaussians = &mut gaussians[..];
         vectorized!(d, [1, 2, 3], {
@@ -121,11 +133,17 @@ impl Batch<'_> {
                         mean,
                         scratch,
                     );
+                } else if members.len() > PART
+                    && self.collision == Collision::Component
+                    && self.source.given.is_none()
+                {
+                    self.collide_giant(vectors, own, d, threads)?;
                 } else {
                     self.collide_group(group, members, vectors, own, mean, scratch);
                 }
             }
-        });
+            Ok(())
+        })
     }
 
     /// How many rows of normals a group needs.
@@ -164,7 +182,7 @@ impl Batch<'_> {
         center(vectors, members.len(), mean, scratch);
         match (self.collision, self.source.given) {
             (_, Some(matrices)) => self.apply_given(matrices, group, vectors, d),
-            (Collision::Component, None) if members.len() == 2 => {
+            (Collision::Component, None) if members.len() == 2 && d > 1 => {
                 let (first, second) = vectors.split_at_mut(d);
                 haar::rotate_one(first, &gaussians[..d]);
                 update(second, [first], |_, [first]| -first);
@@ -182,11 +200,38 @@ impl Batch<'_> {
                 }
             }
         }
-        for k in 0..members.len() {
+        self.uncenter(vectors, members.len(), mean);
+    }
+
+    #[inline(always)]
+    fn uncenter(self, vectors: &mut [f64], count: usize, mean: &[f64]) {
+        let d = mean.len();
+        for k in 0..count {
             update(&mut vectors[k * d..][..d], [mean], |entry, [mean]| {
                 mean + self.restitution * entry
             });
         }
+    }
+
+    /// Parts stay in the cache through all the turns, and can be shared and interrupted.
+    #[inline(never)]
+    fn collide_giant(
+        self,
+        vectors: &mut [f64],
+        gaussians: &[f64],
+        d: usize,
+        threads: &Threads,
+    ) -> Result<()> {
+        let mut mean = vec![0.0; d];
+        center(vectors, vectors.len() / d, &mut mean, &mut vec![0.0; d]);
+        threads.for_each(vectors.chunks_mut(PART * d), |part| {
+            let (mean, mut gaussians, mut scratch) = (&mean[..], gaussians.to_vec(), vec![0.0; d]);
+            vectorized!(d, [2], {
+                haar::rotate(part, d, &mut gaussians, &mut scratch[..d]);
+                self.uncenter(part, part.len() / d, &mean[..d]);
+            });
+            Ok(())
+        })
     }
 
     #[inline(never)]

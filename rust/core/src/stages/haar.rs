@@ -87,12 +87,6 @@ impl Turn {
     }
 }
 
-/// Whether Q is worth having for vectors that span `rank` of `d` directions.
-#[inline(always)]
-fn aligns(rank: usize, d: usize) -> bool {
-    rank < d || rank == 1
-}
-
 /// Applies Qᵀ to `vectors`, which leaves vector j in the first j + 1 axes. Each of Q's turns is
 /// shown to `keep` with its normal.
 #[inline(always)]
@@ -125,14 +119,14 @@ fn scatter(vectors: &mut [f64], d: usize, rank: usize, aligned: bool, gaussians:
 #[inline(always)]
 pub fn rotate(vectors: &mut [f64], rank: usize, gaussians: &mut [f64], scratch: &mut [f64]) {
     let d = scratch.len();
-    if aligns(rank, d) {
+    if rank < d {
         align(vectors, rank, scratch, |_, _| {});
     }
-    scatter(vectors, d, rank, aligns(rank, d), gaussians);
+    scatter(vectors, d, rank, rank < d, gaussians);
 }
 
-/// [`rotate`] for a single vector, in closed form: it keeps its length and takes the Gaussian's
-/// direction.
+/// [`rotate`] for a single vector of at least two entries, in closed form: it keeps its length and
+/// takes the Gaussian's direction.
 #[inline(always)]
 pub fn rotate_one(vector: &mut [f64], gaussian: &[f64]) {
     let (mut squared, mut size) = (dot(vector, vector), 1.0);
@@ -156,7 +150,7 @@ pub fn matrix(
 ) -> Vec<f64> {
     vectorized!({
         let mut turns = Vec::new();
-        if aligns(rank, d) {
+        if rank < d {
             align(vectors, rank, &mut vec![0.0; d], |turn, normal| {
                 turns.push((turn, normal.to_vec()))
             });

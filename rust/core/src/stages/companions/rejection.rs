@@ -44,7 +44,7 @@ pub(super) fn draw(
         let trials = izip!(&mut rejected, &pending, &proposals, &uniforms, &distances);
         let first = pool.first as u32;
         vectorized!(for (rejected, &i, &point, &u, &distance) in trials {
-            *rejected = u32::from(!(u < kernel.weight(distance)) | (point == first + i));
+            *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
         });
         if let Some(squared) = &mut squared {
             for (&i, &distance) in izip!(&pending[..len], &distances) {
