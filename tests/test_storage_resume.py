@@ -57,6 +57,12 @@ def path(tmp_path):
     return tmp_path / "run.zarr"
 
 
+@pytest.fixture(params=["at once", "in the background"])
+def writing(request, monkeypatch):
+    if request.param == "in the background":
+        monkeypatch.setattr(recorder, "_NUMBERS_WORTH_A_THREAD", 0)
+
+
 @pytest.fixture
 def commit_often(monkeypatch):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 4000)
@@ -83,7 +89,7 @@ def assert_beginning(path, expected):
 
 @pytest.mark.parametrize("record", LEVELS)
 @pytest.mark.parametrize("fields", [{}, HISTORY], ids=["canonical", "history"])
-def test_a_run_stopped_again_and_again_ends_like_an_unbroken_one(path, record, fields):
+def test_a_run_stopped_again_and_again_ends_like_an_unbroken_one(path, writing, record, fields):
     swarms = make_swarm(**fields), make_swarm(**fields)
     for swarm in swarms:
         swarm.run(2)
@@ -133,6 +139,7 @@ def test_a_run_survives_being_killed_at_any_time(path, record, every):
     # The pause keeps the run from ending before its kills, on however quick a machine.
     code = f"""
 import time
+recorder._NUMBERS_WORTH_A_THREAD = 500
 pause = lambda swarm: time.sleep(0.002)
 print(flush=True)
 if os.path.exists("run.zarr"):
@@ -189,7 +196,7 @@ print(fatal)
 
 @posix
 @pytest.mark.parametrize("step", [0, 7, 20])
-def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, step):
+def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, step):
     import resource
 
     options, limits = {"record": "states", "every": 2}, resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -246,19 +253,20 @@ def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, 
 
 
 @pytest.mark.parametrize("record", ["states", "full"])
-def test_a_run_survives_ctrl_c_wherever_it_lands(path, interrupt, monkeypatch, record):  # noqa: F811
+def test_a_run_survives_ctrl_c_wherever_it_lands(path, interrupt, monkeypatch, writing, record):  # noqa: F811
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 20_000)
     options = {"record": record, "every": 2}
-    make_swarm().run(10**6, store=path, callback=stop_at(1), **options)
-    for seconds in np.linspace(1e-4, 2e-3, 25):
+    make_swarm().run(10**4, store=path, callback=stop_at(1), **options)
+
+    def go_on(timers):
         # The clock starts once the steps do.
-        timers = [seconds]
+        eg.resume(
+            path, progress=lambda _: timers and signal.setitimer(signal.ITIMER_REAL, timers.pop())
+        )
+        pytest.fail("the interrupt was lost")
 
-        def arm(_, timers=timers):
-            if timers:
-                signal.setitimer(signal.ITIMER_REAL, timers.pop())
-
-        interrupt(partial(eg.resume, path, progress=arm), 60)
+    for seconds in np.linspace(1e-4, 2e-3, 25):
+        interrupt(partial(go_on, [seconds]), 60)
     last = stop_at(len(eg.load(path)) + 1)
     found = eg.resume(path, callback=last)
     assert len(found) > 5

@@ -12,7 +12,7 @@ from io import FileIO
 from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
-from weakref import WeakSet
+from weakref import ref
 
 from .errors import BusyError
 from .layout import DIMENSIONS
@@ -25,7 +25,8 @@ METADATA = "zarr.json"
 PRIVATE = "checkpoint"
 #: It also marks a directory as one that may be overwritten.
 _LOCK = "euclidean-gas.lock"
-_locks: WeakSet[FileIO] = WeakSet()
+#: Not a WeakSet, whose clean-up would swallow a Ctrl-C that lands in it.
+_locks: list[ref[FileIO]] = []
 
 
 def locate(path: Location) -> Path:
@@ -194,13 +195,18 @@ def _lock(root: Path) -> FileIO:
     except (BlockingIOError, PermissionError):
         file.close()
         raise BusyError(f"another run is writing to {root}; wait for it, or stop it") from None
-    _locks.add(file)
+    for held in _locks.copy():
+        if held() is None:
+            with suppress(ValueError):
+                _locks.remove(held)
+    _locks.append(ref(file))
     return file
 
 
 def _close_inherited_locks() -> None:
-    for file in _locks:
-        file.close()
+    for held in _locks:
+        if file := held():
+            file.close()
 
 
 if sys.platform != "win32":

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from threading import Thread
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -13,6 +13,7 @@ from ..step_trace import StepTrace
 from ..swarm import Swarm
 from ..trace import Status, Trace
 from . import layout
+from .background import Background
 from .checkpoints import write_snapshot
 from .directory import PRIVATE, Batch, Location
 from .header import Header
@@ -25,6 +26,7 @@ _SECONDS_BETWEEN_COMMITS = 0.5
 _SHARE_OF_TIME = 0.03
 #: A run that ends sooner is easy to repeat, and does not wait for the disk.
 _SECONDS_WORTH_FLUSHING = 10.0
+_NUMBERS_WORTH_A_THREAD = 1 << 16
 
 
 class StoreRecorder:
@@ -49,8 +51,9 @@ class StoreRecorder:
         self._kept = (plan.last_kept(swarm.steps_taken) if checkpoint else -1, self._rotations())
         #: True while a commit is made. If one fails or is cut short, no other may build on it.
         self._committing = False
-        self._committer: Thread | None = None
-        self._failure: Exception | None = None
+        self._keeper, self._committer = Background(), Background()
+        numbers = swarm.n * swarm.config.d * (25 if plan.record == "full" else 2)
+        self._large = numbers >= _NUMBERS_WORTH_A_THREAD
         self._due = 0.0
 
     @classmethod
@@ -65,11 +68,17 @@ class StoreRecorder:
         if self._file is None:
             self._probe()
             if self._plan.record != "summary":
-                self.keep(self._swarm.steps_taken, self._swarm.state, None)
+                self._keep(self._swarm.steps_taken, self._swarm.state, None)
         self._commit(*self._stage("interrupted"))
         self._due = monotonic() + _SECONDS_BETWEEN_COMMITS
 
     def keep(self, step: int, state: State, trace: StepTrace | None) -> None:
+        if self._large:
+            self._keeper.start(partial(self._keep, step, state, trace))
+        else:
+            self._keep(step, state, trace)
+
+    def _keep(self, step: int, state: State, trace: StepTrace | None) -> None:
         kept, rotations = self._kept
         if step <= kept:
             return
@@ -83,14 +92,11 @@ class StoreRecorder:
         if self._swarm.steps_taken >= self._summarized + STEPS_BETWEEN_SUMMARIES:
             self._summarize()
         started = monotonic()
-        if started < self._due or (self._committer and self._committer.is_alive()):
+        if started < self._due or self._committer.busy:
             return
-        self._raise_failure()
         self._probe()
         self._writer.directory.durable = True
-        # The swarm steps on while the disk catches up.
-        self._committer = Thread(target=self._commit_aside, args=self._stage("interrupted"))
-        self._committer.start()
+        self._committer.start(partial(self._commit, *self._stage("interrupted")))
         cost = monotonic() - started
         self._due = started + max(_SECONDS_BETWEEN_COMMITS, cost / _SHARE_OF_TIME)
 
@@ -99,7 +105,6 @@ class StoreRecorder:
             self._writer.directory.durable = False
         self._wait()
         if status != "interrupted":
-            self._raise_failure()
             self._probe()
             self._commit(*self._stage(status))
         elif not self._committing and self._is_kept():
@@ -134,6 +139,8 @@ class StoreRecorder:
 
     def _stage(self, status: Status) -> tuple[Batch, str | None]:
         """The files of a commit, and the checkpoint that it makes obsolete."""
+        self._keeper.finish()
+        self._committer.finish()
         self._summarize()
         self._committing = True
         swarm, previous = self._swarm, self._file
@@ -152,16 +159,6 @@ class StoreRecorder:
             self._writer.directory.remove(obsolete)
         self._committing = False
 
-    def _commit_aside(self, batch: Batch, obsolete: str | None) -> None:
-        try:
-            self._commit(batch, obsolete)
-        except Exception as error:
-            self._failure = error
-
     def _wait(self) -> None:
-        if self._committer is not None and self._committer.is_alive():
-            self._committer.join()
-
-    def _raise_failure(self) -> None:
-        if self._failure is not None:
-            raise self._failure
+        self._keeper.wait()
+        self._committer.wait()
