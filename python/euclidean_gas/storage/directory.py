@@ -7,6 +7,7 @@ Every file is written under `checkpoint/` and renamed to its place by a commit. 
 import os
 import shutil
 import sys
+from collections import deque
 from contextlib import suppress
 from io import FileIO
 from itertools import count
@@ -25,6 +26,8 @@ METADATA = "zarr.json"
 PRIVATE = "checkpoint"
 #: It also marks a directory as one that may be overwritten.
 _LOCK = "euclidean-gas.lock"
+_LARGE_FILE = 1 << 20
+_CACHED_FILES = 4
 #: Not a WeakSet, whose clean-up would swallow a Ctrl-C that lands in it.
 _locks: list[ref[FileIO]] = []
 
@@ -47,6 +50,9 @@ class Directory:
         self.durable = False
         #: A new store is hidden beside its path until its first commit, so it appears whole.
         self._root = path.with_name(f".{path.name}.{os.urandom(4).hex()}") if hidden else path
+        #: Whether large files leave the system's cache soon after they are written.
+        self.streaming = False
+        self._cached: deque[FileIO] = deque()
         self._folders = {"", PRIVATE}
         self._batch: Batch = {}
         self._unflushed: set[str] = set()
@@ -102,6 +108,18 @@ class Directory:
     def write(self, name: str, *parts: Any) -> None:
         with self.open(name) as file:
             file.writelines(parts)
+            if self.streaming and sys.platform == "linux" and file.tell() >= _LARGE_FILE:
+                file.flush()
+                self._uncache(FileIO(os.dup(file.fileno()), "w"))
+
+    def _uncache(self, file: FileIO) -> None:
+        """Lets a stream reuse a few pages of cache: fresh ones cost more than the copy does."""
+        self._cached.append(file)
+        # The first advice starts a file's way to the disk, and the second frees its pages.
+        _advise_unneeded(file)
+        if len(self._cached) > _CACHED_FILES:
+            with self._cached.popleft() as oldest:
+                _advise_unneeded(oldest)
 
     def take_batch(self) -> Batch:
         """The files written since the last call. The root's metadata must be the last."""
@@ -138,6 +156,8 @@ class Directory:
 
     def close(self) -> None:
         """Gives up the lock, and all that was not committed."""
+        while self._cached:
+            self._cached.pop().close()
         if not self._lock.closed:
             with self._lock:
                 for file in (self._root / PRIVATE).glob("*.tmp"):
@@ -178,6 +198,11 @@ class Directory:
         # Windows and some network file systems cannot flush a directory.
         with suppress(OSError):
             self._flush(names, os.O_RDONLY)
+
+
+def _advise_unneeded(file: FileIO) -> None:
+    if sys.platform == "linux":
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def _lock(root: Path) -> FileIO:

@@ -54,6 +54,7 @@ class StoreRecorder:
         self._keeper, self._committer = Background(), Background()
         numbers = swarm.n * swarm.config.d * (25 if plan.record == "full" else 2)
         self._large = numbers >= _NUMBERS_WORTH_A_THREAD
+        writer.directory.streaming = True
         self._due = 0.0
 
     @classmethod
