@@ -91,9 +91,10 @@ class Average:
         total = weights.sum(axis=0)
         with np.errstate(invalid="ignore"):
             value = sums.sum(axis=0) / total
-            return cls(
-                value, (sums - weights * value) / total * np.sqrt(batches / max(batches - 1, 1))
-            )
+            errors = weights * -value
+            errors += sums
+            errors /= total * np.sqrt(max(batches - 1, 1) / batches)
+        return cls(value, errors)
 
     def estimate(self, unseen: ArrayLike, exact: bool = False) -> Estimate:
         """With `unseen`, the change that one more sample could make."""

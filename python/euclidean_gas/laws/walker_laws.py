@@ -280,7 +280,7 @@ class WalkerLaws:
     @cached_property
     def _cloning(self) -> tuple[Estimate, Estimate]:
         chances = Average.of(*self._engine.clone_probabilities()[:2])
-        chances = Average(np.where(self._alive, chances.value, 1), chances.errors * self._alive)
+        chances.value[~self._alive], chances.errors[:, ~self._alive] = 1, 0
         rows = chances.probability(self.samples, self.exact)
         share = Average(chances.value.mean(), chances.errors.mean(axis=1))
         return (

@@ -99,7 +99,7 @@ impl Tally {
 impl WalkerLaws {
     /// The number of batches that samples are split into. Large swarms get fewer, to save memory.
     pub fn batches(&self) -> usize {
-        ((1 << 21) / self.donors()).clamp(32, 128).min(self.samples())
+        ((1 << 18) / self.donors()).clamp(32, 128).min(self.samples())
     }
 
     /// The stream for a use of the seed other than a sample's.
