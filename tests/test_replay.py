@@ -189,3 +189,11 @@ def test_an_extinct_step_replays():
     step = make_swarm(state=state).step()
     replayed = make_swarm(state=state).step(innovations=step.innovations)
     assert_same(state_of(replayed.stages["terminal"]), state)
+
+
+def test_only_the_last_greedy_row_can_be_left_out():
+    config = eg.GasConfig.euclidean(d=1, pairing="greedy")
+    swarm = eg.Swarm(config, eg.objectives.Flat(), n=3, seed=1)
+    with pytest.raises(ValueError, match=r"companion\[0\] is the row itself"):
+        swarm.step(eg.Innovations(companion=[0, 2, 1]))
+    assert swarm.step(eg.Innovations(companion=[2, 1, 0])).companion.tolist() == [2, 1, 0]

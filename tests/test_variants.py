@@ -193,3 +193,15 @@ def test_an_extra_force_is_an_acceleration_whatever_the_mass():
     step = swarm.step()
     for force, name in zip(step.forces, ("clone", "A2"), strict=True):
         np.testing.assert_array_equal(force, step.stages[name].x - step.stages[name].v)
+
+
+def test_a_huge_reward_far_away_leaves_local_scores_alone():
+    config = eg.GasConfig.euclidean(d=1, locality=0.01)
+
+    def scores(far):
+        objective = eg.Objective(lambda x: far if x[0] > 1 else 100 * x[0], np.zeros_like)
+        x = [0.0, 0.005, 0.01, 1.5, 1.501]
+        return eg.Swarm(config, objective, x=x, seed=1).step().reward_score
+
+    assert scores(1.0)[0] > 0.5
+    np.testing.assert_array_equal(scores(1.7e308), scores(1.0))

@@ -32,8 +32,8 @@ pub fn view<'py, O: Send + Sync + 'static, T: Element>(
     Ok(array.into_any())
 }
 
-type PointFn = unsafe extern "C" fn(c_int, *const f64, *mut f64, *mut c_void) -> c_int;
-type BlockFn = unsafe extern "C" fn(c_int, c_int, *const f64, *mut f64, *mut c_void) -> c_int;
+type PointFn = unsafe extern "C" fn(c_int, *mut f64, *mut f64, *mut c_void) -> c_int;
+type BlockFn = unsafe extern "C" fn(c_int, c_int, *mut f64, *mut f64, *mut c_void) -> c_int;
 
 /// A user's C function. The Python layer has checked its signature, where it has one.
 pub struct Compiled {
@@ -61,20 +61,20 @@ impl Compiled {
     ) -> Result<(), CallbackError> {
         assert_eq!(x.len() * width, out.len() * d);
         // The function gets a copy that it may spoil, and what it does not write is not finite.
-        let x = x.to_vec();
+        let mut x = x.to_vec();
         out.fill(f64::NAN);
         let (data, rows) =
             (self.user_data as *mut c_void, if self.batched { (x.len() / d).max(1) } else { 1 });
-        for (x, out) in x.chunks(rows * d).zip(out.chunks_mut(rows * width)) {
+        for (x, out) in x.chunks_mut(rows * d).zip(out.chunks_mut(rows * width)) {
             // SAFETY: both buffers have the documented lengths. That the function has the
             // documented signature and is thread-safe is its author's promise.
             let code = unsafe {
                 if self.batched {
                     let function = std::mem::transmute::<usize, BlockFn>(self.address);
-                    function(rows as c_int, d as c_int, x.as_ptr(), out.as_mut_ptr(), data)
+                    function(rows as c_int, d as c_int, x.as_mut_ptr(), out.as_mut_ptr(), data)
                 } else {
                     let function = std::mem::transmute::<usize, PointFn>(self.address);
-                    function(d as c_int, x.as_ptr(), out.as_mut_ptr(), data)
+                    function(d as c_int, x.as_mut_ptr(), out.as_mut_ptr(), data)
                 }
             };
             if code != 0 {

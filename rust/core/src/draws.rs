@@ -87,19 +87,20 @@ impl Innovations {
 
     fn validate_companions(&self, pairing: Pairing, alive: &[bool]) -> Result<()> {
         let Some(companion) = &self.companion else { return Ok(()) };
-        let survivors = count(alive);
-        let mut alone_allowed =
-            survivors == 1 || (pairing == Pairing::Greedy && survivors % 2 == 1);
+        let mut unmatched = count(alive);
         for (i, &j) in companion.iter().enumerate().filter(|&(i, _)| alive[i]) {
             require!(is_alive(alive, j), "companion[{i}] must be an alive row, got {j}");
             require!(
-                j != i as i64 || std::mem::take(&mut alone_allowed),
+                j != i as i64 || unmatched == 1,
                 "companion[{i}] is the row itself, although it has others to choose from"
             );
-            require!(
-                pairing == Pairing::Independent || companion[j as usize] == i as i64,
-                "greedy companions come in pairs, but companion[{i}] is {j} and companion[{j}] is not {i}"
-            );
+            if pairing == Pairing::Greedy {
+                require!(
+                    companion[j as usize] == i as i64,
+                    "greedy companions come in pairs, but companion[{i}] is {j} and companion[{j}] is not {i}"
+                );
+                unmatched -= if j > i as i64 { 2 } else { 0 };
+            }
         }
         Ok(())
     }

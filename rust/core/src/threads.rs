@@ -104,7 +104,7 @@ impl Workers {
 
     pub fn threads<'a>(&'a mut self, interrupt: Interrupt<'a>) -> Threads<'a> {
         if self.useful <= 1 {
-            return Threads { crew: None, interrupt };
+            return Threads::alone(interrupt);
         }
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let helpers = self.useful.min(*self.limit.get_or_insert_with(cores)).saturating_sub(1);
@@ -135,9 +135,14 @@ pub struct Threads<'a> {
     interrupt: Interrupt<'a>,
 }
 
-impl Threads<'_> {
+impl<'a> Threads<'a> {
     /// The current thread alone, never interrupted.
-    pub const SERIAL: Threads<'static> = Threads { crew: None, interrupt: &|| Ok(()) };
+    pub const SERIAL: Threads<'static> = Threads::alone(&|| Ok(()));
+
+    /// The current thread alone.
+    pub const fn alone(interrupt: Interrupt<'a>) -> Self {
+        Self { crew: None, interrupt }
+    }
 
     /// Lets the caller interrupt a long serial loop.
     pub fn poll(&self) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Fitness: V = g(z_r)^α · g(z_d)^β with g(z) = A/(1 + e⁻ᶻ) + η, where z standardizes a
 //! measurement by the mean and the regularized deviation of the alive rows.
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use super::Context;
 use super::companions::Companions;
@@ -174,25 +174,34 @@ fn local_scores(
 ) -> Result<[Vec<f64>; 2]> {
     let (n, alive) = (context.n(), &context.input.state.alive);
     let (rows, width) = (select(0..n, |i| alive[i]), features.len() / n);
-    // Huge values are brought down, by a power of two, to where their squares are finite.
-    let units = measured
-        .map(|values| libm::ldexp(1.0, (480 - libm::ilogb(max_abs(values).max(1.0))).min(0)));
-    let values: Vec<_> =
-        rows.iter().flat_map(|&i| [0, 1].map(|c| measured[c][i as usize] * units[c])).collect();
-    let points = alive_rows(features, width, alive);
-    let kernel = Kernel::new(context.config.locality);
-    let sums = kernel_sums::<true>(kernel, (&points, width), (&values, 2), &context.threads)?;
-
-    let floors = [map.reward.floor, map.diversity.floor];
-    Ok([0, 1].map(|c| {
-        let mut scores = vec![0.0; n];
-        for (&i, sums) in izip!(&rows, sums.chunks_exact(5)) {
-            // The sums are about the row's own value, whose weight of 1 limits the cancellation.
-            let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
-            let deviation = (square - shift * shift).max(0.0).sqrt();
-            scores[i as usize] =
-                -shift / libm::hypot(deviation, floors[c] * units[c]).max(f64::MIN_POSITIVE);
+    let (points, kernel) =
+        (alive_rows(features, width, alive), Kernel::new(context.config.locality));
+    let mut scores = [vec![0.0; n], vec![0.0; n]];
+    let mut pending = rows.iter().map(|_| [true; 2]).collect_vec();
+    // Sums that overflow are taken again in a unit of 2⁵⁴⁴, in which the others might underflow.
+    for scale in [1.0, libm::ldexp(1.0, -544)] {
+        let values = rows
+            .iter()
+            .flat_map(|&i| measured.map(|values| values[i as usize] * scale))
+            .collect_vec();
+        let sums = kernel_sums::<true>(kernel, (&points, width), (&values, 2), &context.threads)?;
+        for (&i, sums, pending) in izip!(&rows, sums.chunks_exact(5), &mut pending) {
+            for (c, channel) in [map.reward, map.diversity].into_iter().enumerate() {
+                // The sums are about the row's own value, whose weight of 1 limits the cancellation.
+                let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
+                if pending[c] {
+                    let deviation = libm::hypot(
+                        (square - shift * shift).max(0.0).sqrt(),
+                        channel.floor * scale,
+                    );
+                    scores[c][i as usize] = -shift / deviation.max(f64::MIN_POSITIVE);
+                    pending[c] = !square.is_finite();
+                }
+            }
         }
-        scores
-    }))
+        if !pending.as_flattened().contains(&true) {
+            break;
+        }
+    }
+    Ok(scores)
 }

@@ -70,6 +70,27 @@ pub fn donor_fitness(
     values
 }
 
+/// The probability that each of some rows accepts its donor.
+pub fn chances(
+    context: &Context,
+    fitness: &Fitness,
+    donors: &Donors,
+    range: Range<usize>,
+) -> Vec<f64> {
+    let mut chances = donor_fitness(context, fitness, donors, range.clone());
+    accept_probabilities(
+        context.config,
+        fitness.map.logarithmic,
+        &fitness.values[range.clone()],
+        &mut chances,
+    );
+    let rows = izip!(&mut chances, &context.input.state.alive[range]);
+    vectorized!(for (chance, &alive) in rows {
+        *chance = if alive { *chance } else { 1.0 };
+    });
+    chances
+}
+
 /// The rows that clone, in increasing order.
 pub fn recipients(
     context: &Context,
@@ -77,20 +98,10 @@ pub fn recipients(
     donors: &Donors,
     record: &mut Arrays,
 ) -> Result<Vec<u32>> {
-    let (alive, gates) = (&context.input.state.alive, context.draws.source(Role::Gate));
-    let tasks = izip!(blocks(alive.len(), BLOCK), alive.chunks(BLOCK), record.sinks(BLOCK));
-    let parts = context.threads.map(tasks, |(range, alive, mut sink)| {
-        let mut chances = donor_fitness(context, fitness, donors, range.clone());
-        accept_probabilities(
-            context.config,
-            fitness.map.logarithmic,
-            &fitness.values[range.clone()],
-            &mut chances,
-        );
-        let rows = izip!(&mut chances, alive);
-        vectorized!(for (chance, &alive) in rows {
-            *chance = if alive { *chance } else { 1.0 };
-        });
+    let gates = context.draws.source(Role::Gate);
+    let tasks = izip!(blocks(context.n(), BLOCK), record.sinks(BLOCK));
+    let parts = context.threads.map(tasks, |(range, mut sink)| {
+        let chances = chances(context, fitness, donors, range.clone());
         let uniforms = gates.uniforms(&range);
         sink.put_column(Column::AcceptProbability, &chances);
         sink.put_column(Column::Gate, &uniforms);

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use itertools::{Itertools, izip};
 use rand::{Rng, RngExt};
 
-use super::rejection;
+use super::rejection::Attempt;
 use super::tree::Tree;
 use crate::error::Result;
 use crate::numerics::math::Kernel;
@@ -115,11 +115,15 @@ impl<'a> Pool<'a> {
         let mut distances = squared.as_deref_mut().map(|squared| squared.chunks_mut(size));
         let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
         let tasks = izip!(blocks(drawn.len(), size), drawn.chunks_mut(size), distances);
-        let left = threads.map(tasks, |(range, drawn, squared)| {
-            let pending = seekers.among(range.clone());
-            Ok(rejection::draw(self, kernel, stream, range.start, pending, drawn, squared))
+        let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
+            let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
+            Ok(attempt.run(self, kernel, stream))
         })?;
-        for (i, point) in self.finish(kernel, stream, left.concat(), threads)? {
+        while !attempts.iter().all(|attempt| attempt.is_over(self)) {
+            attempts = threads.map(attempts, |attempt| Ok(attempt.run(self, kernel, stream)))?;
+        }
+        let left = attempts.into_iter().flat_map(|attempt| attempt.pending).collect();
+        for (i, point) in self.finish(kernel, stream, left, threads)? {
             drawn[i as usize] = point;
             if let Some(squared) = &mut squared {
                 squared[i as usize] =
@@ -168,13 +172,8 @@ impl<'a> Pool<'a> {
         (0..self.size()).map(|k| self.member(k)).filter(move |&point| point != own)
     }
 
-    /// The weights of some points as seen from `own`, scaled so that the largest is 1.
-    pub fn weights(
-        &self,
-        kernel: Kernel,
-        own: u32,
-        among: impl Iterator<Item = u32> + Clone,
-    ) -> Vec<f64> {
+    /// For some points, how much their squared distances from `own` exceed the least of them.
+    pub fn excesses(&self, own: u32, among: impl Iterator<Item = u32> + Clone) -> Vec<f64> {
         let Some(first) = among.clone().next() else { return Vec::new() };
         vectorized!({
             let (query, mut nearest) = (self.point(own), self.point(first));
@@ -183,10 +182,23 @@ impl<'a> Pool<'a> {
                     nearest = self.point(point);
                 }
             }
-            let mut weights = Vec::new();
+            let mut excesses = Vec::new();
             for point in among {
-                weights.push(excess(query, self.point(point), nearest).max(0.0));
+                excesses.push(excess(query, self.point(point), nearest).max(0.0));
             }
+            excesses
+        })
+    }
+
+    /// The weights of some points as seen from `own`, scaled so that the largest is 1.
+    pub fn weights(
+        &self,
+        kernel: Kernel,
+        own: u32,
+        among: impl Iterator<Item = u32> + Clone,
+    ) -> Vec<f64> {
+        let mut weights = self.excesses(own, among);
+        vectorized!({
             for weight in &mut weights {
                 *weight = kernel.weight(*weight);
             }

@@ -18,52 +18,80 @@ pub(super) fn patience(pool: &Pool) -> usize {
     (16 + pool.size() / 8).min(32 << pool.width.min(20))
 }
 
-/// Draws for the `pending` rows of the block that starts at row `start`, and returns those it
-/// gave up on. Each success earns the block more proposals.
-pub(super) fn draw(
-    pool: &Pool,
-    kernel: Kernel,
-    stream: Stream,
+/// One block's proposals. Each success earns it more of them.
+pub(super) struct Attempt<'a> {
+    /// The block's first row.
     start: usize,
-    mut pending: Vec<u32>,
-    drawn: &mut [u32],
-    mut squared: Option<&mut [f64]>,
-) -> Vec<u32> {
-    let (patience, capacity) = (patience(pool), pending.len().next_multiple_of(LANES));
-    let (mut proposals, mut rejected) = (vec![0u32; capacity], vec![0u32; capacity]);
-    let (mut uniforms, mut distances) = (vec![0.0; capacity], vec![0.0; capacity]);
-    let most_credit = 16 * patience;
-    let (mut round, mut credit) = (0, most_credit);
-    while !pending.is_empty() && credit > 0 {
-        let len = pending.len();
-        pending.resize(len.next_multiple_of(LANES), 0);
-        propose(pool, stream, round, &pending, &mut proposals, &mut uniforms);
-        if squared.is_some() || !kernel.is_uniform() {
-            pool.distances(&pending[..len], &proposals, &mut distances);
+    /// The rows without a draw.
+    pub pending: Vec<u32>,
+    drawn: &'a mut [u32],
+    squared: Option<&'a mut [f64]>,
+    round: u64,
+    /// The proposals made and not paid for by successes.
+    debt: usize,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(
+        start: usize,
+        pending: Vec<u32>,
+        drawn: &'a mut [u32],
+        squared: Option<&'a mut [f64]>,
+    ) -> Self {
+        Self { start, pending, drawn, squared, round: 0, debt: 0 }
+    }
+
+    /// Whether every row has its draw, or the block has given up.
+    pub fn is_over(&self, pool: &Pool) -> bool {
+        self.pending.is_empty() || self.debt >= 16 * patience(pool)
+    }
+
+    /// Goes on until it is over, or has run for long enough to let an interrupt in.
+    pub fn run(mut self, pool: &Pool, kernel: Kernel, stream: Stream) -> Self {
+        let capacity = self.pending.len().next_multiple_of(LANES);
+        let (mut proposals, mut rejected) = (vec![0u32; capacity], vec![0u32; capacity]);
+        let (mut uniforms, mut distances) = (vec![0.0; capacity], vec![0.0; capacity]);
+        let mut work = 0;
+        while !self.is_over(pool) && work < 1 << 24 {
+            let (len, pending) = (self.pending.len(), &mut self.pending);
+            pending.resize(len.next_multiple_of(LANES), 0);
+            propose(pool, stream, self.round, pending, &mut proposals, &mut uniforms);
+            if self.squared.is_some() || !kernel.is_uniform() {
+                pool.distances(&pending[..len], &proposals, &mut distances);
+            }
+            let trials = izip!(&mut rejected, &*pending, &proposals, &uniforms, &distances);
+            let first = pool.first as u32;
+            vectorized!(for (rejected, &i, &point, &u, &distance) in trials {
+                *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
+            });
+            pending.truncate(len);
+            self.settle(&proposals, &distances, &rejected);
+            let (cost, successes) = (len.max(LANES), len - self.pending.len());
+            self.debt = (self.debt + cost).saturating_sub(successes * patience(pool));
+            self.round += 1;
+            work += cost * (pool.width + 16);
         }
-        let trials = izip!(&mut rejected, &pending, &proposals, &uniforms, &distances);
-        let first = pool.first as u32;
-        vectorized!(for (rejected, &i, &point, &u, &distance) in trials {
-            *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
-        });
-        if let Some(squared) = &mut squared {
-            for (&i, &distance) in izip!(&pending[..len], &distances) {
+        self.pending.shrink_to_fit();
+        self
+    }
+
+    /// Notes every proposal, so as not to branch, and keeps the rejected rows pending.
+    fn settle(&mut self, proposals: &[u32], distances: &[f64], rejected: &[u32]) {
+        let (start, pending, drawn) = (self.start, &mut self.pending[..], &mut *self.drawn);
+        if let Some(squared) = &mut self.squared {
+            for (&i, &distance) in izip!(&*pending, distances) {
                 squared[i as usize - start] = distance;
             }
         }
         let mut left = 0;
-        for k in 0..len {
+        for k in 0..pending.len() {
             let i = pending[k];
             drawn[i as usize - start] = proposals[k];
             pending[left] = i;
             left += rejected[k] as usize;
         }
-        pending.truncate(left);
-        credit = (credit + (len - left) * patience).saturating_sub(len.max(LANES)).min(most_credit);
-        round += 1;
+        self.pending.truncate(left);
     }
-    pending.shrink_to_fit();
-    pending
 }
 
 fn propose(
