@@ -6,11 +6,12 @@ import threading
 import time
 from ctypes import POINTER, c_double, c_float, c_int, c_void_p
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from oracle import assert_same, check_steps, make_swarm, random_state, state_of
 from scipy import LowLevelCallable
+
+import euclidean_gas as eg
+from oracle import assert_same, check_steps, make_swarm, random_state, state_of
 
 DOUBLES = POINTER(c_double)
 POINT = ctypes.CFUNCTYPE(c_int, c_int, DOUBLES, DOUBLES, c_void_p)
@@ -129,9 +130,7 @@ def test_a_compiled_function_never_sees_a_dead_row(batched):
     assert 1.9 < np.abs(seen).max() <= 2
 
 
-@pytest.mark.parametrize(
-    "n", [6000, pytest.param(200, marks=pytest.mark.xfail(reason="threads ignore a call's cost"))]
-)
+@pytest.mark.parametrize("n", [6000, 200])
 def test_a_slow_compiled_function_is_called_on_several_threads(n):
     threads = set()
 
