@@ -6,12 +6,11 @@ import threading
 import time
 from ctypes import POINTER, c_double, c_float, c_int, c_void_p
 
+import euclidean_gas as eg
 import numpy as np
 import pytest
-from scipy import LowLevelCallable
-
-import euclidean_gas as eg
 from oracle import assert_same, check_steps, make_swarm, random_state, state_of
+from scipy import LowLevelCallable
 
 DOUBLES = POINTER(c_double)
 POINT = ctypes.CFUNCTYPE(c_int, c_int, DOUBLES, DOUBLES, c_void_p)
