@@ -58,7 +58,8 @@ class Problem:
 
 
 def gas(problem: Problem, rng: np.random.Generator, polish: bool = True) -> None:
-    eg.minimize(problem, problem.bounds, maxfev=problem.budget, rng=rng, polish=polish)
+    maxfev = None if problem.budget == EVALUATIONS_PER_DIMENSION * problem.d else problem.budget
+    eg.minimize(problem, problem.bounds, maxfev=maxfev, rng=rng, polish=polish)
 
 
 def pycma(problem: Problem, rng: np.random.Generator) -> None:

@@ -40,10 +40,14 @@ def test_the_result_is_scipys():
     assert result.fun == rosen(result.x)
 
 
-def test_an_easy_function_ends_early_unless_given_a_budget():
-    bowl = eg.objectives.Quadratic()
-    assert eg.minimize(bowl, BOX, rng=0, jac=False).nfev < 10_000
-    assert eg.minimize(bowl, BOX, rng=0, jac=False, maxfev=50_000).nfev == 50_000
+@pytest.mark.parametrize("seed", range(10))
+def test_the_default_budget_is_spent_so_a_narrow_well_beside_a_bowl_is_found(seed):
+    def well(x):
+        return 0.01 * (x**2).sum(axis=0) - 2 * np.exp(-2 * ((x - 3) ** 2).sum(axis=0))
+
+    result = eg.minimize(well, [(-5, 5)] * 3, vectorized=True, rng=seed)
+    assert result.nfev == 30_000
+    assert result.fun < -1.7
 
 
 def eggholder(points):

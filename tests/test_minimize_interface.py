@@ -47,6 +47,9 @@ def assert_same(result, expected):
         {"bounds": ((-4, 5), [-4, 5])},
         {"fun": lambda x, steepness: valley(x, steepness), "args": (100,)},
         {"fun": lambda x, steepness: valley(x, steepness), "args": 100},
+        {"fun": lambda x, a, b: valley(x, a * b), "args": [4, 25]},
+        {"rng": None, "seed": 0},
+        {"jac": "2-point"},
         {"fun": lambda x: np.array([valley(x)])},
         {"fun": lambda x: valley(x.T), "batched": True},
         {"fun": lambda x: valley(x.T)[:, None], "batched": True},
@@ -222,7 +225,11 @@ def test_the_progress_bar_appears_on_request_only(capsys):
         ({"fun": lambda x: 1j}, TypeError, "result of fun must hold real numbers"),
         ({"fun": lambda x: x}, ValueError, "must be one number"),
         ({"fun": np.sum, "batched": True}, ValueError, "a number for each point"),
-        ({"jac": "2-point"}, TypeError, "jac must be"),
+        ({"maxiter": 10}, TypeError, "'maxiter': give maxfev"),
+        ({"popsize": 10}, TypeError, "'popsize': leave it out"),
+        ({"maxfevs": 10}, TypeError, "takes no keyword 'maxfevs'"),
+        ({"rng": 1, "seed": 2}, TypeError, "rng or seed, not both"),
+        ({"jac": "exact"}, TypeError, "jac must be"),
         ({"jac": True}, TypeError, r"must return \(value, gradient\)"),
         ({"jac": lambda x: [1, 2, 3]}, ValueError, "jac must have 2 derivatives"),
     ],
@@ -242,6 +249,7 @@ def test_scipy_method_is_minimize():
     clipped = through_scipy(x0=[9, 0], bounds=Bounds(-4, 5), jac=rosen_der)
     assert_same(clipped, eg.minimize(rosen, BOX, x0=[5, 0], jac=rosen_der, **SHORT))
     assert through_scipy(valley, callback=stop_by_raising).status == 99
+    assert through_scipy(lambda x, c: valley(x - c), args=[1, 2]).x.round(3).tolist() == [2, 3]
 
 
 @pytest.mark.parametrize("options", [{}, {"vectorized": True}, {"workers": 2}])

@@ -100,7 +100,9 @@ def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> 
     batched, vectorized = flag("batched", batched), flag("vectorized", vectorized)
     if batched and vectorized:
         raise ValueError("give batched=True for (N, d) or vectorized=True for (d, N), not both")
-    args = args if isinstance(args, tuple) else (args,)
+    args = tuple(args) if isinstance(args, tuple | list) else () if args is None else (args,)
+    if isinstance(jac, str) and jac.lower() in ("2-point", "3-point"):
+        jac = False
     if isinstance(fun, type) and issubclass(fun, Objective):
         as_objective("fun", fun)
     if capsule("fun", fun, batched=batched) or capsule("jac", jac, batched=batched):

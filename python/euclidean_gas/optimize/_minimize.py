@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,21 @@ from .._progress import Progress
 from . import _search
 from ._evaluation import problem
 from ._workers import spread
+
+_PENALTY = "let fun return inf where a point is not feasible"
+#: What to do about the keywords of SciPy's global optimizers that `minimize` does not have.
+_INSTEAD = {
+    **dict.fromkeys(["maxiter", "maxfun"], "give maxfev, the number of points to evaluate"),
+    **dict.fromkeys(["tol", "atol"], "the search ends at maxfev, or when a callback stops it"),
+    **dict.fromkeys(
+        ["popsize", "strategy", "mutation", "recombination", "updating"],
+        "leave it out, since the populations size and adapt themselves",
+    ),
+    "init": "give one starting point as x0",
+    "disp": "give progress=True for a progress bar",
+    "constraints": _PENALTY,
+    "integrality": "round those variables inside fun, and in the result",
+}
 
 
 def minimize(
@@ -32,6 +47,8 @@ def minimize(
     vectorized: bool = False,
     workers: Any = 1,
     progress: bool = False,
+    seed: Any = None,
+    **refused: Never,
 ) -> OptimizeResult:
     """Finds the global minimum of a function over a box.
 
@@ -43,20 +60,21 @@ def minimize(
     bounds
         A finite ``(low, high)`` for each variable, or a `scipy.optimize.Bounds`.
     args
-        Further arguments of `fun` and `jac`.
+        Further arguments of `fun` and `jac`. A tuple or a list is unpacked.
     x0
         A point within the bounds to evaluate and refine first.
     jac
         The gradient, called like `fun`, or True if `fun` returns ``(value, gradient)``. An
-        `Objective` brings its own, unless this is False.
+        `Objective` brings its own, unless this is False. SciPy's ``"2-point"`` and
+        ``"3-point"`` mean False.
     maxfev
-        The number of points to evaluate. By default it is 10,000 for each free variable, and the
-        search ends sooner if most populations arrive at the same minimum.
-    rng
-        Anything that `numpy.random.default_rng` takes.
+        The number of points to evaluate. By default it is 10,000 for each free variable.
+    rng, seed
+        Anything that `numpy.random.default_rng` takes. `seed` is SciPy's older name for it.
     callback
         ``callback(intermediate_result)`` or ``callback(xk)``, called with the best point after each
-        batch. It ends the search by raising `StopIteration` or returning True.
+        batch. It ends the search by raising `StopIteration` or returning True. In the form
+        ``callback(xk, convergence)``, `convergence` is the share of `maxfev` that is spent.
     polish
         Whether to refine each population's best point by a local method.
     batched, vectorized
@@ -67,6 +85,8 @@ def minimize(
         The result does not depend on it.
     progress
         Whether to show a progress bar.
+    **refused
+        Any other keyword raises a TypeError, which says what takes the place of SciPy's.
 
     Returns
     -------
@@ -81,6 +101,13 @@ def minimize(
     >>> result.x.round(6), result.success
     (array([1., 1., 1.]), True)
     """
+    for name in refused:
+        advice = _INSTEAD.get(name, "see help(eg.minimize) for those that it takes")
+        raise TypeError(f"minimize takes no keyword {name!r}: {advice}")
+    if seed is not None:
+        if rng is not None:
+            raise TypeError(f"give rng or seed, not both, got rng={rng!r} and seed={seed!r}")
+        rng = seed
     functions = problem(fun, jac, args, batched=batched, vectorized=vectorized)
     gradient = functions.jac is not False
     search = _core.Search(
@@ -166,8 +193,7 @@ def scipy_method(
     """
     if constraints is not None and not (isinstance(constraints, tuple | list) and not constraints):
         raise ValueError(
-            f"constraints cannot be honoured, only bounds, got {constraints!r}; "
-            "let fun return inf where a point is not feasible"
+            f"constraints cannot be honoured, only bounds, got {constraints!r}; {_PENALTY}"
         )
     pairs, start = _search.bound_pairs(bounds, x0), real_array("x0", x0)
     if start.shape == pairs.shape[:1]:
@@ -181,4 +207,5 @@ def scipy_method(
         warnings.warn(
             f"eg.scipy_method ignores {', '.join(ignored)}", OptimizeWarning, stacklevel=3
         )
+    args = args if isinstance(args, tuple) else (args,)
     return minimize(fun, pairs, args, x0=start, **known)

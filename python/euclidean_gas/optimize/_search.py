@@ -12,7 +12,6 @@ from .._arrays import Floats, integer, real_array
 #: The status and the message for each way of ending. Only status 0 is a success.
 _OUTCOMES = {
     "Budget": (0, "All the evaluations were made."),
-    "Settled": (0, "Most independent populations arrived at x."),
     "Fixed": (0, "The bounds leave only one point."),
     "Nothing": (1, "The function was not finite at any point evaluated."),
     "Unbounded": (2, "The function is -inf at x."),

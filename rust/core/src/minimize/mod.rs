@@ -18,7 +18,6 @@
 //! ```
 
 mod cloud;
-mod evidence;
 mod line;
 mod polish;
 mod population;
@@ -45,7 +44,7 @@ pub struct Settings {
     pub bounds: Vec<(f64, f64)>,
     /// A point to evaluate and polish first.
     pub x0: Option<Vec<f64>>,
-    /// The number of evaluations. Without it, the search ends when the best point is well established.
+    /// The number of evaluations. Without it, 10,000 for each free variable.
     pub maxfev: Option<u64>,
     /// Whether the caller can supply gradients.
     pub gradient: bool,
@@ -67,8 +66,6 @@ impl Settings {
 pub enum Ending {
     /// All the evaluations were made.
     Budget,
-    /// Many populations arrived at the best point independently.
-    Settled,
     /// The box is a single point.
     Fixed,
     /// A value was -∞.

@@ -36,7 +36,7 @@ enum Stage {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Polish {
     stage: Stage,
-    pub x: Vec<f64>,
+    x: Vec<f64>,
     value: f64,
     /// The value and the gradient at the best trial of the line. No gradient means differences.
     reached: (f64, Option<Vec<f64>>),

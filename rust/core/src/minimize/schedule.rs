@@ -56,8 +56,8 @@ pub struct Schedule {
     shares: [f64; 4],
     spent: [f64; 4],
     wide_walkers: f64,
-    /// The latest plan, and the evaluations made before it.
-    current: Option<(Plan, u64)>,
+    /// The kind whose turn it is, and the evaluations made before that turn.
+    current: Option<(Kind, u64)>,
 }
 
 impl Schedule {
@@ -71,23 +71,18 @@ impl Schedule {
         }
     }
 
-    pub fn current(&self) -> Option<Plan> {
-        self.current.map(|(plan, _)| plan)
-    }
-
     /// Plans a population of the kind that is furthest behind its share. `found` says whether
     /// the last one found a better minimum.
     pub fn next(&mut self, evaluations: u64, left: u64, found: bool, uniforms: [f64; 3]) -> Plan {
-        if let Some((plan, before)) = self.current {
+        if let Some((kind, before)) = self.current {
             let charge = if found { CHARGE_FOR_A_FIND } else { 1.0 };
-            self.spent[plan.kind as usize] += charge * (evaluations - before) as f64;
+            self.spent[kind as usize] += charge * (evaluations - before) as f64;
         }
         let lead = |kind: &Kind| self.spent[*kind as usize] / self.shares[*kind as usize];
         let kind = KINDS.into_iter().min_by(|a, b| lead(a).total_cmp(&lead(b)));
         let kind = kind.unwrap_or(Kind::Scout);
-        let plan = self.plan(kind, usize::try_from(left).unwrap_or(usize::MAX), uniforms);
-        self.current = Some((plan, evaluations));
-        plan
+        self.current = Some((kind, evaluations));
+        self.plan(kind, usize::try_from(left).unwrap_or(usize::MAX), uniforms)
     }
 
     fn plan(&mut self, kind: Kind, left: usize, [length, place, radius]: [f64; 3]) -> Plan {

@@ -3,7 +3,6 @@
 use itertools::izip;
 use serde::{Deserialize, Serialize};
 
-use super::evidence::Evidence;
 use super::polish::Polish;
 use super::population::Population;
 use super::schedule::Schedule;
@@ -12,8 +11,11 @@ use super::{Clock, Ending, Progress, Settings, Standing, cloud};
 use crate::error::{Result, require};
 use crate::objective::{Objective, Quantity, evaluate_points};
 
-/// Without `maxfev`, the most evaluations for each free variable.
+/// Without `maxfev`, the evaluations for each free variable. They are all made: however many
+/// populations agree on a minimum, a narrow well may lie elsewhere.
 const DEFAULT_BUDGET: u64 = 10_000;
+/// Points this close on every axis are the same minimum.
+const SAME_MINIMUM: f64 = 1e-3;
 /// The evaluations for each free variable that the last population leaves to the polish.
 const RESERVE: u64 = 50;
 
@@ -32,7 +34,6 @@ enum Phase {
 pub struct Search {
     space: Space,
     budget: u64,
-    ends_early: bool,
     gradient: bool,
     polish: bool,
     clock: Clock,
@@ -42,7 +43,8 @@ pub struct Search {
     progress: Progress,
     /// Whether every value so far fits single precision.
     single: bool,
-    evidence: Evidence,
+    /// The best point's coordinates when it last moved to another minimum.
+    minimum: Vec<f64>,
 }
 
 impl Search {
@@ -73,14 +75,13 @@ impl Search {
         }
         let mut search = Self {
             budget: settings.maxfev.unwrap_or(DEFAULT_BUDGET * free.max(1) as u64),
-            ends_early: settings.maxfev.is_none(),
             gradient: settings.gradient,
             polish: settings.polish,
             clock: Clock { seed: settings.seed, step: progress.nfev },
             schedule: Schedule::new(free, settings.gradient),
             phase: Phase::Given,
             points,
-            evidence: Evidence::default(),
+            minimum: Vec::new(),
             progress,
             single: true,
             space,
@@ -194,17 +195,14 @@ impl Search {
                 if alive && self.progress.nfev < *deadline {
                     return Ok(None);
                 }
-                Some(match population.outcome() {
-                    Some((x, directions)) if self.polish => {
-                        Phase::Polish(Polish::new(x, directions).into())
-                    }
-                    outcome => self.next_population(&outcome.unwrap_or_default().0),
+                Some(match population.outcome().filter(|_| self.polish) {
+                    Some((x, directions)) => Phase::Polish(Polish::new(x, directions).into()),
+                    None => self.next_population(),
                 })
             }
             Phase::Polish(polish) => {
                 let gradient = gradient.map(|g| self.space.pull_back(&polish.wanted(), g));
-                let ended = (!polish.advance(values, gradient, standing)).then(|| polish.x.clone());
-                ended.map(|x| self.next_population(&x))
+                (!polish.advance(values, gradient, standing)).then(|| self.next_population())
             }
         })
     }
@@ -221,24 +219,30 @@ impl Search {
                     Polish::new(x.into_iter().map(space::off_wall).collect(), directions).into(),
                 )
             }
-            None => self.next_population(&[]),
+            None => self.next_population(),
         }
     }
 
-    /// What follows a population, with its polish, that `ended` at these coordinates.
-    fn next_population(&mut self, ended: &[f64]) -> Phase {
+    fn next_population(&mut self) -> Phase {
         let (d, nfev, left) = (self.space.free(), self.progress.nfev, self.left());
-        let (best, last) = (self.best_coordinates(), self.schedule.current());
-        let found = best.as_ref().is_some_and(|best| self.evidence.note(last, ended, best));
-        if self.ends_early && self.evidence.is_convincing() {
-            return Phase::Ended(Ending::Settled);
-        }
+        let best = self.best_coordinates();
+        let found = best.as_ref().is_some_and(|best| self.note_minimum(best));
         let mut uniforms = [0.0; 3];
         self.clock.stream().uniforms(0, &mut uniforms);
         let plan = self.schedule.next(nfev, left, found, uniforms);
         let reserve = if self.polish { (RESERVE * d as u64).min(left / 2) } else { 0 };
         let population = Population::new(plan, d, best, self.clock.stream());
         Phase::Gas(population.into(), self.budget - reserve)
+    }
+
+    /// Whether `best` lies in another minimum than the last one noted.
+    fn note_minimum(&mut self, best: &[f64]) -> bool {
+        let moved = izip!(best, &self.minimum).any(|(a, b)| (a - b).abs() >= SAME_MINIMUM);
+        let new = moved || self.minimum.is_empty();
+        if new {
+            best.clone_into(&mut self.minimum);
+        }
+        new
     }
 
     fn enter(&mut self, phase: Phase) {
