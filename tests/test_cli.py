@@ -111,6 +111,10 @@ def test_spellings_of_one_experiment(run, file):
     assert run(file)["best"]["value"] == best()
 
 
+def test_an_objective_may_have_its_class_name(run):
+    assert run(FILE.replace("quadratic", "DoubleWell"))["objective"] == "DoubleWell()"
+
+
 def test_a_drawn_seed_repeats_the_run(run):
     result = run(FILE.replace("seed = 7", ""))
     assert result["seed"] < 2**53
@@ -276,6 +280,7 @@ def test_report(command, run, seeds):
     assert (
         json.loads(command("report", "s.zarr", "-o", "p.html", "--json").out)["report"] == "p.html"
     )
+    assert "never overwritten" in command("report", "s.zarr", "-o", "e.toml", code=2).err
     for page in ("s-report.html", "p.html"):
         assert "<!doctype html>" in Path(page).read_text(encoding="utf-8")
 

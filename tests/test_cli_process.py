@@ -10,6 +10,7 @@ from pathlib import Path
 
 import euclidean_gas as eg
 import pytest
+import xarray as xr
 from test_cli import CONFIG, EXAMPLES, PYTHON, PYTHON_BOWL
 from test_ensemble import assert_same_run
 
@@ -65,6 +66,14 @@ def test_only_a_store_needs_an_extra(example, tmp_path):
     assert "pip install" in refused.stderr
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
+def test_a_reader_may_leave_early():
+    command = [*COMMAND, "run", EXAMPLES / "quadratic.toml", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
     ("seeds", "name", "code"),
@@ -100,6 +109,7 @@ def test_a_signalled_run_resumes_to_the_same_bits(tmp_path, seeds, name, code):
         advice = "euclidean-gas: interrupted; to go on: euclidean-gas resume s\n"
         assert process.stderr.read() == (advice if code > 0 else "")
     assert not eg.load(tmp_path / "s").finished
+    assert xr.open_zarr(tmp_path / "s").sizes["seed" if many else "walker"] == (8 if many else 20)
 
     resumed = call(COMMAND, "resume", tmp_path / "s", "--json")
     assert json.loads(resumed.stdout)["status"] == "completed"

@@ -159,6 +159,7 @@ def test_xarray_has_the_labels():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
+        ({"seeds": None, "seed": 3}, "give seeds, and not seed"),
         ({"seeds": 0}, "seeds must be at least 1"),
         ({"seeds": []}, "seeds must have from 1"),
         ({"seeds": 10**15}, "seeds must have from 1 to 1,000,000"),
@@ -191,6 +192,7 @@ def test_wrong_labels_are_answered_with_the_right_ones():
     runs = eg.ensemble(CONFIG, BOWL, n=4, steps=1, seeds=2, sweep={"h": [0.1, 0.2]})
     with pytest.raises(ValueError, match=r"one of \(0.1, 0.2\), got 0.3"):
         runs.sel(h=0.3)
+    assert runs.sel(h=0.3 - 0.1).config.h == 0.2
     with pytest.raises(ValueError, match="its axes are h"):
         runs.sel(n=4)
     with pytest.raises(TypeError, match="give h="):

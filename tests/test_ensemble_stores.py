@@ -164,6 +164,33 @@ def test_a_second_writer_is_refused(store):
     assert run(store, bowl(hook=intrude), steps=1, workers=1).finished
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("consolidated", [True, False])
+def test_adding_an_array_with_xarray_loses_nothing(store, consolidated):
+    single = store.with_name("single")
+    swarm = eg.Swarm(CONFIG, BOWL, n=4, seed=5)
+    swarm.run(6, record="states", store=single, callback=lambda swarm: swarm.steps_taken == 3)
+    run(store)
+    for path in (single, store):
+        xr.Dataset({"mine": ("k", [1, 2])}).to_zarr(path, mode="a", consolidated=consolidated)
+    assert_same_run(eg.resume(single), eg.Swarm(CONFIG, BOWL, n=4, seed=5).run(6, record="states"))
+    assert run(store, seeds=3).finished
+    assert_array_equal(xr.open_zarr(store, consolidated=False).mine, [1, 2])
+
+
+def test_xarray_opens_an_ensemble_while_it_runs(store, monkeypatch):
+    monkeypatch.setattr("euclidean_gas.ensembles.stored.monotonic", lambda: 0.0)
+    monkeypatch.setattr("euclidean_gas.ensembles.stored._SECONDS_BETWEEN_SUMMARIES", 0.0)
+    seen = set()
+
+    def look(steps):
+        if steps:
+            seen.add(int((xr.open_zarr(store).status == "completed").sum()))
+
+    run(store, sweep=None, workers=1, progress=look)
+    assert seen == {0, 1}
+
+
 def test_a_removed_replica_is_run_again(store):
     sweep = {"objective": [BOWL, eg.objectives.Rastrigin()]}
     run(store, sweep=sweep)

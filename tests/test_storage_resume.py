@@ -99,7 +99,12 @@ def test_a_run_stopped_again_and_again_ends_like_an_unbroken_one(path, writing, 
     for step in (6, 9, 16):
         assert eg.resume(path, callback=stop_at(step)).summary["step"][-1] == step
     assert_same_run(eg.resume(path, threads=1), expected)
-    assert sorted(os.listdir(path / "checkpoint")) == ["16.npz", "euclidean-gas.lock", "zarr.json"]
+    assert sorted(os.listdir(path / "checkpoint")) == [
+        "16.npz",
+        "euclidean-gas.lock",
+        "header.json",
+        "zarr.json",
+    ]
 
 
 @pytest.mark.parametrize("n", [5, 20_000])

@@ -9,13 +9,13 @@ def require(module: str, extra: str) -> Any:
 
     >>> require("not_installed", "store")
     Traceback (most recent call last):
-    ImportError: this needs not_installed, ... run: pip install ".[store]"
+    ImportError: this needs the extra "store", ... run: pip install ".[store]"
     """
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ImportError(
-            f"this needs {error.name}, which is not installed. In a clone of euclidean-gas, "
-            f'run: pip install ".[{extra}]"',
+            f'this needs the extra "{extra}", whose {error.name} is not installed. '
+            f'In a clone of euclidean-gas, run: pip install ".[{extra}]"',
             name=error.name,
         ) from None

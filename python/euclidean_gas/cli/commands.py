@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 #: The key in a store's metadata under which the command keeps its objective's source.
 _SOURCE = "command_line"
-RESTART = 'To go on from the stored state with other settings, run a file with start = "DIR"'
+_RESTART = 'To go on under other settings, run a file with start = "DIR" and another seed'
 
 
 def run(arguments: Namespace) -> dict[str, Any]:
@@ -76,11 +76,17 @@ def resume(arguments: Namespace) -> dict[str, Any]:
         work = partial(resume_ensemble, store, workers=arguments.workers, **options)
     try:
         return _timed(work, store) | ({"seconds": None} if stored.finished else {})
+    except storage.MismatchError as error:
+        raise Mistake(f"{error.reason}. {_advice(stored)}") from None
     except TypeError as error:
         if "objective" in options:
             raise
         missing = str(error).rpartition(";")[0]
         raise Mistake(f"{missing}; name it in a file, and give --experiment FILE") from None
+
+
+def _advice(stored: "Trace | Ensemble") -> str:
+    return _RESTART if isinstance(stored, Trace) else "Other settings need a run with a new --store"
 
 
 def _functions(stored: "Trace | Ensemble", arguments: Namespace) -> dict[str, Any]:
@@ -92,7 +98,7 @@ def _functions(stored: "Trace | Ensemble", arguments: Namespace) -> dict[str, An
             if now[name] != was:
                 raise Mistake(
                     f"{arguments.experiment}: [gas] {name} must be {was!r} as in "
-                    f"{arguments.store}, got {now[name]!r}. {RESTART}"
+                    f"{arguments.store}, got {now[name]!r}. {_advice(stored)}"
                 )
     elif _SOURCE in stored.metadata:
         try:
@@ -116,6 +122,8 @@ def report(arguments: Namespace) -> dict[str, Any]:
     )
     try:
         write_report(source, output)
+    except FileExistsError:
+        raise
     except OSError as error:
         raise Mistake(f"{output} cannot be written: {error.strerror or error}") from None
     return {"status": "completed", "report": str(output), "store": str(arguments.store)}

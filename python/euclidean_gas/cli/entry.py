@@ -1,5 +1,6 @@
 """Runs a command, prints its result, and turns what went wrong into an exit code."""
 
+import os
 import signal
 import sys
 import threading
@@ -29,10 +30,17 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _fail(arguments, *_explained(error, arguments))
     if failures := result.get("failures"):
         sys.stderr.write(failures[0]["traceback"] or "")
-    text = as_json(result) if arguments.json else as_text(result)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    _print(as_json(result) if arguments.json else as_text(result))
     return _FAILED if result["status"] == "failed" else 0
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough. Python would flush again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
@@ -58,13 +66,11 @@ def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
     if isinstance(error, Mistake):
         return str(error), _REFUSED
     from ..ensembles.replica import users_traceback
-    from ..storage import MismatchError, StoreError
+    from ..storage import StoreError
 
     if lines := users_traceback(error):
         sys.stderr.write(lines)
         return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
-    if isinstance(error, MismatchError):
-        return f"{error.reason}. {commands.RESTART}", _REFUSED
     if isinstance(
         error, StoreError | ImportError | FileExistsError | FileNotFoundError | MemoryError
     ):
@@ -85,5 +91,5 @@ def _fail(arguments: Namespace, message: str, code: int) -> int:
     print(f"euclidean-gas: {message}", file=sys.stderr)
     if arguments.json:
         status = {_FAILED: "failed", _REFUSED: "refused"}.get(code, "interrupted")
-        print(as_json({"status": status, "error": message}))
+        _print(as_json({"status": status, "error": message}))
     return code

@@ -1,5 +1,6 @@
 """Makes the objective that an [objective] or a [potential] table names."""
 
+import re
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ def _function(table: Any, folders: list[str], misplaced: Collection[str]) -> Obj
     if isinstance(name, str) and ":" in name:
         check_keys(table, ("name", "gradient", "batched"), misplaced)
         return _users(table, folders)
-    kind = BY_NAME.get(str(name).lower().replace("-", "_"))
+    by_class = {kind.__name__.lower(): kind for kind in BY_NAME.values()}
+    kind = by_class.get(re.sub("[-_ ]", "", str(name).lower()))
     if kind is None:
         found = "none" if name is None else repr(name)
         raise Mistake(f'name must be "module:name" or one of {", ".join(BY_NAME)}; got {found}')

@@ -42,7 +42,7 @@ def ensemble(
     objective: Objective,
     *,
     steps: int,
-    seeds: int | Iterable[int],
+    seeds: int | Iterable[int] | None = None,
     n: int | None = None,
     x: ArrayLike | None = None,
     v: ArrayLike | None = None,
@@ -58,6 +58,7 @@ def ensemble(
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Show = None,
+    seed: None = None,
 ) -> Ensemble:
     """Runs a swarm for each seed at each point of a sweep.
 
@@ -94,6 +95,8 @@ def ensemble(
     progress
         Whether to show a bar. By default a long job in a terminal or a notebook does.
         A function takes the bar's place, and is told the steps done by all replicas.
+    seed
+        Refused, with a pointer to `seeds`.
 
     Examples
     --------
@@ -104,6 +107,8 @@ def ensemble(
     >>> print(alive.value[-1], alive.stderr[-1], alive.count[-1], alive.extinct[-1])
     64.0 0.0 16 0
     """
+    if seeds is None or seed is not None:
+        raise TypeError("give seeds, and not seed: their number such as 100, or a list such as [3]")
     base: dict[str, Any] = {"config": config, "n": n, "objective": objective}
     base |= {"potential": potential, "extra_force": extra_force}
     starts = {"x": x, "v": v, "alive": alive}
@@ -210,13 +215,14 @@ def _stored(
 
     def assemble(outcomes: list[Outcome]) -> Ensemble:
         store.note_failures(map(Job.replica, jobs, outcomes))
-        return store.load()
+        store.write_summaries(done := store.load(), final=True)
+        return done
 
     if jobs:
-        store.drop_summaries()
-        runs = _spread(jobs, assemble, executor, workers, progress)
-    store.write_summaries(runs)
-    return runs
+        store.outdate_summaries()
+        store.refresh_summaries()
+        return _spread(jobs, assemble, executor, workers, progress, store.refresh_summaries)
+    return runs if store.has_summaries else assemble([])
 
 
 def _spread(
@@ -225,9 +231,15 @@ def _spread(
     executor: Executor | None,
     workers: int | None,
     progress: Show,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Ensemble:
     with Progress(len(jobs) * jobs[0].plan.last, progress) as bar:
-        spread = Spread(jobs, bar)
+
+        def reach(steps: int) -> None:
+            bar.reach(steps)
+            meanwhile()
+
+        spread = Spread(jobs, reach)
         try:
             spread.run(executor, workers)
         except KeyboardInterrupt as interrupt:

@@ -1,6 +1,7 @@
 """The labelled results of an ensemble, and their averages."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -38,6 +39,10 @@ class Average(NamedTuple):
     stderr: Floats
     count: Ints  # type: ignore[assignment]
     extinct: Ints
+
+
+def _is_near(a: Label, b: Label) -> bool:
+    return isinstance(a, float) and not isinstance(b, str) and math.isclose(a, b, rel_tol=1e-12)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -208,6 +213,10 @@ class Ensemble:
         for wanted in (label(value), str(label(value))):
             if wanted in self.sweep[name]:
                 return self.sweep[name].index(wanted)
+        # The labels of np.linspace are a rounding away from what people type.
+        near = [k for k, known in enumerate(self.sweep[name]) if _is_near(known, label(value))]
+        if len(near) == 1:
+            return near[0]
         raise ValueError(f"{name} must be one of {self.sweep[name]}, got {value!r}")
 
     def groups(self) -> Iterator[tuple[dict[str, Label], "Ensemble"]]:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
 
-from .._progress import Progress
 from .pools import Batch, Board, Pool, UnfaithfulError, cores, local_pool
-from .replica import Job, Outcome, run_batch
+from .replica import Job, Listener, Outcome, run_batch
 
 #: The workers that an executor is taken to have, if the user does not say.
 _ASSUMED_WORKERS = 256
@@ -16,9 +15,9 @@ _ASSUMED_WORKERS = 256
 class Spread:
     """Runs jobs. `outcomes` holds those that are known, also after Ctrl-C."""
 
-    def __init__(self, jobs: Sequence[Job], bar: Progress) -> None:
+    def __init__(self, jobs: Sequence[Job], reach: Listener) -> None:
         self.outcomes = [Outcome()] * len(jobs)
-        self._jobs, self._bar, self._board = jobs, bar, Board(len(jobs))
+        self._jobs, self._reach, self._board = jobs, reach, Board(len(jobs))
 
     def run(self, executor: Executor | None, workers: int | None) -> None:
         jobs = self._jobs
@@ -34,7 +33,7 @@ class Spread:
             except UnfaithfulError as error:
                 message = f"the replicas run one after another, because their functions {error}"
                 warnings.warn(message, RuntimeWarning, stacklevel=5)
-        if not self._keep(range(len(jobs)), run_batch(jobs, available, self._bar.reach)):
+        if not self._keep(range(len(jobs)), run_batch(jobs, available, self._reach)):
             raise KeyboardInterrupt
 
     def _persist(self, open_pool: Callable[[], Pool], batches: list[Batch]) -> None:
@@ -64,7 +63,7 @@ class Spread:
                         self._board.steps[batch[0]] = 0
                     elif not self._keep(batch, future.result()):
                         raise KeyboardInterrupt
-                self._bar.reach(int(self._board.steps.sum()))
+                self._reach(int(self._board.steps.sum()))
         except BaseException:
             self._board.stop[0] = True
             raise

@@ -8,10 +8,11 @@ import re
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from time import monotonic
 from typing import Any
 from zipfile import BadZipFile
 
@@ -33,10 +34,13 @@ from .results import Ensemble
 FORMAT = 1
 MANIFEST = "ensemble.json"
 _LOCK = ".lock"
+#: It is there while the summaries may lag behind the replicas.
+_OUTDATED = ".outdated"
 #: What a kill before the first manifest may leave.
 _LEFTOVER = re.compile(r"\.lock|\.removed|\.ensemble-draft|start-[0-9a-f]{16}\.npz")
 #: The stored replicas of each point on whose checkpoints a Python function is tried.
 _REPLICAS_CHECKED = 4
+_SECONDS_BETWEEN_SUMMARIES = 2.0
 
 
 @contextmanager
@@ -61,11 +65,18 @@ def writing(location: Location) -> Iterator[Path]:
         yield path
 
 
+class EnsembleMismatchError(MismatchError):
+    """An ensemble has no one state to go on from, so the advice differs from a run's."""
+
+    def __str__(self) -> str:
+        return f"{self.reason}. Give another store, or replace this one with overwrite=True"
+
+
 class EnsembleStore:
     """The directory of an ensemble. The manifest says what it is to hold."""
 
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
-        self.path, self.manifest = path, manifest
+        self.path, self.manifest, self._due = path, manifest, 0.0
 
     @classmethod
     def open(cls, path: Location) -> "EnsembleStore":
@@ -89,14 +100,14 @@ class EnsembleStore:
         starts = _packed(design.starts)
         store = cls(path, _manifest(design, starts, metadata))
         if overwrite:
-            store.drop_summaries()
+            (path / METADATA).unlink(missing_ok=True)
             store._remove([*path.glob("replicas")])
         elif (path / MANIFEST).is_file():
             stored = cls.open(path)
             stored.require_part_of(design)
             store.manifest["failures"] = stored.manifest["failures"]
             if ([*design.sweep.items()], design.seeds) != ([*stored.sweep.items()], stored.seeds):
-                store.drop_summaries()
+                store.outdate_summaries()
             if metadata is None:
                 store.manifest["metadata"] = stored.manifest["metadata"]
         if design.starts:
@@ -187,14 +198,17 @@ class EnsembleStore:
     def require_part_of(self, design: Design) -> None:
         """Seeds and values may be added to a stored ensemble. Nothing else may change."""
         if reason := next(self._differences(design), None):
-            raise MismatchError(f"{self.path} holds another ensemble: {reason}")
+            raise EnsembleMismatchError(f"{self.path} holds another ensemble: {reason}")
         self.require_functions(design)
 
     def require_functions(self, design: Design) -> None:
         for point in design.points:
             paths = (self.replica_path(point.labels, seed) for seed in self.manifest["seeds"])
             for path in islice(filter(Path.exists, paths), _REPLICAS_CHECKED):
-                storage.check(path, **point.functions)
+                try:
+                    storage.check(path, **point.functions)
+                except MismatchError as error:
+                    raise EnsembleMismatchError(error.reason) from None
 
     def _differences(self, design: Design) -> Iterator[str]:
         m, plan = self.manifest, design.plan
@@ -208,7 +222,7 @@ class EnsembleStore:
         points = {_directory(point.labels): point for point in design.points}
         for stored in m["points"]:
             if (point := points.get(_directory(stored["labels"]))) is None:
-                yield f"it also has {describe(stored['labels'])}"
+                yield f"it also has {describe(stored['labels'])}; to add values, list the old too"
                 continue
             was = GasConfig(**stored["config"]).to_dict() | {"n": stored["walkers"]}
             now = point.config.to_dict() | {"n": point.walkers(start_of(design.starts, 0))}
@@ -219,7 +233,7 @@ class EnsembleStore:
         positions = {seed: k for k, seed in enumerate(design.seeds)}
         for k, seed in enumerate(m["seeds"]):
             if seed not in positions:
-                yield f"it also has seed {seed}"
+                yield f"it also has seed {seed}; to add seeds, list the stored ones too"
             elif k == 0 or per_seed(self.starts) or per_seed(design.starts):
                 old, new = start_of(self.starts, k), start_of(design.starts, positions[seed])
                 if {*old} != {*new} or not all(np.array_equal(old[a], new[a]) for a in old):
@@ -227,11 +241,11 @@ class EnsembleStore:
 
     @property
     def has_summaries(self) -> bool:
-        return (self.path / METADATA).exists()
+        """Whether the directory is a Zarr group of all that its replicas hold."""
+        return (self.path / METADATA).exists() and not (self.path / _OUTDATED).exists()
 
-    def drop_summaries(self) -> None:
-        """Unlists the summaries, which are about to go out of date."""
-        (self.path / METADATA).unlink(missing_ok=True)
+    def outdate_summaries(self) -> None:
+        (self.path / _OUTDATED).touch()
 
     def note_failures(self, replicas: Iterable[Replica]) -> None:
         self.manifest["failures"] = {
@@ -241,21 +255,30 @@ class EnsembleStore:
         }
         self._commit()
 
-    def write_summaries(self, runs: Ensemble) -> None:
-        """Makes the directory a Zarr group, unless it still is one."""
-        if self.has_summaries:
-            return
+    def refresh_summaries(self) -> None:
+        """Keeps them recent in case of a kill, for at most a twentieth of the time."""
+        if (start := monotonic()) >= self._due:
+            # Trouble that lasts is raised by the final write, and must not end a replica.
+            with suppress(OSError, StoreError):
+                self.write_summaries(self.load(), final=False)
+            self._due = monotonic() + max(_SECONDS_BETWEEN_SUMMARIES, 20 * (monotonic() - start))
+
+    def write_summaries(self, runs: Ensemble, *, final: bool) -> None:
+        """Makes the directory a Zarr group. Arrays that users have added stay on disk."""
         draft = self.path / ".summaries"
         with warnings.catch_warnings():
             # The group lists its arrays, so that readers do not look into the other entries.
             warnings.filterwarnings("ignore", "Consolidated metadata")
             runs.to_xarray().to_zarr(draft, mode="w", zarr_format=3, consolidated=True)
-        stale = filter(_is_array, self.path.glob(f"[!.]*/{METADATA}"))
-        self._remove([file.parent for file in stale])
+        (self.path / METADATA).unlink(missing_ok=True)
+        stale = (self.path / entry.name for entry in draft.iterdir())
+        self._remove([array for array in stale if (array / METADATA).exists()])
         # The group's own file goes last.
         for entry in sorted(draft.iterdir(), key=Path.is_file):
             entry.rename(self.path / entry.name)
         draft.rmdir()
+        if final:
+            (self.path / _OUTDATED).unlink(missing_ok=True)
 
 
 def _manifest(design: Design, starts: bytes, metadata: Any) -> dict[str, Any]:
@@ -302,10 +325,6 @@ def _packed(arrays: Mapping[str, Any]) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)
     return buffer.getvalue()
-
-
-def _is_array(metadata: Path) -> bool:
-    return bool(json.loads(metadata.read_bytes())["node_type"] == "array")
 
 
 def _replace(path: Path, data: bytes) -> None:

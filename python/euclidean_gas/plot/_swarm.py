@@ -56,7 +56,7 @@ def swarm(
     objective
         The landscape. By default it is the source's own, which a trace knows if it is built in.
     step
-        Which of a trace's `steps` to draw. The default is the last.
+        Which of a trace's `steps` to draw. A negative one counts from the last, the default.
     velocities
         If positive, arrows show how far walkers would coast in this time. At most 2,000 get one.
 
@@ -140,7 +140,9 @@ def _moment(source: Swarm | Trace, step: int | None) -> tuple[State, int, Object
         return source.state, source.steps_taken, source.objective
     expect("source", source, Trace, " or an eg.Swarm")
     steps = source.steps
-    step = int(steps[-1]) if step is None else integer("step", step, 0)
+    step = -1 if step is None else integer("step", step, -len(steps))
+    if step < 0:
+        step = int(steps[step])
     if step not in steps:
         kept = np.array2string(steps, threshold=8, separator=", ")
         raise ValueError(f"step must be one of those that were kept, {kept}; got {step}")

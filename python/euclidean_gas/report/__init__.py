@@ -34,7 +34,7 @@ def write_report(
     source
         A trace of any recording level, or an ensemble.
     output
-        The file to write.
+        The file to write. An existing one is replaced only if it is named as HTML.
     objective
         The function to draw behind the walkers. A built-in one is drawn by default.
     title
@@ -53,6 +53,8 @@ def write_report(
     """
     plotly = require("plotly.offline", "plot")
     points, path = groups(source), Path(output)
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
     if objective is not None:
         objective = as_objective("objective", objective)
     shown = points[: len(PALETTE)]

@@ -24,6 +24,8 @@ Batch: TypeAlias = dict[str, str]
 
 METADATA = "zarr.json"
 PRIVATE = "checkpoint"
+#: A copy of the root's metadata, which xarray replaces when a user adds an array to the store.
+SPARE = f"{PRIVATE}/header.json"
 #: It also marks a directory as one that may be overwritten.
 _LOCK = "euclidean-gas.lock"
 _LARGE_FILE = 1 << 20
@@ -90,7 +92,8 @@ class Directory:
 
     def _clear(self) -> None:
         """Removes the run, and leaves any other file that users have put beside it."""
-        (self.path / METADATA).unlink(missing_ok=True)
+        for name in (METADATA, SPARE):
+            (self.path / name).unlink(missing_ok=True)
         for name in DIMENSIONS.keys() & os.listdir(self.path):
             for pattern in (METADATA, "c.[0-9]*"):
                 for file in (self.path / name).glob(pattern):

@@ -14,7 +14,7 @@ from ..config import GasConfig
 from ..state import Best
 from ..trace import Trace
 from .chunks import Grid, checksum
-from .directory import METADATA, PRIVATE
+from .directory import METADATA, PRIVATE, SPARE
 from .errors import StoreError, damaged
 from .layout import ARRAYS
 
@@ -135,6 +135,8 @@ def _read_group(path: Path) -> Any:
         raise FileNotFoundError(f"there is no store at {path}")
     try:
         group = json.loads((path / METADATA).read_bytes())
+        if _is_rewritten(group) and (path / SPARE).is_file():
+            group = json.loads((path / SPARE).read_bytes())
         if group["attributes"]["format"] == FORMAT:
             return group
     except (FileNotFoundError, NotADirectoryError):
@@ -148,6 +150,13 @@ def _read_group(path: Path) -> Any:
     if (path / PRIVATE).is_dir():
         raise damaged(path, fault)
     raise StoreError(f"{path} is not the store of a run: {fault}")
+
+
+def _is_rewritten(group: Any) -> bool:
+    """Whether another Zarr writer has dropped the run's attributes or the list of its arrays."""
+    if group["node_type"] != "group":
+        return False
+    return "checksum" not in group.get("attributes", ()) or not group.get("consolidated_metadata")
 
 
 def _chunk_shape(array: Mapping[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from .._running import Plan
 from ..trace import Trace
 from . import layout
 from .chunks import Grid, GrowingArray
-from .directory import METADATA, PRIVATE, Batch, Directory, Location, locate
+from .directory import METADATA, PRIVATE, SPARE, Batch, Directory, Location, locate
 from .header import encode
 
 
@@ -51,7 +51,9 @@ class Writer:
         if first:
             # As an empty group, the directory is no stranger to readers that list the store.
             self.directory.write(f"{PRIVATE}/{METADATA}", b'{"zarr_format":3,"node_type":"group"}')
-        self.directory.write(METADATA, encode(run, self._identity, checkpoint, arrays))
+        header = encode(run, self._identity, checkpoint, arrays)
+        for name in (SPARE, METADATA):
+            self.directory.write(name, header)
         return self.directory.take_batch()
 
 
