@@ -200,7 +200,7 @@ print(fatal)
 
 
 @posix
-@pytest.mark.parametrize("step", [0, 7, 20])
+@pytest.mark.parametrize("step", [0, 8, 20])
 def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, step):
     import resource
 
