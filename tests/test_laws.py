@@ -2,6 +2,9 @@
 
 import gc
 import itertools
+import signal
+import threading
+import time
 import tracemalloc
 
 import euclidean_gas as eg
@@ -238,6 +241,61 @@ def test_sampling_stops_on_ctrl_c(options, threads):
     laws = eg.WalkerLaws(make_swarm(threads=threads, **options), samples=10**10, max_maps=0)
     with interrupted(0.05):
         laws.death_probability  # noqa: B018
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_slow_sample_is_open_to_ctrl_c(threads):
+    """Narrow kernels in many dimensions make a sample far slower than its size suggests."""
+    config = eg.GasConfig.euclidean(d=32, companion_width=0.05, donor_width=0.05)
+    swarm = eg.Swarm(config, eg.objectives.Quadratic(), n=5000, seed=1, threads=threads)
+    laws, checks, done = eg.WalkerLaws(swarm, samples=2, seed=1), [], threading.Event()
+
+    def press():
+        while not done.wait(0.005):
+            signal.raise_signal(signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, lambda *_: checks.append(time.thread_time()))
+    presser, start = threading.Thread(target=press), time.thread_time()
+    presser.start()
+    try:
+        laws.clone_probability  # noqa: B018
+    finally:
+        done.set()
+        presser.join()
+        signal.signal(signal.SIGINT, previous)
+    times = np.r_[start, checks, time.thread_time()]
+    assert np.diff(times).max() < max(0.25 * np.ptp(times), 0.1)
+
+
+def test_the_logarithm_of_a_map_outlasts_its_probability():
+    """Only the first row's choice is unlikely, and its cost goes as 1/width²."""
+    configs = [eg.GasConfig.euclidean(d=1, companion_width=width) for width in (0.002, 0.02)]
+    laws = [eg.WalkerLaws(eg.Swarm(config, RIPPLE, x=[0, 0.2, 1])) for config in configs]
+    logs = [each.map_probability([2, 0, 1], log=True).value for each in laws]
+    assert -700 < logs[1] < -50
+    assert logs[0] == pytest.approx(100 * logs[1], rel=1e-6)
+
+
+def test_a_walker_that_must_clone_has_no_figure_for_persisting():
+    config = eg.GasConfig.euclidean(d=1, clone_saturation=0.001)
+    laws = eg.WalkerLaws(eg.Swarm(config, eg.objectives.Quadratic(), x=[0, 1.9]), seed=1)
+    death = laws.death(1)
+    assert laws.clone_probability.value[1] == 1
+    assert np.isnan(death.given_persistence.value)
+    assert death.total.value == pytest.approx(death.given_donor.value[0], abs=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "ask"),
+    [
+        ("jitter", lambda laws: laws.cloned_variance),
+        ("jitter", lambda laws: laws.cloned_position(0).covariance),
+        ("position_noise", lambda laws: laws.next_position(0).covariance),
+    ],
+)
+def test_a_variance_that_overflows_names_its_cause(name, ask):
+    with pytest.raises(ValueError, match=f"{name}.* at most 1e140"):
+        ask(eg.WalkerLaws(make_swarm(3, 1, **{name: 1e160}), samples=10))
 
 
 def pull(x, v):

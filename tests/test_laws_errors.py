@@ -117,6 +117,12 @@ def test_extinction_of_two_walkers():
     assert expected < 1e-20
 
 
+def test_an_unresolved_extinction_is_bounded_by_its_error():
+    swarm = eg.Swarm(eg.GasConfig.euclidean(d=1), QUADRATIC, x=np.linspace(1.9, 2, 10))
+    runs = [eg.WalkerLaws(swarm, samples=500, seed=k).extinction_probability for k in range(3)]
+    assert 0 < max(run.value for run in runs) < min(run.stderr for run in runs) < 1e-3
+
+
 @pytest.mark.parametrize("name", ["cloned_position", "next_position"])
 def test_a_density_has_the_mass_and_the_mean_of_its_law(name):
     laws = eg.WalkerLaws(make_swarm(12, 1, position_noise=0.5), samples=2000, seed=1)

@@ -51,6 +51,7 @@ def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, ste
     (sums, counts, peaks), (low, high), shape, drawn = *exits, drawn.shape, drawn.ravel()
     (weights, deaths), (heaviest, deadliest) = np.hsplit(sums, 2), np.split(peaks, 2)
     given = Average.of(deaths, weights)
+    steady = steady and bool(weights[:, -1].any())
     if steady:
         given.value[-1], given.errors[:, -1] = low[-1], 0
     with np.errstate(invalid="ignore"):

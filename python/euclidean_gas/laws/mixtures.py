@@ -28,6 +28,13 @@ def points(name: str, value: ArrayLike, d: int) -> Floats:
     return array
 
 
+def variance(name: str, deviation: float) -> float:
+    """The square of a deviation, with room left to add up many of them."""
+    if deviation > 1e140:
+        raise ValueError(f"{name} must be at most 1e140 for a variance, got {deviation:g}")
+    return deviation**2
+
+
 def _density(
     x: ArrayLike, centers: Floats, width: float, average: Callable[[Floats], Estimate]
 ) -> Estimate:
@@ -164,7 +171,7 @@ class ClonedPosition(VectorLaw):
     @cached_property
     def _covariance(self) -> Moment:
         offsets = self._points - self.mean
-        noise = self.width**2 * np.eye(len(self.origin))
+        noise = variance("jitter", self.width) * np.eye(len(self.origin))
         results = [(offsets.T * w) @ offsets + w @ self._cloned * noise for w in self._weights]
         return self._moment(np.array(results))
 
@@ -215,7 +222,8 @@ class NextPosition(VectorLaw):
     def _covariance(self) -> Moment:
         after, before = self.centers - self.mean, self._starts - self._cloned.mean
         moves, middles = after - before, after + before
-        noise = self.width**2 * np.eye(after.shape[1])
+        spread = variance("the deviation from position_noise and velocity_noise", self.width)
+        noise = spread * np.eye(after.shape[1])
 
         def total(part: slice) -> Floats:
             products = moves[part].T @ middles[part]

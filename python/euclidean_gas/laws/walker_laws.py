@@ -14,7 +14,7 @@ from ..swarm import Swarm
 from .death import Death, Exits, by_fate, extinction, of_rows
 from .distribution import Distribution
 from .estimate import Average, Estimate, batch_bounds, frequency, known, stacked
-from .mixtures import ClonedPosition, ClonedVelocity, NextPosition, points
+from .mixtures import ClonedPosition, ClonedVelocity, NextPosition, points, variance
 
 #: Up to this many walkers, each gets a pass of its own for `death_probability`.
 FEW = 16
@@ -182,9 +182,10 @@ class WalkerLaws:
     @cached_property
     def cloned_variance(self) -> Estimate:
         """The expected variance of the N positions after cloning, summed over the axes."""
+        noise = variance("jitter", self.config.jitter)
         sums, weights, _ = self._engine.cloned_variance()
         x = np.vstack([frame["x"][frame["alive"]] for frame in self._frames])
-        unseen = np.sum(np.ptp(x, axis=0) ** 2 + self.config.jitter**2) / self._n / self.samples
+        unseen = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
         return Average.of(sums[:, 0], weights).estimate(unseen, self.exact)
 
     def cloned_position(self, i: int) -> ClonedPosition:

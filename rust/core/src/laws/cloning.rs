@@ -11,7 +11,7 @@ use crate::numerics::rows::{add_scaled, row, squared_distance};
 use crate::record::Column;
 use crate::stages::companions::Donors;
 use crate::stages::fitness::Channel;
-use crate::stages::gates::{accept_probabilities, donor_fitness};
+use crate::stages::gates::{self, accept_probabilities, donor_fitness};
 use crate::threads::Interrupt;
 
 /// What one row measures under each map that was enumerated or drawn.
@@ -195,15 +195,7 @@ impl WalkerLaws {
         mut take: impl FnMut(&Donors, &[f64]),
     ) -> Result<()> {
         let (context, fitness) = (sample.context, &sample.stages.fitness);
-        let chances = |donors: &Donors| {
-            let mut chances = donor_fitness(context, fitness, donors, 0..self.n());
-            let logarithmic = fitness.map.logarithmic;
-            accept_probabilities(&self.config, logarithmic, &fitness.values, &mut chances);
-            for (chance, &alive) in izip!(&mut chances, &self.now.state.alive) {
-                *chance = if alive { *chance } else { 1.0 };
-            }
-            chances
-        };
+        let chances = |donors: &Donors| gates::chances(context, fitness, donors, 0..self.n());
         let Some(offers) = offers else {
             let donors = &mut sample.stages.donors;
             donors.draw(context, &self.features, sample.pool)?;

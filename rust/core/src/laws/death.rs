@@ -11,12 +11,13 @@ use rand::RngExt;
 use super::WalkerLaws;
 use super::cloning::Candidates;
 use super::exit::Exit;
-use super::jitter::{Starts, gathered, margin};
+use super::jitter::{Method, Starts, gathered};
 use super::sampler::{Maps, Pass, Sample, Tally};
+use super::ways::{cost_of_search, search};
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::require_memory;
-use crate::numerics::rows::{add_scaled, careful_norm, row, scale};
+use crate::numerics::rows::{add_scaled, careful_norm, row};
 use crate::random::Role;
 use crate::stages::groups::NONE;
 use crate::stages::{Context, haar};
@@ -42,7 +43,7 @@ impl WalkerLaws {
             self.coupling().is_none().then(|| self.starts(&exit, interrupt)).transpose()?;
         let tally = self.tally(self.moving(Maps::Drawn, interrupt), n + 1, |sample, out| {
             self.collide(sample)?;
-            let chances = match &starts {
+            let chances = match starts {
                 Some(starts) => self.exits(sample, &exit, starts)?,
                 None => exit.probabilities(&self.head_out(sample, &exit, 0..n)?.1),
             };
@@ -52,11 +53,11 @@ impl WalkerLaws {
             Ok(())
         })?;
         let range = starts.map_or([0.0, 1.0], |starts| {
-            let donors = starts.of(d, &self.candidates().points());
-            let centres = exit.centres(&donors.x, &donors.v, &donors.forces);
-            let chances = donors.modelled(&exit, exit.gaps([&centres; 2])).into_iter();
-            let (low, high) = chances.minmax().into_option().expect("a row is alive");
-            [low, high * margin(&exit, self.samples())]
+            let donors = self.candidates().points();
+            let centres = starts.centres(&exit, &donors, &gathered(&starts.v, d, &donors));
+            let [low, high] =
+                starts.range(&exit, &donors, [(); 2].map(|()| exit.gaps([&centres; 2])));
+            [low.into_iter().fold(1.0, f64::min), high.into_iter().fold(0.0, f64::max)]
         });
         Ok(Deaths { tally, range: range.map(|end| vec![end]) })
     }
@@ -85,24 +86,27 @@ impl WalkerLaws {
             izip!(&mut *weights, &totals).for_each(|(weight, total)| *weight /= total);
             let donors = (0..fates - 1).filter(|&j| weights[j] > 0.0).map(|j| j as u32);
             let donors = donors.collect_vec();
-            let mut v = self.velocities_by_fate(sample, i, &donors, &starts)?;
+            let mut v = self.velocities_by_fate(sample, i, &donors, starts)?;
             if weights[fates - 1] > 0.0 {
                 let (d, own) = (self.config.d, &v[donors.len() * self.config.d..]);
                 let centre = exit.centres(row(&starts.x, d, i), own, row(&starts.forces, d, i));
                 deaths[fates - 1] = weights[fates - 1] * exit.probabilities(&centre)[0];
             }
             v.truncate(donors.len() * self.config.d);
-            let chances = self.exits_of_clones(sample.context, &exit, &starts, &donors, v)?;
+            let chances = self.exits_of_clones(sample.context, &exit, starts, &donors, &v)?;
             for (j, chance) in izip!(donors, chances) {
                 deaths[j as usize] = weights[j as usize] * chance;
             }
             Ok(())
         })?;
-        Ok(Deaths { tally, range: self.range(i, &exit, &starts) })
+        Ok(Deaths { tally, range: self.range(i, &exit, starts) })
     }
 
     /// Every donor. Dead rows' accelerations are 0.
-    fn starts(&self, exit: &Exit, interrupt: Interrupt) -> Result<Starts> {
+    fn starts(&self, exit: &Exit, interrupt: Interrupt) -> Result<&Starts> {
+        if let Some(starts) = self.starts.get() {
+            return Ok(starts);
+        }
         let mut workers = Workers::new(self.sampling.threads, self.work() / 100_000);
         let context = self.context(workers.threads(interrupt));
         let [mut x, mut v, mut forces] = <[Vec<f64>; 3]>::default();
@@ -111,12 +115,18 @@ impl WalkerLaws {
             v.extend(&frame.v);
             forces.extend(self.forces(&context, &frame.x, &frame.v, &frame.alive)?);
         }
-        let mut starts = Starts::new(exit, x, v, forces);
-        // The fit must not cost more than the samples, in which about one row in four clones.
-        if 4 * Starts::cost_of_fit(exit.d) <= self.samples().max(200) {
-            starts.fit(exit, &self.candidates().points(), |x| self.accelerations(&context, x))?;
+        let mut starts = Starts { x, v, forces, method: Method::Plain };
+        let (rows, rng) = (&self.candidates().points()[..], &mut self.stream().generator(1));
+        let force =
+            |x: &[f64]| context.threads.poll().and_then(|()| self.accelerations(&context, x));
+        // Neither the probes nor the search may cost much more than the samples.
+        let rounds = (self.samples() / 8).clamp(25, 1250);
+        if let Some(linear) = starts.linear(exit, (rows, rounds), rng, force)? {
+            starts.method = linear;
+        } else if cost_of_search(exit.d) / 4 <= self.samples() {
+            starts.method = Method::Aimed(search(exit, &starts, (rows, self.n()), rng, force)?);
         }
-        Ok(starts)
+        Ok(self.starts.get_or_init(|| starts))
     }
 
     /// Each row's probability of leaving, in a sample that has collided.
@@ -129,7 +139,7 @@ impl WalkerLaws {
         let number = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
         let (donors, v) =
             (recipients.iter().map(number).collect_vec(), gathered(&v, d, recipients));
-        let of_clones = self.exits_of_clones(sample.context, exit, starts, &donors, v)?;
+        let of_clones = self.exits_of_clones(sample.context, exit, starts, &donors, &v)?;
         izip!(recipients, of_clones).for_each(|(&i, chance)| chances[i as usize] = chance);
         Ok(chances)
     }
@@ -141,15 +151,15 @@ impl WalkerLaws {
         exit: &Exit,
         starts: &Starts,
         donors: &[u32],
-        v: Vec<f64>,
+        v: &[f64],
     ) -> Result<Vec<f64>> {
-        let (d, rows) = (self.config.d, 0..donors.len());
-        let mut clones = starts.of(d, donors);
-        clones.v = v;
-        let noise = context.draws.source(Role::Jitter).normals(&rows, d).into_owned();
-        // The diffusion is integrated out, which leaves its stream free.
-        let uniforms = context.draws.source(Role::Diffusion).uniforms(&rows);
-        clones.sampled(exit, (noise, &uniforms), |x| self.accelerations(context, x))
+        let draw = || {
+            let rows = 0..donors.len();
+            let noise = context.draws.source(Role::Jitter).normals(&rows, exit.d).into_owned();
+            // The diffusion is integrated out, which leaves its stream free.
+            (noise, context.draws.source(Role::Diffusion).uniforms(&rows).into_owned())
+        };
+        starts.sampled(exit, (donors, v), draw, |x| self.accelerations(context, x))
     }
 
     /// Writes the probability that row `i` accepts each donor, and then that it persists.
@@ -284,8 +294,8 @@ impl WalkerLaws {
         };
         let collided = [&lowest[..], &highest];
         let v = if collision == Collision::Copy { [&starts.v[..]; 2] } else { collided };
-        let mut range = gaps(&starts.x, &starts.forces, v).map(|gaps| starts.modelled(exit, gaps));
-        scale(&mut range[1], margin(exit, self.samples()));
+        let donors = (0..self.donors() as u32).collect_vec();
+        let mut range = starts.range(exit, &donors, gaps(&starts.x, &starts.forces, v));
         let v = if collision == Collision::Component { collided } else { [own; 2] };
         let persisting = gaps(row(&starts.x, d, i), row(&starts.forces, d, i), v);
         izip!(&mut range, persisting).for_each(|(end, gaps)| end.extend(exit.crossing(gaps)));

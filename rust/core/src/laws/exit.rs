@@ -4,7 +4,7 @@
 //! with b = (1 + c)·h/2, and its variance on each axis is s² = (q·h/2)² + σ_x²·h. The second kick
 //! and the cap change the velocity alone.
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use crate::config::GasConfig;
 use crate::numerics::math::exp;
@@ -12,7 +12,7 @@ use crate::numerics::simd::vectorized;
 use crate::stages::kinetics::Coefficients;
 
 /// Beyond this many deviations, the tail is below the smallest number.
-pub(super) const FAR: f64 = 40.0;
+const FAR: f64 = 40.0;
 
 /// A Chebyshev fit of (z + 5)·e^(z²/2)·P(Z > z) on 0 ≤ z ≤ 40, in powers of (z - 5)/(z + 5).
 const TAIL: [[f64; 4]; 6] = [
@@ -62,7 +62,7 @@ pub(super) struct Exit {
     low: Vec<f64>,
     high: Vec<f64>,
     /// b
-    reach: f64,
+    pub reach: f64,
     half_step: f64,
     /// s
     pub spread: f64,
@@ -75,6 +75,22 @@ impl Exit {
         let ((low, high), reach) = (config.bounds(), half_step * (1.0 + damping));
         let spread = libm::hypot(half_step * thermostat, diffusion);
         Self { d: config.d, low, high, reach, half_step, spread, jitter: config.jitter }
+    }
+
+    /// How far a unit of acceleration moves the final position.
+    pub fn drift(&self) -> f64 {
+        self.reach * self.half_step
+    }
+
+    /// The finite walls. Those of axis k are 2k below and 2k + 1 above.
+    pub fn walls(&self) -> Vec<usize> {
+        let ends = izip!(&self.low, &self.high).flat_map(|(low, high)| [low, high]);
+        ends.positions(|end| end.is_finite()).collect()
+    }
+
+    /// Keeps a probe of the force within a few jitters of the box, where a step may need it too.
+    pub fn near_box(&self, axis: usize, x: f64) -> f64 {
+        x.max(self.low[axis] - 8.0 * self.jitter).min(self.high[axis] + 8.0 * self.jitter)
     }
 
     /// The means of the final positions.

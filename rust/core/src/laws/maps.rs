@@ -5,36 +5,31 @@ use itertools::{Itertools, izip};
 use super::WalkerLaws;
 use crate::config::Pairing;
 use crate::draws::Innovations;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::memory::require_memory;
 use crate::numerics::math::Kernel;
 use crate::numerics::rows::{scale, sum_over};
+use crate::numerics::simd::vectorized;
 use crate::stages::companions::Pool;
 use crate::threads::Interrupt;
 
-/// The probability that `own` draws each of some points.
-fn probabilities(
-    pool: &Pool,
-    width: f64,
-    own: u32,
-    among: impl Iterator<Item = u32> + Clone,
-) -> Vec<f64> {
-    let mut weights = pool.weights(Kernel::new(width), own, among);
-    let total = sum_over([&weights], |[weight]| weight);
-    scale(&mut weights, 1.0 / total);
-    weights
-}
-
 /// The points that `own` may draw, with their probabilities. With no other, it gets itself.
 fn draw_law(pool: &Pool, width: f64, own: u32) -> Vec<(u32, f64)> {
-    let chances = probabilities(pool, width, own, pool.others(own));
+    let mut chances = pool.weights(Kernel::new(width), own, pool.others(own));
+    let total = sum_over([&chances], |[weight]| weight);
+    scale(&mut chances, 1.0 / total);
     if chances.is_empty() { vec![(own, 1.0)] } else { izip!(pool.others(own), chances).collect() }
 }
 
 impl WalkerLaws {
-    /// The law of an alive row's companion when it chooses among all others.
+    /// The law of an alive row's companion under independent pairing.
     pub fn companion_probabilities(&self, i: usize) -> Result<Vec<f64>> {
         self.check_measured(i)?;
+        require!(
+            self.config.pairing == Pairing::Independent,
+            "companion_probabilities needs pairing = \"independent\", got \"greedy\", under which \
+             the law depends on the other rows' choices; `measurements` gives it"
+        );
         let mut law = vec![0.0; self.n()];
         for (j, chance) in draw_law(&self.pool(), self.config.companion_width, i as u32) {
             law[j as usize] = chance;
@@ -72,12 +67,13 @@ impl WalkerLaws {
     pub fn log_map_probability(&self, companion: &[i64], interrupt: Interrupt) -> Result<f64> {
         let given = Innovations { companion: Some(companion.to_vec()), ..Innovations::default() };
         given.validate(&self.config, &self.now)?;
-        Ok(self.choices(companion, interrupt)?.into_iter().map(libm::log).sum())
+        self.log_probability(companion, interrupt)
     }
 
-    /// The probability of each choice that makes a map, given the choices before it.
-    fn choices(&self, companion: &[i64], interrupt: Interrupt) -> Result<Vec<f64>> {
-        let (pool, mut free, mut chances) = (self.pool(), self.alive.clone(), Vec::new());
+    /// Adds up the choices that make a map, each given the choices before it.
+    fn log_probability(&self, companion: &[i64], interrupt: Interrupt) -> Result<f64> {
+        let (pool, mut free, mut logarithm) = (self.pool(), self.alive.clone(), 0.0);
+        let kernel = Kernel::new(self.config.companion_width);
         for &own in &self.alive {
             interrupt().map_err(Error::Callback)?;
             let (chosen, others) =
@@ -85,13 +81,16 @@ impl WalkerLaws {
             if free.len() < 2 || free.binary_search(&own).is_err() {
                 continue;
             }
-            let law = probabilities(&pool, self.config.companion_width, own, others.clone());
-            chances.push(izip!(others, law).find(|&(j, _)| j == chosen).map_or(0.0, |(_, p)| p));
+            let excesses = &pool.excesses(own, others.clone())[..];
+            let total = vectorized!(sum_over([excesses], |[excess]| kernel.weight(excess)));
+            let cost = izip!(others, excesses).find(|&(j, _)| j == chosen);
+            logarithm -= cost.map_or(f64::INFINITY, |(_, &excess)| kernel.cost(excess));
+            logarithm -= libm::log(total);
             if self.config.pairing == Pairing::Greedy {
                 free.retain(|&j| j != own && j != chosen);
             }
         }
-        Ok(chances)
+        Ok(logarithm)
     }
 
     /// The probability of every map, unless there are too many.
@@ -106,7 +105,7 @@ impl WalkerLaws {
             return Ok(None);
         };
         require_memory(48.0 * count as f64, || format!("enumerating {count} companion maps"))?;
-        let probability = |index| Ok(self.choices(&self.map(index), interrupt)?.iter().product());
+        let probability = |index| self.log_probability(&self.map(index), interrupt).map(libm::exp);
         (0..count).map(probability).try_collect().map(Some)
     }
 
@@ -127,5 +126,24 @@ impl WalkerLaws {
             }
         }
         companion
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::laws::Sampling;
+    use crate::objectives::Quadratic;
+    use crate::{GasConfig, State, Swarm};
+
+    #[test]
+    fn the_independent_companion_law_is_refused_under_greedy_pairing() -> Result<()> {
+        let config = GasConfig { pairing: Pairing::Greedy, ..GasConfig::euclidean(1, 0.04) };
+        let start = State { x: vec![0.0, 0.5, 1.0], v: vec![0.0; 3], alive: vec![true; 3] };
+        let swarm = Swarm::new(config, Quadratic::default(), start, 7)?;
+        let (now, sampling) = (swarm.snapshot().clone(), Sampling::default());
+        let laws = WalkerLaws::new(swarm.config(), swarm.landscape(), now, sampling, &|| Ok(()))?;
+        assert!(laws.companion_probabilities(1).unwrap_err().to_string().contains("greedy"));
+        Ok(())
     }
 }

@@ -28,6 +28,9 @@ mod jitter;
 mod maps;
 mod motion;
 mod sampler;
+mod ways;
+
+use std::sync::OnceLock;
 
 pub use cloning::Measurements;
 pub use death::Deaths;
@@ -80,6 +83,8 @@ pub struct WalkerLaws {
     alive: Vec<u32>,
     /// The probability of each companion map, if they are enumerated.
     maps: Option<Vec<f64>>,
+    /// What the laws of death know of the donors, once one has been asked for.
+    starts: OnceLock<jitter::Starts>,
 }
 
 impl WalkerLaws {
@@ -108,6 +113,7 @@ impl WalkerLaws {
             features: Features::default(),
             reward: Reward::default(),
             maps: None,
+            starts: OnceLock::new(),
         };
         let (mut features, mut reward) = (Features::default(), Reward::default());
         let mut workers = Workers::new(None, 1);

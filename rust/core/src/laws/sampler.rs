@@ -3,6 +3,8 @@
 //! A sample's draws depend on the seed and its number alone. Samples are taken in chunks whose
 //! bounds do not depend on the threads, and chunks are merged in order.
 
+use std::time::{Duration, Instant};
+
 use itertools::{Itertools, izip};
 
 use super::WalkerLaws;
@@ -20,6 +22,8 @@ use crate::threads::{Interrupt, Threads, Workers, blocks};
 
 /// The work in a chunk: a few milliseconds.
 const CHUNK: usize = 1 << 19;
+/// A chunk that takes longer than this must be open to interruption.
+const SLOW: Duration = Duration::from_millis(50);
 /// Names the laws' streams, so that they differ from those of a swarm with the same seed.
 const LAWS: u64 = u64::from_be_bytes(*b"the laws");
 
@@ -172,7 +176,7 @@ impl WalkerLaws {
         // Even the smallest swarm's stages take some time.
         let work = self.work() + pass.extra_work + 200;
         let bound = |batch: usize| (batch as u128 * count as u128 / batches as u128) as usize;
-        let chunks = (0..batches).flat_map(|batch| {
+        let mut chunks = (0..batches).flat_map(|batch| {
             let first = bound(batch);
             blocks(bound(batch + 1) - first, (CHUNK / work).max(1))
                 .map(move |range| (batch, first + range.start..first + range.end))
@@ -199,17 +203,21 @@ impl WalkerLaws {
             Ok(part)
         };
 
-        if pass.serial || work > CHUNK {
-            // The threads share each sample's rows, as they do in a step.
-            let mut workers = Workers::new(self.sampling.threads, self.work() / 8000);
-            let (threads, mut workspace) = (workers.threads(pass.interrupt), workspace());
-            for (batch, numbers) in chunks {
-                merge(batch, run(numbers, &mut workspace, threads)?);
+        // The threads share each sample's rows, as in a step, until a chunk proves quick. Only the
+        // clock knows what a narrow kernel or a user's function costs.
+        let (divisible, mut own) = (!pass.serial && work <= CHUNK, workspace());
+        let mut workers = Workers::new(self.sampling.threads, self.work() / 8000);
+        for (batch, numbers) in chunks.by_ref() {
+            let began = Instant::now();
+            merge(batch, run(numbers, &mut own, workers.threads(pass.interrupt))?);
+            if divisible {
+                if began.elapsed() < SLOW {
+                    break;
+                }
+                workers.expect(self.n());
             }
-            return Ok(());
         }
-        let useful = count.saturating_mul(work) / (CHUNK / 4);
-        let mut workers = Workers::new(self.sampling.threads, useful);
+        workers.expect(if divisible { count.saturating_mul(work) / (CHUNK / 4) } else { 1 });
         let threads = workers.threads(pass.interrupt);
         // Finished chunks wait for their turn, so only so many start at once.
         for wave in &chunks.chunks(((1 << 22) / work).clamp(16, 128)) {
