@@ -9,9 +9,11 @@ import euclidean_gas as eg
 from timing import duration, race, table
 
 
-def swarm(n: int, d: int, threads: int = 1, **fields: object) -> eg.Swarm:
+def swarm(
+    n: int, d: int, threads: int = 1, objective: str = "Quadratic", **fields: object
+) -> eg.Swarm:
     config = eg.GasConfig.euclidean(d=d, **fields)
-    made = eg.Swarm(config, eg.objectives.Quadratic(), n=n, seed=1, threads=threads)
+    made = eg.Swarm(config, getattr(eg.objectives, objective)(), n=n, seed=1, threads=threads)
     made.run(20)
     return made
 
@@ -28,6 +30,8 @@ def against_steps() -> None:
     row = table("N", "d", "Variant", "Samples", "Time", "Steps", "Steps a sample")
     for n, d, samples, fields in [
         (1000, 2, 10_000, {}),
+        (1000, 2, 10_000, {"objective": "Rastrigin"}),
+        (1000, 2, 10_000, {"objective": "Rosenbrock"}),
         (1000, 16, 2000, {}),
         (1000, 256, 200, {}),
         (1000, 2, 2000, {"pairing": "greedy"}),

@@ -62,7 +62,15 @@ def test_the_aim_follows_the_velocity_that_a_collision_gives(speed):
     for x in np.arange(0.1, 2, 0.15):
         found = revivals(config, RASTRIGIN, [[x]], [speed]).death_probability[1]
         expected = quadrature(config, RASTRIGIN, x, speed / 2)
-        assert abs(found.value - expected) < 4 * found.stderr < expected
+        assert abs(found.value - expected) < min(4 * found.stderr, 0.4 * expected)
+
+
+def test_a_jump_in_the_force_is_no_way_out():
+    """Searches from this donor settle on the tip of Ackley's cone, where the slope has no bound."""
+    config, x = eg.GasConfig.euclidean(d=2, h=0.2), np.array([-0.75, -0.3])
+    swarm = eg.Swarm(config, eg.objectives.Ackley(), x=[x, x], alive=[True, False])
+    found = [eg.WalkerLaws(swarm, samples=1000, seed=k).death(1).total.value for k in range(40)]
+    np.testing.assert_allclose(found, quadrature(config, eg.objectives.Ackley(), x, 0), rtol=0.3)
 
 
 def test_many_revivals_from_one_donor_share_its_figure():

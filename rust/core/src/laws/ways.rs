@@ -124,12 +124,11 @@ fn descend(
             way.slopes[axis] += outward * jitter;
             let pushed = exit.drift() * (here[axis] - forces[k * d + axis]);
             let gap = way.gap - outward * (jitter * way.point[axis] + pushed);
-            let steepness = dot(&way.slopes, &way.slopes);
-            let variance = exit.spread * exit.spread + steepness;
+            let variance = exit.spread * exit.spread + dot(&way.slopes, &way.slopes);
             way.tangent_gap = gap + dot(&way.slopes, &way.point);
             if step == STEPS {
-                // The search ends near the minimum, and a steep slope must not magnify the miss.
-                let blurred = variance - 0.99 * steepness;
+                // The search only ends near the minimum, and a tiny s must not magnify the miss.
+                let blurred = exit.spread * exit.spread + 4e-4 * jitter * jitter;
                 let cost = dot(&way.point, &way.point) + gap.max(0.0) * gap / blurred;
                 (way.distance, way.precision) = (cost.sqrt(), 1.0 / variance.sqrt());
             } else if variance.is_normal() {
