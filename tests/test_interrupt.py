@@ -1,5 +1,6 @@
 """Long runs let other threads work, and stop on Ctrl-C with the last whole step kept."""
 
+import gc
 import signal
 import threading
 import time
@@ -10,6 +11,14 @@ from functools import partial
 import numpy as np
 import pytest
 from oracle import RIPPLE, VARIANTS, assert_same, make_swarm, state_of
+
+
+@pytest.fixture(autouse=True)
+def without_collector():
+    """Python drops an exception raised in a finalizer or in another library's collector hook."""
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @contextmanager
@@ -88,11 +97,13 @@ def interrupt():
 
     def interrupt(call, seconds):
         try:
+            deadline = time.monotonic() + 10
             signal.setitimer(signal.ITIMER_REAL, seconds)
-            while True:
+            while time.monotonic() < deadline:
                 call()
         except KeyboardInterrupt as error:
             return error
+        pytest.fail("the interrupt was lost")
 
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     yield interrupt

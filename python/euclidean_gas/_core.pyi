@@ -4,6 +4,22 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = [
+    "SEARCH_VERSION",
+    "STAGES",
+    "STREAM_VERSION",
+    "Function",
+    "Search",
+    "StepTrace",
+    "Swarm",
+    "WalkerLaws",
+    "__version__",
+    "complete_config",
+    "instruction_set",
+    "require_memory",
+    "trace_bytes_per_row",
+]
+
 __version__: str
 STREAM_VERSION: int
 STAGES: tuple[str, ...]
