@@ -352,7 +352,8 @@ def test_a_dead_row_at_1e200(variant):
 def test_a_dead_row_with_a_velocity_of_1e200(d):
     state = random_state(30, d)
     state["v"][~state["alive"]] *= 1e200
-    swarm = make_swarm(d=d, state=state)
+    # At restitution 1/2, a reflection of three rows can cancel 1e200 down to its rounding error.
+    swarm = make_swarm(d=d, state=state, restitution=0.3)
     (step,) = check_steps(swarm, lambda x: np.sum(x**2, axis=1) / 2, lambda x: x)
     np.testing.assert_allclose(np.linalg.norm(swarm.v[~state["alive"]], axis=1), 2)
     assert np.abs(step.stages["clone"].v).max() > 1e199
