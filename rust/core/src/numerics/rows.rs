@@ -127,12 +127,12 @@ pub fn assign(y: &mut [f64], x: &[f64]) {
 /// Asks early for row `rows[k + some]`, as a loop reaches `rows[k]`.
 #[inline(always)]
 pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
-    // About 32 cache lines are under way at a time. The CPU finds the rest of a long row itself.
+    // About a hundred cache lines are under way at a time. The CPU finds the rest of a long row itself.
     let ahead = match d {
-        0..=8 => 24,
-        9..=32 => 8,
-        33..=128 => 3,
-        _ => 1,
+        0..=8 => 128,
+        9..=32 => 24,
+        33..=128 => 6,
+        _ => 2,
     };
     if k == 0 {
         rows.iter().take(ahead).for_each(|&i| prefetch_row(values, d, i));

@@ -17,6 +17,7 @@ use crate::memory::fit;
 use crate::numerics::rows::{dot, gather, row, update};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
+use crate::raw::claim;
 use crate::threads::{Threads, block_rows, blocks};
 
 /// A component with more rows than this spans all directions, and is turned in parts of this size.
@@ -75,7 +76,8 @@ pub fn collide(
         source,
     };
     let run = |(range, velocities): (Range<usize>, &mut [f64]), threads: &Threads| {
-        gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
+        claim(velocities);
+gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
         batch.collide(range, d, velocities, threads)
     };
     // A batch with a giant component gets all the threads to itself.

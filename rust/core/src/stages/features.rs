@@ -8,6 +8,7 @@ use crate::config::GasConfig;
 use crate::error::Result;
 use crate::numerics::rows::{careful_norm, first_non_finite, row, squared_norms, update};
 use crate::numerics::simd::vectorized;
+use crate::raw::claim;
 use crate::threads::block_rows;
 
 /// For each row z, the factor R/(R + |z|) that squashes it.
@@ -79,6 +80,7 @@ impl Features {
             let out = &mut self.values[slot * n * 2 * d..][..n * 2 * d];
             let tasks = izip!(state.x.chunks(size), state.v.chunks(size), out.chunks_mut(2 * size));
             threads.for_each(tasks, |(x, v, out)| {
+                claim(out);
                 write_features(config, x, v, out);
                 Ok(())
             })?;

@@ -14,6 +14,7 @@ use crate::numerics::math::{Kernel, exp, ln};
 use crate::numerics::moments::Moments;
 use crate::numerics::rows::{alive_rows, clear_dead, max_abs, select};
 use crate::numerics::simd::vectorized;
+use crate::raw::claim;
 use crate::record::{Arrays, Column};
 use crate::threads::{BLOCK, blocks};
 
@@ -150,7 +151,8 @@ impl Fitness {
             record.sinks(BLOCK)
         );
         context.threads.for_each(tasks, |(range, out, alive, mut sink)| {
-            let mut scores = match &local {
+            claim(out);
+let mut scores = match &local {
                 None => {
                     self.map.scores(self.moments, measured.map(|values| &values[range.clone()]))
                 }

@@ -20,6 +20,7 @@ use crate::numerics::rows::{add_scaled, alive_runs, rows, scale};
 use crate::numerics::simd::vectorized;
 use crate::objective::Landscape;
 use crate::random::Role;
+use crate::raw::claim;
 use crate::record::{Arrays, Plane, Sink};
 use crate::state::State;
 use crate::summary::Totals;
@@ -167,7 +168,9 @@ struct Block<'a> {
 
 impl Block<'_> {
     fn start(&mut self, cloning: &Cloning) -> Result<()> {
-        cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
+        claim(self.x);
+claim(self.v);
+cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
         cloning.velocities(&self.range, self.v);
         self.alive.fill(true);
         self.deaths.fill(-1);

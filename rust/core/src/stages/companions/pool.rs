@@ -13,6 +13,7 @@ use crate::numerics::math::Kernel;
 use crate::numerics::rows::{count, look_ahead, row, select, squared_distance, sum_over};
 use crate::numerics::simd::vectorized;
 use crate::random::Stream;
+use crate::raw::claim;
 use crate::threads::{Threads, block_rows, blocks};
 
 /// Building the tree costs about as much as this many scans.
@@ -116,7 +117,8 @@ impl<'a> Pool<'a> {
         let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
         let tasks = izip!(blocks(drawn.len(), size), drawn.chunks_mut(size), distances);
         let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
-            let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
+            claim(drawn);
+let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
             Ok(attempt.run(self, kernel, stream))
         })?;
         while !attempts.iter().all(|attempt| attempt.is_over(self)) {
