@@ -8,7 +8,9 @@ use nalgebra::DMatrix;
 
 use crate::config::{Collision, GasConfig, Pairing};
 use crate::error::{Result, require};
+use crate::numerics::lanes::dot;
 use crate::numerics::rows::{count, first_non_finite, row, rows};
+use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::snapshot::Snapshot;
 
@@ -150,11 +152,11 @@ fn is_alive(alive: &[bool], row: i64) -> bool {
 }
 
 fn is_orthogonal(matrix: &[f64], d: usize) -> bool {
-    crate::numerics::simd::vectorized!({
+    vectorized!({
         let mut orthogonal = true;
         for i in 0..d {
             for j in 0..=i {
-                let product = crate::numerics::rows::dot(row(matrix, d, i), row(matrix, d, j));
+                let product = dot(row(matrix, d, i), row(matrix, d, j));
                 orthogonal &= (product - f64::from(i == j)).abs() <= ORTHOGONALITY;
             }
         }

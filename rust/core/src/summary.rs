@@ -1,7 +1,8 @@
 //! The few numbers that every step reports.
 
+use crate::numerics::lanes::dot;
 use crate::numerics::moments::Scatter;
-use crate::numerics::rows::{alive_rows, dot};
+use crate::numerics::rows::alive_rows;
 use crate::numerics::simd::vectorized;
 
 /// A step in a few numbers. Figures of the output are over its alive rows, and NaN without any.

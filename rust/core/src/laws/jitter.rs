@@ -11,8 +11,9 @@ use rand::{Rng, RngExt};
 use super::exit::{Exit, tails};
 use super::ways::Way;
 use crate::error::Result;
+use crate::numerics::lanes::add_scaled;
 use crate::numerics::math::exp;
-use crate::numerics::rows::{add_scaled, gather, row};
+use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
 
 /// The share of jitters that are not shifted. No weight exceeds its inverse.

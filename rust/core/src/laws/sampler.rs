@@ -11,7 +11,7 @@ use super::WalkerLaws;
 use crate::draws::{Draws, Innovations};
 use crate::error::Result;
 use crate::memory::require_memory;
-use crate::numerics::rows::add_scaled;
+use crate::numerics::lanes::add_scaled;
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::record::Record;

@@ -10,7 +10,8 @@ use rand::{Rng, RngExt};
 use super::exit::{Exit, bounded};
 use super::jitter::{Starts, gathered};
 use crate::error::Result;
-use crate::numerics::rows::{careful_norm, row, squared_distance};
+use crate::numerics::lanes::{careful_norm, squared_distance};
+use crate::numerics::rows::row;
 
 /// Where the searches start on a wall's axis, to either side of the donor.
 const RADII: [f64; 12] = [1.0, 2.5, 4.5, 7.0, 10.0, 13.0, 16.5, 20.0, 24.0, 28.0, 32.0, 36.0];

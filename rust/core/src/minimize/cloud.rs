@@ -4,7 +4,8 @@ use itertools::izip;
 use nalgebra::{Cholesky, DMatrix};
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::rows::{add_scaled, dot, row};
+use crate::numerics::lanes::{add_scaled, dot};
+use crate::numerics::rows::row;
 use crate::numerics::simd::vectorized;
 
 /// Keeps a covariance positive definite in floating point.

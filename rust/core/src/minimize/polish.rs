@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Standing;
 use super::line::Line;
-use crate::numerics::rows::{add_scaled, careful_norm, dot, max_abs, scale};
+use crate::numerics::lanes::{add_scaled, careful_norm, dot, max_abs, scale};
 
 /// The first differences' length, as a share of the directions given.
 const FIRST_PROBE: f64 = 0.2;

@@ -8,13 +8,12 @@ use std::sync::Mutex;
 
 use itertools::izip;
 
+use super::lanes::{LANES, fold_lanes};
 use super::math::Kernel;
-use super::rows::fold_lanes;
 use super::simd::vectorized;
 use crate::error::Result;
 use crate::threads::Threads;
 
-const LANES: usize = 8;
 type Lanes = [f64; LANES];
 
 /// Consecutive rows, stored by columns and padded to whole vectors.
@@ -92,7 +91,7 @@ fn meet<const MOMENTS: bool>(
 ) {
     let len = targets.len;
     let (mut weights, mut source, mut mirrored) =
-        (vec![[0.0; LANES]; len], vec![0.0; p + q], vec![0.0; targets.sums.len() / len]);
+        (vec![[0.0; LANES]; len], vec![0.0; p + q], vec![[0.0; LANES]; targets.sums.len() / len]);
     vectorized!(for j in 0..sources.as_deref().unwrap_or(targets).rows {
         let tile = sources.as_deref().unwrap_or(targets);
         for (k, entry) in source.iter_mut().enumerate() {
@@ -103,8 +102,10 @@ fn meet<const MOMENTS: bool>(
         weigh(kernel, points, &source[..p], &mut weights);
         accumulate::<MOMENTS>(&weights, values, &source[p..], &mut targets.sums, &mut mirrored);
         if let Some(tile) = &mut sources {
-            for (k, sum) in mirrored.iter().enumerate() {
-                tile.sums[k * tile.len + j / LANES][j % LANES] += sum;
+            for (k, &lanes) in mirrored.iter().enumerate() {
+                // The source sees each difference with the other sign.
+                let sign = if k < q { -1.0 } else { 1.0 };
+                tile.sums[k * tile.len + j / LANES][j % LANES] += sign * fold_lanes(lanes);
             }
         }
     });
@@ -114,33 +115,44 @@ fn meet<const MOMENTS: bool>(
 fn weigh(kernel: Kernel, targets: &[Lanes], source: &[f64], weights: &mut [Lanes]) {
     let (targets, weights) = (targets.as_flattened(), weights.as_flattened_mut());
     let len = weights.len();
+    let axis = |k: usize| &targets[k * len..][..len];
+    let add_square = |sum: f64, difference: f64| difference.mul_add(difference, sum);
+    // The axes go three to a pass over the tile, and the last pass takes the exponential too.
+    let (singles, triples) = source.as_rchunks::<3>();
     weights.fill(0.0);
-    // Three axes to a pass over the tile, and then the rest.
-    let (triples, rest) = source.as_chunks::<3>();
-    for (k, &[a, b, c]) in triples.iter().enumerate() {
-        let axis = |axis: usize| &targets[(3 * k + axis) * len..][..len];
-        for (squared, x, y, z) in izip!(&mut *weights, axis(0), axis(1), axis(2)) {
-            *squared += (x - a) * (x - a) + (y - b) * (y - b) + (z - c) * (z - c);
+    for (k, &a) in singles.iter().enumerate() {
+        for (sum, x) in izip!(&mut *weights, axis(k)) {
+            *sum = add_square(*sum, x - a);
         }
     }
-    for (k, &a) in rest.iter().enumerate() {
-        for (squared, x) in izip!(&mut *weights, &targets[(3 * triples.len() + k) * len..][..len]) {
-            *squared += (x - a) * (x - a);
+    for (k, &[a, b, c]) in izip!((singles.len()..).step_by(3), triples) {
+        let rows = izip!(&mut *weights, axis(k), axis(k + 1), axis(k + 2));
+        let add = |sum, x: f64, y: f64, z: f64| {
+            add_square(add_square(add_square(sum, x - a), y - b), z - c)
+        };
+        if k + 3 == source.len() {
+            for (sum, &x, &y, &z) in rows {
+                *sum = kernel.weight_with::<true>(add(*sum, x, y, z));
+            }
+            return;
+        }
+        for (sum, &x, &y, &z) in rows {
+            *sum = add(*sum, x, y, z);
         }
     }
     for weight in weights {
-        *weight = kernel.weight(*weight);
+        *weight = kernel.weight_with::<true>(*weight);
     }
 }
 
-/// Adds one source's terms to the targets' sums, and writes the terms that it gets from them.
+/// Adds one source's terms to the targets' sums, and writes their totals to `mirrored`.
 #[inline(always)]
 fn accumulate<const MOMENTS: bool>(
     weights: &[Lanes],
     targets: &[Lanes],
     source: &[f64],
     sums: &mut [Lanes],
-    mirrored: &mut [f64],
+    mirrored: &mut [Lanes],
 ) {
     let (len, q) = (weights.len(), source.len());
     let (firsts, rest) = sums.split_at_mut(q * len);
@@ -161,9 +173,9 @@ fn accumulate<const MOMENTS: bool>(
                 );
             }
         }
-        mirrored[column] = -fold_lanes(first);
+        mirrored[column] = first;
         if MOMENTS {
-            mirrored[q + column] = fold_lanes(second);
+            mirrored[q + column] = second;
         }
     }
     if MOMENTS {
@@ -171,7 +183,7 @@ fn accumulate<const MOMENTS: bool>(
         for (&weights, sum) in izip!(weights, &mut rest[q * len..]) {
             add_to_both(weights, sum, &mut total);
         }
-        mirrored[2 * q] = fold_lanes(total);
+        mirrored[2 * q] = total;
     }
 }
 

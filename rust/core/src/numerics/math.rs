@@ -55,21 +55,28 @@ const COSINE: [f64; 7] = [
     -1.1367998654022494e-11,
 ];
 
+/// a·b + c. Fused, it has the same bits on every CPU too, but is very slow on those without the
+/// instruction.
+#[inline(always)]
+fn mul_add<const FUSED: bool>(a: f64, b: f64, c: f64) -> f64 {
+    if FUSED { a.mul_add(b, c) } else { a * b + c }
+}
+
 /// Horner's rule on pairs of terms, which halves the chain of dependent operations.
 #[inline(always)]
-fn polynomial<const N: usize>(x: f64, terms: [f64; N]) -> f64 {
-    let square = x * x;
-    let mut sum = if N % 2 == 1 { terms[N - 1] } else { terms[N - 2] + terms[N - 1] * x };
-    for k in (0..(N - 1) / 2).rev() {
-        sum = sum * square + (terms[2 * k] + terms[2 * k + 1] * x);
+fn polynomial<const FUSED: bool>(x: f64, terms: &[f64]) -> f64 {
+    let (square, n, mul_add) = (x * x, terms.len(), mul_add::<FUSED>);
+    let mut sum = if n % 2 == 1 { terms[n - 1] } else { mul_add(terms[n - 1], x, terms[n - 2]) };
+    for k in (0..(n - 1) / 2).rev() {
+        sum = mul_add(sum, square, mul_add(terms[2 * k + 1], x, terms[2 * k]));
     }
     sum
 }
 
 /// 2ⁿ⁺ʳ, where `shifted` is n + `ROUND`.
 #[inline(always)]
-fn power_of_two(shifted: f64, r: f64) -> f64 {
-    let fraction = 1.0 + r * polynomial(r, EXP2);
+fn power_of_two<const FUSED: bool>(shifted: f64, r: f64) -> f64 {
+    let fraction = mul_add::<FUSED>(r, polynomial::<FUSED>(r, &EXP2), 1.0);
     f64::from_bits(fraction.to_bits().wrapping_add(shifted.to_bits() << 52))
 }
 
@@ -78,7 +85,7 @@ fn power_of_two(shifted: f64, r: f64) -> f64 {
 pub fn exp(x: f64) -> f64 {
     let shifted = x * LOG2_E + ROUND;
     let n = shifted - ROUND;
-    let value = power_of_two(shifted, (x - n * LN_2_HIGH - n * LN_2_LOW) * LOG2_E);
+    let value = power_of_two::<false>(shifted, (x - n * LN_2_HIGH - n * LN_2_LOW) * LOG2_E);
     let value = if x <= 709.0 { value } else { x + f64::INFINITY };
     if x < -708.0 { 0.0 } else { value }
 }
@@ -91,13 +98,13 @@ pub fn ln(x: f64) -> f64 {
     let n = f64::from_bits(ROUND.to_bits() | bits >> 52) - (ROUND + 1023.0);
     let m = f64::from_bits((bits & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
     let s = (m - 1.0) / (m + 1.0);
-    n * std::f64::consts::LN_2 + s * (2.0 + s * s * polynomial(s * s, ARTANH))
+    n * std::f64::consts::LN_2 + s * (2.0 + s * s * polynomial::<false>(s * s, &ARTANH))
 }
 
 /// The sine of an angle of at most π/4.
 #[inline(always)]
 pub fn small_sine(angle: f64) -> f64 {
-    angle + angle * (angle * angle) * polynomial(angle * angle, SINE)
+    angle + angle * (angle * angle) * polynomial::<false>(angle * angle, &SINE)
 }
 
 /// The sine and cosine of 2π·turns, for |turns| below 2⁴⁹.
@@ -106,7 +113,7 @@ pub fn sin_cos_turns(turns: f64) -> (f64, f64) {
     let shifted = 4.0 * turns + ROUND;
     let r = (turns - 0.25 * (shifted - ROUND)) * TAU;
     let sin = small_sine(r);
-    let cos = 1.0 + r * r * polynomial(r * r, COSINE);
+    let cos = 1.0 + r * r * polynomial::<false>(r * r, &COSINE);
     let quadrant = shifted.to_bits();
     let (sin, cos) = if quadrant & 1 == 0 { (sin, cos) } else { (cos, -sin) };
     let sign = quadrant >> 1 << 63;
@@ -138,10 +145,16 @@ impl Kernel {
     /// The weight at a squared distance. Below 2⁻¹⁰²² it fades to 0 inexactly.
     #[inline(always)]
     pub fn weight(self, squared: f64) -> f64 {
+        self.weight_with::<false>(squared)
+    }
+
+    /// The weight, with or without fused operations.
+    #[inline(always)]
+    pub fn weight_with<const FUSED: bool>(self, squared: f64) -> f64 {
         let power = (if squared < f64::MAX { squared } else { f64::MAX }) * (-LOG2_E * self.rate);
         let power = if power > -1023.0 { power } else { -1023.0 };
         let shifted = power + ROUND;
-        power_of_two(shifted, power - (shifted - ROUND))
+        power_of_two::<FUSED>(shifted, power - (shifted - ROUND))
     }
 }
 

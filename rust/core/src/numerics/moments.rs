@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use super::rows::{add_scaled, max_abs, sum_over, update};
+use super::lanes::{add_scaled, max_abs, squared_distance, sum_over, update};
 use super::simd::vectorized;
 
 /// Values are scaled by this, so that no difference of two overflows.
@@ -120,7 +120,7 @@ impl Scatter {
             return if other.count == 0 { self } else { other };
         }
         let share = other.count as f64 / (self.count + other.count) as f64;
-        let gap = super::rows::squared_distance(&self.mean, &other.mean);
+        let gap = squared_distance(&self.mean, &other.mean);
         self.squares += other.squares + gap * share * self.count as f64;
         self.count += other.count;
         for (mean, other) in izip!(&mut self.mean, &other.mean) {

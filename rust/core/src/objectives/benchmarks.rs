@@ -6,8 +6,9 @@ use itertools::izip;
 
 use crate::config::PerAxis;
 use crate::error::{CallbackError, Result, require};
+use crate::numerics::lanes::{sum_over, update};
 use crate::numerics::math::{exp, sin_cos_turns};
-use crate::numerics::rows::{row_sums, squared_norms, sum_over, update};
+use crate::numerics::rows::{row_sums, squared_norms};
 use crate::numerics::simd::vectorized;
 use crate::objective::Objective;
 

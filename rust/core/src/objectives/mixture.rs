@@ -5,8 +5,8 @@ use std::f64::consts::TAU;
 use itertools::izip;
 
 use crate::error::{CallbackError, Result, require};
+use crate::numerics::lanes::{squared_distance, update};
 use crate::numerics::math::{exp, ln};
-use crate::numerics::rows::{squared_distance, update};
 use crate::numerics::simd::vectorized;
 use crate::objective::Objective;
 

@@ -10,7 +10,8 @@ use super::companions::Donors;
 use super::groups::NONE;
 use crate::config::Collision;
 use crate::draws::Source;
-use crate::numerics::rows::{assign, look_ahead, prefetch_row, row, rows, select, update};
+use crate::numerics::lanes::{assign, update};
+use crate::numerics::rows::{look_ahead, prefetch_row, row, rows, select};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
 

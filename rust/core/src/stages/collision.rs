@@ -14,7 +14,8 @@ use crate::config::{Collision, MAX_DIMENSION};
 use crate::draws::Source;
 use crate::error::{Result, require};
 use crate::memory::fit;
-use crate::numerics::rows::{dot, gather, row, update};
+use crate::numerics::lanes::{dot, update};
+use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::raw::claim;
@@ -77,7 +78,7 @@ pub fn collide(
     };
     let run = |(range, velocities): (Range<usize>, &mut [f64]), threads: &Threads| {
         claim(velocities);
-gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
+        gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
         batch.collide(range, d, velocities, threads)
     };
     // A batch with a giant component gets all the threads to itself.

@@ -10,9 +10,10 @@ use crate::config::GasConfig;
 use crate::error::Result;
 use crate::memory::fit;
 use crate::numerics::kernel_sum::kernel_sums;
+use crate::numerics::lanes::max_abs;
 use crate::numerics::math::{Kernel, exp, ln};
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, clear_dead, max_abs, select};
+use crate::numerics::rows::{alive_rows, clear_dead, select};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
 use crate::record::{Arrays, Column};
@@ -152,7 +153,7 @@ impl Fitness {
         );
         context.threads.for_each(tasks, |(range, out, alive, mut sink)| {
             claim(out);
-let mut scores = match &local {
+            let mut scores = match &local {
                 None => {
                     self.map.scores(self.moments, measured.map(|values| &values[range.clone()]))
                 }

@@ -6,7 +6,8 @@
 //! vectors costs O(d·k·r). The other reflections are drawn only if R itself is asked for.
 
 use crate::config::MAX_DIMENSION;
-use crate::numerics::rows::{assign, dot, max_abs, row, scale, sum_over, update};
+use crate::numerics::lanes::{assign, dot, max_abs, scale, sum_over, update};
+use crate::numerics::rows::row;
 use crate::numerics::simd::vectorized;
 
 /// Each axis's number. Entries are picked out with it in whole-row updates, because storing a

@@ -16,7 +16,8 @@ use crate::config::{Absorption, GasConfig};
 use crate::draws::Source;
 use crate::error::Result;
 use crate::memory::fit;
-use crate::numerics::rows::{add_scaled, alive_runs, rows, scale};
+use crate::numerics::lanes::{add_scaled, scale};
+use crate::numerics::rows::{alive_runs, rows};
 use crate::numerics::simd::vectorized;
 use crate::objective::Landscape;
 use crate::random::Role;
@@ -169,8 +170,8 @@ struct Block<'a> {
 impl Block<'_> {
     fn start(&mut self, cloning: &Cloning) -> Result<()> {
         claim(self.x);
-claim(self.v);
-cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
+        claim(self.v);
+        cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
         cloning.velocities(&self.range, self.v);
         self.alive.fill(true);
         self.deaths.fill(-1);

@@ -9,8 +9,9 @@ use rand::{Rng, RngExt};
 use super::rejection::Attempt;
 use super::tree::Tree;
 use crate::error::Result;
+use crate::numerics::lanes::{squared_distance, sum_over};
 use crate::numerics::math::Kernel;
-use crate::numerics::rows::{count, look_ahead, row, select, squared_distance, sum_over};
+use crate::numerics::rows::{count, look_ahead, row, select};
 use crate::numerics::simd::vectorized;
 use crate::random::Stream;
 use crate::raw::claim;
@@ -118,7 +119,7 @@ impl<'a> Pool<'a> {
         let tasks = izip!(blocks(drawn.len(), size), drawn.chunks_mut(size), distances);
         let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
             claim(drawn);
-let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
+            let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
             Ok(attempt.run(self, kernel, stream))
         })?;
         while !attempts.iter().all(|attempt| attempt.is_over(self)) {

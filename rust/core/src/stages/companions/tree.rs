@@ -13,8 +13,9 @@ use rand::Rng;
 
 use super::pool::{Pool, excess, excess_term};
 use crate::error::Result;
+use crate::numerics::lanes::{squared_distance, sum_over};
 use crate::numerics::math::{Kernel, ln};
-use crate::numerics::rows::{gather, row, squared_distance, sum_over};
+use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
 use crate::random::{index, open_uniform};
 use crate::threads::Threads;
