@@ -3,14 +3,16 @@
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from math import inf
 from typing import Any
 
-import euclidean_gas as eg
 import numba
 import numpy as np
-import peers
 from numba import types
+
+import euclidean_gas as eg
+import peers
 from timing import Job, duration, enough_steps, race, stepping, table, warm_swarm
 
 SIZES = [(64, 2), (1_000, 16), (50_000, 3)]
@@ -107,7 +109,7 @@ def features() -> None:
 
 
 def all_pairs() -> None:
-    row = table("All-pairs variant, d = 3", "N", "Step, all cores", "Blocked NumPy, sums alone")
+    row = table("Variant, d = 3", "N", "Step, all cores", "Blocked NumPy", "Tuned NumPy")
     for n in (200, 4_000):
         swarm = warm_swarm(n, 3)
         phase, ones = np.hstack([swarm.x, swarm.v]), np.ones((n, 1))
@@ -116,12 +118,13 @@ def all_pairs() -> None:
             ("Local statistics", {"locality": 0.5}, (phase, local, 0.5), 1),
             ("Viscosity", {"viscosity": 1}, (swarm.x, viscous, 1), 2),
         ]:
-            own, blocked = race(
+            own, *others = race(
                 stepping(warm_swarm(n, 3, threads=None, **fields), 4),
-                lambda arguments=arguments: peers.blocked_kernel_sums(*arguments),
+                partial(peers.blocked_kernel_sums, *arguments),
+                partial(peers.tuned_kernel_sums, *arguments),
                 seconds=0.25,
             )
-            row(name, f"{n:,}", duration(own / 4), f"{4 * sums * blocked / own:.1f}×")
+            row(name, f"{n:,}", duration(own / 4), *(f"{4 * sums * t / own:.1f}×" for t in others))
 
 
 def odds_and_ends() -> None:
@@ -137,11 +140,11 @@ def odds_and_ends() -> None:
         phase = np.hstack([swarm.x, swarm.v])
         own, blocked = race(
             stepping(swarm),
-            repeat(lambda phase=phase: peers.blocked_kernel_sums(phase, phase[:, :1], 1), 2),
+            repeat(partial(peers.tuned_kernel_sums, phase, phase[:, :1], 1), 2),
             rounds=3,
         )
         label = f"Widths 0.01 at d = 32, N = {n:,}"
-        row(label, duration(own), "blocked NumPy, weights alone", f"{own / blocked:.2f}")
+        row(label, duration(own), "tuned NumPy, weights alone", f"{own / blocked:.2f}")
     own, numpy = race(
         *(
             lambda name=name: subprocess.check_call([sys.executable, "-c", f"import {name}"])

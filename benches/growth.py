@@ -4,8 +4,9 @@ import subprocess
 import sys
 from typing import Any
 
-import euclidean_gas as eg
 import numpy as np
+
+import euclidean_gas as eg
 from timing import Job, duration, enough_steps, race, stepping, table, warm_swarm
 
 PEAK_MEMORY = """
@@ -61,6 +62,7 @@ def hard_cases() -> None:
 
 def figure(path: str) -> None:
     import matplotlib.pyplot as plt
+
     import peers
 
     _, axes = plt.subplots(figsize=(6.4, 3.6), layout="constrained")

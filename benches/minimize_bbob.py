@@ -17,11 +17,12 @@ from functools import partial
 from itertools import count, product
 from pathlib import Path
 
-import euclidean_gas as eg
 import ioh
 import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
+
+import euclidean_gas as eg
 from timing import table
 
 TARGETS = np.logspace(2, -8, 51).tolist()

@@ -12,8 +12,9 @@ from contextlib import suppress
 from time import process_time
 
 import numpy as np
-from minimize_bbob import OPTIMIZERS, Finished, Problem
 from numpy.typing import NDArray
+
+from minimize_bbob import OPTIMIZERS, Finished, Problem
 from timing import table
 
 NAMES = ["gas", "pycma", "differential_evolution", "dual_annealing"]

@@ -14,12 +14,13 @@ from dataclasses import dataclass
 from itertools import count
 
 import cma
-import euclidean_gas as eg
 import numpy as np
 import scipy.optimize
-from minimize_bbob import Finished
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
+
+import euclidean_gas as eg
+from minimize_bbob import Finished
 from timing import table
 
 Floats = NDArray[np.float64]

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import euclidean_gas as eg
 import numpy as np
+
+import euclidean_gas as eg
 from timing import Job
 
 
@@ -108,7 +109,17 @@ def consensus(swarm: eg.Swarm) -> Job:
 
 
 def blocked_kernel_sums(points: Any, values: Any, width: float, block: int = 128) -> Any:
-    """Σⱼ exp(-|pᵢ - pⱼ|²/2·width²)·valuesⱼ, by matrix products over blocks of rows."""
+    """Σⱼ exp(-|pᵢ - pⱼ|²/2·width²)·valuesⱼ over blocks of rows, as it is usually written."""
+    lengths, sums = (points**2).sum(axis=1), np.empty_like(values)
+    for start in range(0, len(points), block):
+        rows = slice(start, start + block)
+        squared = lengths[rows, None] + lengths - 2 * points[rows] @ points.T
+        sums[rows] = np.exp(squared * (-0.5 / width**2)) @ values
+    return sums
+
+
+def tuned_kernel_sums(points: Any, values: Any, width: float, block: int = 128) -> Any:
+    """The same in the fewest passes: one product gives the exponents, and exp works in place."""
     scaled = points / width
     halves = -0.5 * (scaled**2).sum(axis=1, keepdims=True)
     ones = np.ones_like(halves)

@@ -1,6 +1,7 @@
 """The whole canonical step: its noise ratio, and its peers."""
 
 import numpy as np
+
 import peers
 from timing import duration, enough_steps, noise, race, stepping, table, warm_swarm
 

@@ -11,8 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import euclidean_gas as eg
 import numpy as np
+
+import euclidean_gas as eg
 from timing import duration, table
 
 PEAK = """

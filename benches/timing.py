@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import euclidean_gas as eg
 import numpy as np
+
+import euclidean_gas as eg
 
 Job = Callable[[], object]
 

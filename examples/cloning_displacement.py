@@ -6,9 +6,10 @@ seeds, and the walker's displacements are held against that law.
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
 import numpy as np
+
+import euclidean_gas as eg
 
 
 def main(path):

@@ -6,9 +6,10 @@ given a probability p, a share p then clones.
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
 import numpy as np
+
+import euclidean_gas as eg
 
 
 def main(path):

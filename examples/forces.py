@@ -6,9 +6,10 @@ drifts. Diffusion then moves the walker again, so no force is taken where it end
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
 import numpy as np
+
+import euclidean_gas as eg
 
 
 def main(path):

@@ -6,9 +6,10 @@ the variance of a smaller swarm's mean objective falls as 1/N.
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
 import numpy as np
+
+import euclidean_gas as eg
 
 
 def main(path):

@@ -6,8 +6,9 @@ the potential. Here one lies to the right and the other above, and each is switc
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
+
+import euclidean_gas as eg
 
 
 def main(path):

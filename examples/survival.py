@@ -6,8 +6,9 @@ step. Each further walker makes that about two to three times rarer.
 
 import sys
 
-import euclidean_gas as eg
 import matplotlib.pyplot as plt
+
+import euclidean_gas as eg
 
 
 def main(path):

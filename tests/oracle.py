@@ -6,12 +6,13 @@ general graph search. The inputs and comparisons that the tests share are at the
 
 from typing import NamedTuple
 
-import euclidean_gas as eg
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 from scipy.special import expit
+
+import euclidean_gas as eg
 
 STAGES = ("input", "clone", "B1", "A1", "O", "A2", "B2", "diffusion", "cap", "terminal")
 CHOICES = ("companion", "donor", "donor_frame")

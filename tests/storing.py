@@ -1,7 +1,8 @@
 """What the tests of storage share."""
 
-import euclidean_gas as eg
 import numpy as np
+
+import euclidean_gas as eg
 from euclidean_gas.step_trace import FIELDS
 
 BOWL = eg.objectives.Quadratic(center=0.3)

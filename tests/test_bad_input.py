@@ -3,9 +3,10 @@
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 from oracle import (
     RIPPLE,
     VARIANTS,

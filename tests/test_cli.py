@@ -4,12 +4,13 @@ import json
 import sys
 from pathlib import Path
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 import xarray as xr
-from euclidean_gas.cli import main
 from numpy.testing import assert_allclose, assert_array_equal
+
+import euclidean_gas as eg
+from euclidean_gas.cli import main
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CONFIG, BOWL = eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic()

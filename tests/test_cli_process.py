@@ -8,9 +8,10 @@ import sys
 import time
 from pathlib import Path
 
-import euclidean_gas as eg
 import pytest
 import xarray as xr
+
+import euclidean_gas as eg
 from test_cli import CONFIG, EXAMPLES, PYTHON, PYTHON_BOWL
 from test_ensemble import assert_same_run
 

@@ -1,11 +1,12 @@
 """Gates, components and their shared rotations."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from scipy.stats import beta, binomtest, ortho_group, special_ortho_group
+
+import euclidean_gas as eg
 import stats
 from oracle import RIPPLE, check_steps, make_swarm, random_state, ripple, ripple_gradient
-from scipy.stats import beta, binomtest, ortho_group, special_ortho_group
 from stats import assert_law
 
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+
+import euclidean_gas as eg
 import stats
 from oracle import features, gaussian_law, make_swarm, random_state
-from scipy.spatial.distance import cdist
 from stats import assert_law
 
 RAW = {"position_radius": np.inf, "velocity_radius": np.inf, "low": -np.inf, "high": np.inf}

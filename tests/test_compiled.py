@@ -6,11 +6,12 @@ import threading
 import time
 from ctypes import POINTER, c_double, c_float, c_int, c_void_p
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from oracle import assert_same, check_steps, make_swarm, random_state, state_of
 from scipy import LowLevelCallable
+
+import euclidean_gas as eg
+from oracle import assert_same, check_steps, make_swarm, random_state, state_of
 
 DOUBLES = POINTER(c_double)
 POINT = ctypes.CFUNCTYPE(c_int, c_int, DOUBLES, DOUBLES, c_void_p)

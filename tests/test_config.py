@@ -3,9 +3,10 @@
 import copy
 import pickle
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 
 CANONICAL = {
     "h": 0.04,

@@ -6,8 +6,9 @@ import pkgutil
 import re
 from pathlib import Path
 
-import euclidean_gas as eg
 import pytest
+
+import euclidean_gas as eg
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)

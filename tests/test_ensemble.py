@@ -3,11 +3,12 @@
 import pickle
 import time
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from euclidean_gas.ensembles import EnsembleError, ReplicaWarning
 from numpy.testing import assert_allclose, assert_array_equal
+
+import euclidean_gas as eg
+from euclidean_gas.ensembles import EnsembleError, ReplicaWarning
 
 CONFIG = eg.GasConfig.euclidean(d=2)
 BOWL = eg.objectives.Quadratic()

@@ -8,9 +8,10 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 from euclidean_gas.ensembles import EnsembleError, ReplicaWarning, pools
 from test_ensemble import BOWL, CONFIG, assert_same_run
 

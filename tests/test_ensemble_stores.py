@@ -4,13 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 import xarray as xr
+from numpy.testing import assert_array_equal
+
+import euclidean_gas as eg
 from euclidean_gas.ensembles import ReplicaWarning
 from euclidean_gas.storage import BusyError, MismatchError, StoreError
-from numpy.testing import assert_array_equal
 from test_ensemble import BOWL, CONFIG, assert_same_run
 
 OPTIONS = {"n": 6, "steps": 8, "seeds": 2, "sweep": {"h": [0.02, 0.04]}, "record": "states"}

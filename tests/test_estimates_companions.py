@@ -4,9 +4,10 @@ import itertools
 import math
 
 import numpy as np
+from numpy.testing import assert_allclose
+
 from euclidean_gas import GasConfig
 from euclidean_gas import estimates as est
-from numpy.testing import assert_allclose
 from test_estimates_search import (
     EXAMPLES,
     SCALE,

@@ -3,15 +3,16 @@
 import itertools
 import math
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-import stats
-from euclidean_gas import estimates as est
-from euclidean_gas.objectives import Flat, Quadratic, Rastrigin
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
 from scipy.special import ndtr
+
+import euclidean_gas as eg
+import stats
+from euclidean_gas import estimates as est
+from euclidean_gas.objectives import Flat, Quadratic, Rastrigin
 
 # No two scales are equal, so that using one for another shows.
 CONFIG = eg.GasConfig.euclidean(

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
+
 from euclidean_gas import GasConfig, Objective
 from euclidean_gas import estimates as est
 from euclidean_gas.objectives import Quadratic
-from numpy.testing import assert_array_equal
 from test_estimates_search import state
 
 CONFIG = GasConfig.euclidean(d=2)

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from euclidean_gas import GasConfig, Objective
-from euclidean_gas import estimates as est
 from hypothesis import strategies as st
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
 from scipy.special import ndtr
+
+from euclidean_gas import GasConfig, Objective
+from euclidean_gas import estimates as est
 from test_estimates_search import (
     NUDGE,
     SCALE,

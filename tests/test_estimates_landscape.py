@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from euclidean_gas import GasConfig, Objective
-from euclidean_gas import estimates as est
 from numpy.testing import assert_allclose
 from scipy.integrate import quad
+
+from euclidean_gas import GasConfig, Objective
+from euclidean_gas import estimates as est
 
 
 def estimate(config, gradient, length, **options):

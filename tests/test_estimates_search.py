@@ -9,10 +9,11 @@ import os
 
 import numpy as np
 import pytest
-from euclidean_gas import GasConfig, State
 from hypothesis import HealthCheck, Phase, given, settings, target
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+
+from euclidean_gas import GasConfig, State
 
 EXAMPLES = int(os.environ.get("ESTIMATES_EXAMPLES", "150"))
 

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from euclidean_gas import GasConfig
-from euclidean_gas import estimates as est
 from hypothesis import strategies as st
 from numpy.linalg import norm
 from numpy.testing import assert_allclose
+
+from euclidean_gas import GasConfig
+from euclidean_gas import estimates as est
 from test_estimates_search import (
     EXAMPLES,
     SCALE,

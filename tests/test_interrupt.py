@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+
 from oracle import RIPPLE, VARIANTS, assert_same, make_swarm, state_of
 
 

@@ -1,11 +1,12 @@
 """The noises, the law of the kinetic stages and the symmetry of the whole step."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from scipy.stats import binomtest, norm
+
+import euclidean_gas as eg
 import stats
 from oracle import RIPPLE, make_swarm, random_state, ripple_gradient
-from scipy.stats import binomtest, norm
 from stats import assert_law
 
 

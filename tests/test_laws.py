@@ -7,9 +7,12 @@ import threading
 import time
 import tracemalloc
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import multivariate_normal
+
+import euclidean_gas as eg
 from oracle import (
     RIPPLE,
     VARIANTS,
@@ -23,8 +26,6 @@ from oracle import (
     ripple,
     ripple_gradient,
 )
-from scipy.spatial.distance import cdist
-from scipy.stats import multivariate_normal
 from stats import assert_law, means
 from test_interrupt import interrupted
 

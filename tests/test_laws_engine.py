@@ -5,9 +5,10 @@ Each control is the same law for a gas with other parameters.
 
 from types import SimpleNamespace
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 from oracle import random_state
 from stats import all_of, assert_law, frequencies, means, same_law
 

@@ -1,10 +1,11 @@
 """Far tails, rare events, and standard errors that cover as often as they claim."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from oracle import make_swarm, random_state
 from scipy.special import log_ndtr, logsumexp, ndtr
+
+import euclidean_gas as eg
+from oracle import make_swarm, random_state
 from stats import assert_law, means
 
 QUADRATIC = eg.objectives.Quadratic()

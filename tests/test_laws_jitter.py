@@ -1,10 +1,11 @@
 """The death of a clone under rippled and stiff forces, against quadrature over its jitter."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 from scipy.ndimage import maximum_filter
 from scipy.special import ndtr
+
+import euclidean_gas as eg
 
 RASTRIGIN = eg.objectives.Rastrigin()
 

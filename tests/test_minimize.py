@@ -2,13 +2,14 @@
 
 import random
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import OptimizeResult, rosen_der
+
+import euclidean_gas as eg
 
 BOX = [(-4.0, 5.0)] * 4
 

@@ -9,12 +9,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 import scipy.optimize
 from numpy.testing import assert_allclose, assert_equal
 from scipy.optimize import Bounds, LinearConstraint, OptimizeWarning, rosen, rosen_der
+
+import euclidean_gas as eg
 
 BOX = [(-4.0, 5.0)] * 2
 SHORT = {"maxfev": 300, "rng": 0}

@@ -2,14 +2,15 @@
 
 import pickle
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from euclidean_gas import objectives
-from oracle import RIPPLE, assert_close, check_steps, fields_of, make_swarm, ripple, ripple_gradient
 from scipy.optimize import rosen
 from scipy.special import logsumexp
 from scipy.stats import norm
+
+import euclidean_gas as eg
+from euclidean_gas import objectives
+from oracle import RIPPLE, assert_close, check_steps, fields_of, make_swarm, ripple, ripple_gradient
 
 CENTERS = np.array([[1.0, 0.0, -1.0], [-1.0, 0.5, 0.0], [-0.6, 0.4, 0.3]])
 WIDTHS, WEIGHTS = np.array([0.7, 0.4, 0.5]), np.array([2.0, 1.0, 1.0])

@@ -1,9 +1,10 @@
 """Every field of a step equals the oracle's, over random parameters, shapes and variants."""
 
-import euclidean_gas as eg
 import numpy as np
-import oracle
 import pytest
+
+import euclidean_gas as eg
+import oracle
 from oracle import RIPPLE, VARIANTS, check_steps, make_swarm, random_state, ripple, ripple_gradient
 
 POSITIVE = [

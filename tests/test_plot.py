@@ -3,12 +3,13 @@
 import subprocess
 import sys
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
-from euclidean_gas.plot import _step
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+
+import euclidean_gas as eg
+from euclidean_gas.plot import _step
 
 pytestmark = pytest.mark.filterwarnings("error")
 

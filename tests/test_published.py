@@ -4,9 +4,10 @@ import csv
 import itertools
 from pathlib import Path
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 import stats
 from oracle import features, gaussian_law, inside, make_swarm
 from stats import assert_law

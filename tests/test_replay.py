@@ -3,9 +3,11 @@
 import dataclasses
 import pickle
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from scipy.stats import ortho_group
+
+import euclidean_gas as eg
 from oracle import (
     DRAWS,
     RIPPLE,
@@ -20,7 +22,6 @@ from oracle import (
     ripple_gradient,
     state_of,
 )
-from scipy.stats import ortho_group
 
 
 @pytest.mark.parametrize("fields", VARIANTS.values(), ids=VARIANTS)

@@ -5,12 +5,13 @@ import re
 import shutil
 import tracemalloc
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import euclidean_gas as eg
 from euclidean_gas.ensembles import EnsembleError
 from euclidean_gas.report import _frames, write_report
-from playwright.sync_api import expect, sync_playwright
 
 WELLS = eg.objectives.DoubleWell()
 MARKUP = '</script><img src="missing.png"><b>bold</b> &amp; $title é<!--'

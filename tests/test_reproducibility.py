@@ -8,9 +8,10 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 from oracle import VARIANTS, assert_same, fields_of, make_swarm, random_state, state_of
 
 every_variant = pytest.mark.parametrize("fields", VARIANTS.values(), ids=VARIANTS)

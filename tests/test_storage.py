@@ -8,11 +8,12 @@ import sys
 import tracemalloc
 from pathlib import Path
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 import xarray as xr
 import zarr
+
+import euclidean_gas as eg
 from euclidean_gas import storage
 from euclidean_gas.storage import StoreError, chunks, layout
 from storing import LEVELS, assert_same_bits, assert_same_run, bowl, contents, make_swarm, stop_at

@@ -13,10 +13,11 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
 import xarray as xr
+
+import euclidean_gas as eg
 from euclidean_gas import _core, storage
 from euclidean_gas.storage import BusyError, MismatchError, StoreError, chunks, recorder
 from storing import (

@@ -1,8 +1,9 @@
 """A swarm's start, its read-only state, the lone survivor and extinction."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 import stats
 from oracle import RIPPLE, STAGES, assert_same, make_swarm, random_state, ripple, state_of
 from stats import assert_law

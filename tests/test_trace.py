@@ -5,10 +5,11 @@ import pickle
 import sys
 import time
 
-import euclidean_gas as eg
 import numpy as np
-import oracle
 import pytest
+
+import euclidean_gas as eg
+import oracle
 from oracle import RIPPLE, VARIANTS, assert_close, assert_same, fields_of, make_swarm, state_of
 
 

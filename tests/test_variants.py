@@ -1,8 +1,9 @@
 """What each variant promises beyond agreeing with the oracle."""
 
-import euclidean_gas as eg
 import numpy as np
 import pytest
+
+import euclidean_gas as eg
 from oracle import (
     RIPPLE,
     STAGES,
