@@ -17,11 +17,11 @@ import euclidean_gas as eg
 from timing import duration, table
 
 PEAK = """
-import resource, sys, euclidean_gas as eg
+import pathlib, sys, euclidean_gas as eg
 swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=int(sys.argv[1]), seed=0)
 swarm.run(int(sys.argv[2]), record=sys.argv[3], store=sys.argv[4])
-unit = 1 if sys.platform == "darwin" else 1024
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+# Unlike getrusage, this does not start from the parent's peak.
+print(int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024e-6)
 """
 
 

@@ -65,12 +65,12 @@ pub fn prefetch<T>(values: &[T], index: usize) {
 /// Asks for all the cache lines of a block that is about to be written. Lines that another core
 /// has read are taken from it many at a time, where plain stores would wait for each.
 #[inline(always)]
-pub fn claim<T>(values: &mut [T]) {
+pub fn claim<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for line in values.chunks(64 / size_of::<T>()) {
+    for line in (0..size_of_val(values)).step_by(64) {
         // SAFETY: the instruction changes no memory, and does nothing on CPUs that lack it.
         unsafe {
-            std::arch::asm!("prefetchw [{}]", in(reg) line.as_ptr(), options(nostack, readonly, preserves_flags));
+            std::arch::asm!("prefetchw [{}]", in(reg) values.as_ptr().byte_add(line), options(nostack, readonly, preserves_flags));
         }
     }
     #[cfg(not(target_arch = "x86_64"))]

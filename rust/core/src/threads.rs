@@ -9,17 +9,17 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{CallbackError, Error, Result};
-use crate::raw::Loan;
+use crate::raw::{Loan, claim};
 
 /// A check that the calling thread makes between blocks. An error from it abandons the step.
 pub type Interrupt<'a> = &'a (dyn Fn() -> Result<(), CallbackError> + Sync);
 
 /// Rows in a block when each row holds one number.
-pub const BLOCK: usize = 512;
+pub const BLOCK: usize = 1024;
 
 /// Rows in a block when each row holds `d` numbers: a few such blocks fit the fastest cache.
 pub fn block_rows(d: usize) -> usize {
-    (1024 / d).clamp(1, BLOCK).next_multiple_of(8)
+    (1024 / d).clamp(1, 512).next_multiple_of(8)
 }
 
 /// The consecutive ranges of `size` rows that cover `n`.
@@ -161,6 +161,7 @@ impl<'a> Threads<'a> {
         let slots: Vec<_> = tasks.into_iter().map(|task| Mutex::new((Some(task), None))).collect();
         let first_failure = AtomicUsize::new(usize::MAX);
         self.share(crew, slots.len(), &|k| {
+            claim(&slots[k..slots.len().min(k + 2)]);
             let mut slot = slots[k].lock().expect("a slot has one user");
             if k < first_failure.load(Relaxed) {
                 slot.1 = slot.0.take().map(&work);
@@ -169,6 +170,7 @@ impl<'a> Threads<'a> {
                 }
             }
         })?;
+        claim(&slots);
         slots
             .into_iter()
             .filter_map(|slot| slot.into_inner().expect("no task panicked").1)

@@ -10,7 +10,7 @@ use itertools::izip;
 
 use crate::config::Collision;
 use crate::memory::fit;
-use crate::raw::prefetch;
+use crate::raw::{claim, prefetch};
 
 /// Asks early for the entry that a loop over `indices` will need, as it reaches index `k`.
 #[inline(always)]
@@ -65,6 +65,7 @@ impl Grouping {
     pub fn find(&mut self, collision: Collision, recipients: &[u32], donors: &[u32]) {
         let recipients = if collision == Collision::Copy { &[] } else { recipients };
         fit(&mut self.places, donors.len());
+        claim(&self.places[..donors.len().min(1 << 16)]);
         self.heads.clear();
         self.heads.extend(recipients.iter().map(|&i| donors[i as usize]));
         if collision == Collision::Component {
@@ -80,6 +81,7 @@ impl Grouping {
             *size = total;
         }
         fit(members, total as usize);
+        claim(&members[..members.len().min(1 << 16)]);
         for (k, (&i, &group)) in izip!(recipients, &self.heads).enumerate().rev() {
             look_ahead(starts, &self.heads, k.saturating_sub(64));
             let end = &mut starts[group as usize];
