@@ -284,7 +284,7 @@ def test_stepping_a_swarm_that_is_running_is_an_error(advance):
 
 
 def test_a_callback_may_step_another_swarm():
-    inner = make_swarm(5000, threads=2)
+    inner = make_swarm(6000, threads=2)
     faulty = Faulty("value", 1, lambda result: inner.step() and result)
     faulty.swarm.run(2)
     faulty.assert_two_steps_kept()

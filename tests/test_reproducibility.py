@@ -27,7 +27,7 @@ def outcome(swarm, steps, **options):
 @pytest.mark.parametrize("d", [2, 19])
 def test_the_thread_count_changes_nothing(fields, d):
     # A swarm uses only as many threads as it has work for, which here is three.
-    n = 25_000 // (d + 4)
+    n = 46_000 // (d + 4)
     one, *others = (make_swarm(n, d, threads=threads, **fields) for threads in (1, 2, 5))
     expected = outcome(one, 2)
     for swarm in others:
@@ -142,7 +142,7 @@ def test_a_drawn_seed_is_recorded_and_repeats_the_run():
 
 def test_swarms_on_several_python_threads_do_not_disturb_each_other():
     def run(seed):
-        return outcome(make_swarm(4000, seed=seed, threads=2), 5)
+        return outcome(make_swarm(6000, seed=seed, threads=2), 5)
 
     with ThreadPoolExecutor(3) as pool:
         for seed, found in enumerate(list(pool.map(run, range(3)))):

@@ -163,7 +163,7 @@ impl Swarm {
         let (config, n) = (&self.config, self.now.state.n() as f64);
         let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
         let own = 5e-9 * (config.d + 4) as f64 * if all_pairs { 1.0 + n / 32.0 } else { 1.0 };
-        (n * (own + self.landscape.seconds_per_row()) / 40e-6).min(n) as usize
+        (n * (own + self.landscape.seconds_per_row()) / 75e-6).min(n) as usize
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.
