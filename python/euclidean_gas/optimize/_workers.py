@@ -84,7 +84,14 @@ def spread(problem: Problem, workers: Any) -> Iterator[Problem | Mapped]:
         affinity = getattr(os, "sched_getaffinity", None)
         count = len(affinity(0)) if affinity else os.cpu_count() or 1
     pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(problem,))
+
+    def map_in_pool(task: Callable[[Floats], _Answer], points: list[Floats]) -> Iterator[_Answer]:
+        # On an exception `pool.map` cancels its futures, and if Ctrl-C has also killed the workers
+        # then Python 3.11's pool trips over those with a traceback. Its own shutdown does not.
+        futures = [pool.submit(task, point) for point in points]
+        return (future.result() for future in futures)
+
     try:
-        yield Mapped(pool.map, _answer_in_worker)
+        yield Mapped(map_in_pool, _answer_in_worker)
     finally:
         pool.shutdown(cancel_futures=True)
