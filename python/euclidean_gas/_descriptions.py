@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 Description: TypeAlias = dict[str, Any]
 
+#: The key in a store's metadata under which the command keeps its objective's source.
+SOURCE_KEY = "command_line"
+
 
 def describe(function: object) -> Description:
     """A `text` for people, and for a built-in objective the `name` and `parameters` that make it.

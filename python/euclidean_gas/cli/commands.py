@@ -10,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from .._descriptions import SOURCE_KEY
 from ..trace import Trace
 from . import closing
 from .experiment import read_experiment
@@ -19,8 +20,6 @@ from .tables import Mistake
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
 
-#: The key in a store's metadata under which the command keeps its objective's source.
-_SOURCE = "command_line"
 _RESTART = 'To go on under other settings, run a file with start = "DIR" and another seed'
 
 
@@ -31,7 +30,7 @@ def run(arguments: Namespace) -> dict[str, Any]:
     if store is not None:
         # Without a store, recorded states would only fill the memory.
         options |= {"record": plan.record, "every": plan.every, "store": store}
-        options |= {"overwrite": arguments.overwrite, "metadata": {_SOURCE: functions.source}}
+        options |= {"overwrite": arguments.overwrite, "metadata": {SOURCE_KEY: functions.source}}
     elif arguments.overwrite:
         raise Mistake("--overwrite needs --store DIR")
     if experiment.ensemble is not None:
@@ -100,9 +99,9 @@ def _functions(stored: "Trace | Ensemble", arguments: Namespace) -> dict[str, An
                     f"{arguments.experiment}: [gas] {name} must be {was!r} as in "
                     f"{arguments.store}, got {now[name]!r}. {_advice(stored)}"
                 )
-    elif _SOURCE in stored.metadata:
+    elif SOURCE_KEY in stored.metadata:
         try:
-            functions = Functions.of(stored.metadata[_SOURCE])
+            functions = Functions.of(stored.metadata[SOURCE_KEY])
         except Mistake as error:
             advice = "If it has moved, give --experiment FILE"
             raise Mistake(f"{arguments.store}: {error}. {advice}") from None

@@ -29,13 +29,6 @@ _POOL_THREAD = re.compile("ThreadPoolExecutor|ExecutorManagerThread|_handle_work
 _SECONDS_WORTH_A_PROCESS = 2.0
 
 
-def cores() -> int:
-    """The number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 class Board:
     """Memory that threads and forked children share: each batch's steps, and a call to stop."""
 

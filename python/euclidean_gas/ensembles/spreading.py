@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
 
-from .pools import Batch, Board, Pool, UnfaithfulError, cores, local_pool
+from .._cores import cores
+from .pools import Batch, Board, Pool, UnfaithfulError, local_pool
 from .replica import Job, Listener, Outcome, run_batch
 
 #: The workers that an executor is taken to have, if the user does not say.

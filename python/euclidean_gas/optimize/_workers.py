@@ -1,6 +1,5 @@
 """Spreads a batch of points over processes, or over the user's own `map`."""
 
-import os
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +9,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from .._arrays import Floats, integer
+from .._cores import cores
 from ._evaluation import Problem
 
 _Answer: TypeAlias = tuple[float, Floats | None] | StopIteration
@@ -81,8 +81,7 @@ def spread(problem: Problem, workers: Any) -> Iterator[Problem | Mapped]:
         yield problem
         return
     if count == -1:
-        affinity = getattr(os, "sched_getaffinity", None)
-        count = len(affinity(0)) if affinity else os.cpu_count() or 1
+        count = cores()
     pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(problem,))
 
     def map_in_pool(task: Callable[[Floats], _Answer], points: list[Floats]) -> Iterator[_Answer]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 from itertools import islice
 
+from .._descriptions import SOURCE_KEY
 from ..config import GasConfig
 from ..plot._data import Runs
 from ..trace import Trace
@@ -53,7 +54,7 @@ def facts(source: Runs) -> str:
     every = "" if source.every == 1 or source.record == "summary" else f", every {source.every:,}"
     entries |= {"recorded": source.record + every, "version": source.version}
     # The command line's own entry holds local paths, and a report is made to be passed on.
-    metadata = [item for item in source.metadata.items() if item[0] != "command_line"]
+    metadata = [item for item in source.metadata.items() if item[0] != SOURCE_KEY]
     return _definitions("facts", [*entries.items(), *metadata], ())
 
 
