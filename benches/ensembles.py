@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import euclidean_gas as eg
-from euclidean_gas._cores import cores
+from euclidean_gas._util.processes import cores
 from timing import duration, race, table
 
 CONFIG = eg.GasConfig.euclidean(d=2)

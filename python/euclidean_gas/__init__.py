@@ -6,17 +6,19 @@
 'completed'
 """
 
+from __future__ import annotations
+
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from . import objectives
 from ._core import STAGES, __version__
-from .config import GasConfig
-from .objective import Objective
-from .state import Best, State
-from .step_trace import Innovations, StepTrace
-from .swarm import Swarm
-from .trace import NotRecordedError, Trace
+from ._model.config import GasConfig
+from ._model.objective import Objective
+from ._model.state import Best, State
+from ._model.step_trace import Innovations, StepTrace
+from ._model.trace import NotRecordedError, Trace
+from ._run.swarm import Swarm
 
 # These load on first use, so that importing the package stays quick.
 _LAZY = {

@@ -1,5 +1,7 @@
 """``python -m euclidean_gas`` is the ``euclidean-gas`` command."""
 
+from __future__ import annotations
+
 import sys
 
 from .cli import main

@@ -5,14 +5,16 @@
 (2.0, (-2.0, 2.0), Minimum(x=array([1., 0.]), value=0.0))
 """
 
+from __future__ import annotations
+
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Floats, integer, real_array
-from .objective import Objective
+from ._model.objective import Objective
+from ._util.arrays import Floats, integer, real_array
 
 __all__ = [
     "BY_NAME",

@@ -4,15 +4,17 @@ Each function states its hypotheses, and refuses a configuration that breaks the
 the hypotheses leave unlimited is ``inf``.
 """
 
-from .companions import (
+from __future__ import annotations
+
+from ._companions import (
     ExpectedDistanceBound,
     expected_distance_bound,
     expected_distances,
     positional_distance_bound,
     structural_distance_bound,
 )
-from .counts import AliveCounts
-from .geometry import (
+from ._counts import AliveCounts
+from ._geometry import (
     algorithmic_distance,
     dispersion_distance,
     displacements,
@@ -22,7 +24,7 @@ from .geometry import (
     unsquash,
     unsquash_lipschitz,
 )
-from .kinetics import (
+from ._kinetics import (
     KineticConstants,
     KineticMomentBound,
     death_lipschitz,
@@ -32,10 +34,10 @@ from .kinetics import (
     kinetic_moment_bound,
     mean_position,
 )
-from .landscape import NonDeceptionEstimate, estimate_non_deception
-from .moments import MomentLipschitz, structural_moment_lipschitz, value_moment_lipschitz
-from .reward import reward_bound, reward_lipschitz, richness_lower_bound
-from .standardization import (
+from ._landscape import NonDeceptionEstimate, estimate_non_deception
+from ._moments import MomentLipschitz, structural_moment_lipschitz, value_moment_lipschitz
+from ._reward import reward_bound, reward_lipschitz, richness_lower_bound
+from ._standardization import (
     CompositeCoefficients,
     StructuralCoefficients,
     ValueCoefficients,

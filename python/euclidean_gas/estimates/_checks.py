@@ -1,13 +1,15 @@
 """Argument checks and the arithmetic of bounds that may be infinite."""
 
+from __future__ import annotations
+
 import math
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, Marks, marks, real_array, shaped
-from ..config import GasConfig
+from .._model.config import GasConfig
+from .._util.arrays import Floats, Marks, marks, real_array, shaped
 
 
 class Walkers(Protocol):

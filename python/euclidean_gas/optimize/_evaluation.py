@@ -1,5 +1,7 @@
 """Calls the user's function in the layout that it takes, and checks what it returns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -7,9 +9,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._arrays import Floats, real_array
-from .._callbacks import capsule
-from ..objective import Objective, as_objective
+from .._model.callbacks import capsule
+from .._model.objective import Objective, as_objective
+from .._util.arrays import Floats, real_array
 from ._search import flag
 
 Layout: TypeAlias = Literal["point", "rows", "columns"]

@@ -1,5 +1,7 @@
 """The optimizer for functions that can be called from here."""
 
+from __future__ import annotations
+
 import inspect
 import warnings
 from collections.abc import Callable
@@ -10,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult, OptimizeWarning
 
 from .. import _core
-from .._arrays import real_array
-from .._progress import Progress
+from .._util.arrays import real_array
+from .._util.progress import Progress
 from . import _search
 from ._evaluation import problem
 from ._workers import spread

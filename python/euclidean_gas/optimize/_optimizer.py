@@ -1,12 +1,14 @@
 """The optimizer for functions that are evaluated elsewhere."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from .. import _core
-from .._arrays import Floats
+from .._util.arrays import Floats
 from . import _search
 from ._evaluation import batch_values, one_gradient
 

@@ -1,5 +1,7 @@
 """What both forms of the optimizer share: their settings and their result."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 from scipy.optimize import Bounds, OptimizeResult
 
 from .. import _core
-from .._arrays import Floats, integer, real_array
+from .._util.arrays import Floats, integer, real_array
 
 #: The status and the message for each way of ending. Only status 0 is a success.
 _OUTCOMES = {

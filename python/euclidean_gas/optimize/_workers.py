@@ -1,5 +1,7 @@
 """Spreads a batch of points over processes, or over the user's own `map`."""
 
+from __future__ import annotations
+
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -8,8 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-from .._arrays import Floats, integer
-from .._cores import cores
+from .._util.arrays import Floats, integer
+from .._util.processes import cores
 from ._evaluation import Problem
 
 _Answer: TypeAlias = tuple[float, Floats | None] | StopIteration

@@ -9,6 +9,8 @@ figure along that axis alone, which is what d = 1 gets.
 '$x_{2}$'
 """
 
+from __future__ import annotations
+
 from ._curves import summary
 from ._laws import cloning_field, cloning_mixture, death_field
 from ._step import cloning_graph, walker_path

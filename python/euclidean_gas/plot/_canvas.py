@@ -1,14 +1,16 @@
 """The axes, walls and marks that the figures share."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Floats, integer
-from .._extras import require
-from ..config import GasConfig
-from ._data import PALETTE, span
+from .._figures import PALETTE, span
+from .._model.config import GasConfig
+from .._util.arrays import Floats, integer
+from .._util.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +21,7 @@ BLUE, ORANGE, GREEN = PALETTE[:3]
 INK, GREY, RED = "#1f2933", "#9aa5b1", "#b2182b"
 
 
-def canvas(ax: "Axes | None") -> "Axes":
+def canvas(ax: Axes | None) -> Axes:
     """`ax`, or the axes of a new figure."""
     if ax is None:
         fresh: Axes = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
@@ -52,7 +54,7 @@ def chosen_dims(dims: Any, d: int) -> list[int]:
     return chosen
 
 
-def label_axes(ax: "Axes", dims: list[int], height: str) -> None:
+def label_axes(ax: Axes, dims: list[int], height: str) -> None:
     """Names the axes. In a figure along one axis of space, the other shows `height`."""
     names = [f"$x_{{{k}}}$" for k in dims]
     ax.set(xlabel=names[0], ylabel=names[1] if len(dims) == 2 else height)
@@ -64,7 +66,7 @@ def limits(x: Floats, config: GasConfig, dims: list[int]) -> dict[int, tuple[flo
     return {k: span(x[:, k], low[k], high[k]) for k in dims}
 
 
-def draw_box(ax: "Axes", config: GasConfig, view: dict[int, tuple[float, float]]) -> None:
+def draw_box(ax: Axes, config: GasConfig, view: dict[int, tuple[float, float]]) -> None:
     """Sets the view, and draws the walls that are in it."""
     low, high = config.bounds
     walls = [np.array([low[k], high[k]]) for k in view]
@@ -83,7 +85,7 @@ def draw_box(ax: "Axes", config: GasConfig, view: dict[int, tuple[float, float]]
     ax.set_xlim(ranges[0])
 
 
-def keep_shape(ax: "Axes", widths: Sequence[float]) -> None:
+def keep_shape(ax: Axes, widths: Sequence[float]) -> None:
     """Gives both axes one scale, unless that would leave a sliver."""
     if max(widths) < 4 * min(widths):
         ax.set_aspect("equal")
@@ -94,19 +96,19 @@ def dot_area(n: int) -> float:
     return float(np.clip(250 / np.sqrt(max(n, 1)), 0.3, 42))
 
 
-def dots(ax: "Axes", points: Floats, n: int, **style: Any) -> None:
+def dots(ax: Axes, points: Floats, n: int, **style: Any) -> None:
     """Marks (K, 2) points, out of `n`, in one colour. A million take well under a second."""
     plain = {"marker": "o", "linestyle": "", "markeredgewidth": 0, "rasterized": n > 5000}
     ax.plot(*points.T, **{"markersize": dot_area(n) ** 0.5, **plain, **style})
 
 
-def crosses(ax: "Axes", points: Floats, n: int, colour: str = RED) -> None:
+def crosses(ax: Axes, points: Floats, n: int, colour: str = RED) -> None:
     """Marks dead walkers, if there are any."""
     if len(points):
         dots(ax, points, n, marker="x", markeredgewidth=1.2, color=colour, label="dead")
 
 
-def arrows(ax: "Axes", start: Floats, change: Floats, **style: Any) -> None:
+def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> None:
     """Draws an arrow from each of (K, 2) points, in the units of the data."""
     shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
     scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
@@ -114,13 +116,13 @@ def arrows(ax: "Axes", start: Floats, change: Floats, **style: Any) -> None:
         ax.quiver(*start.T, *change.T, **shape | scale | style)
 
 
-def legend(ax: "Axes", **options: Any) -> None:
+def legend(ax: Axes, **options: Any) -> None:
     """Shows the labelled marks, if there are any."""
     if ax.get_legend_handles_labels()[0]:
         ax.legend(**{"fontsize": "small", **options})
 
 
-def key(ax: "Axes") -> None:
+def key(ax: Axes) -> None:
     """A legend under the axes, where its marks cannot be taken for walkers."""
     offset = require("matplotlib.transforms", "plot").offset_copy
     below = offset(ax.transAxes, ax.figure, y=-32, units="points")

@@ -1,9 +1,11 @@
 """The summary against the step."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
+from .._figures import BAND, TITLES, Runs, curve, groups
 from ._canvas import canvas, index, legend, literal
-from ._data import BAND, TITLES, Runs, curve, groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,9 +17,9 @@ def summary(
     *,
     dim: int = 0,
     label: str | None = None,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     **style: Any,
-) -> "Axes":
+) -> Axes:
     """Draws a figure of the summary against the step.
 
     An ensemble gets its mean with a band of ±2 standard errors, once for each point of its sweep.

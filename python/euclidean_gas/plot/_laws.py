@@ -1,13 +1,16 @@
 """The laws of the next step."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .._arrays import Floats, shaped
-from .._extras import require
+from .._figures import BAND, centre, grid, span
+from .._util.arrays import Floats, shaped
+from .._util.extras import require
 from ..laws import WalkerLaws
 from ._canvas import (
     BLUE,
@@ -28,7 +31,6 @@ from ._canvas import (
     label_axes,
     limits,
 )
-from ._data import BAND, centre, grid, span
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,8 +41,8 @@ FAINTEST = 1e-6
 
 
 def cloning_field(
-    laws: WalkerLaws, walker: int | None = None, *, dims: Dims = None, ax: "Axes | None" = None
-) -> "Axes":
+    laws: WalkerLaws, walker: int | None = None, *, dims: Dims = None, ax: Axes | None = None
+) -> Axes:
     """Colours each alive walker by the probability that `walker` clones, should it draw that donor.
 
     Without `walker`, each is coloured by its own probability of cloning. Along one axis the
@@ -86,8 +88,8 @@ def cloning_field(
 
 
 def cloning_mixture(
-    laws: WalkerLaws, walker: int, *, dims: Dims = None, ax: "Axes | None" = None
-) -> "Axes":
+    laws: WalkerLaws, walker: int, *, dims: Dims = None, ax: Axes | None = None
+) -> Axes:
     """Draws the law of a walker's position after cloning, on the axes shown.
 
     A star marks the point mass of staying, and the density is that of the Gaussians around the
@@ -135,8 +137,8 @@ def cloning_mixture(
 
 
 def death_field(
-    laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: "Axes | None" = None
-) -> "Axes":
+    laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: Axes | None = None
+) -> Axes:
     """Shades the probability that the motion from each point ends outside the box.
 
     Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
@@ -205,17 +207,17 @@ def _fading(name: str) -> Any:
     return require("matplotlib.colors", "plot").LinearSegmentedColormap.from_list(name, colours)
 
 
-def _tint(ax: "Axes", points: Floats, values: Floats, n: int, **scale: Any) -> "ScalarMappable":
+def _tint(ax: Axes, points: Floats, values: Floats, n: int, **scale: Any) -> ScalarMappable:
     rim = {"edgecolors": GREY if n > 300 else INK, "linewidths": 0.5 if n <= 3000 else 0}
     style: dict[str, Any] = rim | {"zorder": 3, "rasterized": n > 5000, "gid": "walkers"} | scale
     return ax.scatter(points[:, 0], points[:, 1], 1.3 * dot_area(n), values, **style)
 
 
-def _colour_bar(ax: "Axes", marks: "ScalarMappable", label: str, **options: Any) -> None:
+def _colour_bar(ax: Axes, marks: ScalarMappable, label: str, **options: Any) -> None:
     # An inset keeps the bar as tall as the axes, whatever their aspect.
     ax.figure.colorbar(marks, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label, **options)
 
 
-def _star(ax: "Axes", point: Floats, label: str) -> None:
+def _star(ax: Axes, point: Floats, label: str) -> None:
     rim = {"markeredgecolor": "white", "markeredgewidth": 0.8, "clip_on": False, "zorder": 4}
     dots(ax, point[None], 1, marker="*", markersize=16, color=ORANGE, label=label, **rim)

@@ -1,12 +1,15 @@
 """What happened in one step."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._arrays import Floats, Ints
 from .._core import STAGES
-from ..step_trace import StepTrace
+from .._figures import PALETTE, donor_positions
+from .._model.step_trace import StepTrace
+from .._util.arrays import Floats, Ints
 from ._canvas import (
     GREY,
     INK,
@@ -25,7 +28,6 @@ from ._canvas import (
     label_axes,
     legend,
 )
-from ._data import PALETTE, donor_positions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +36,7 @@ MOST_EDGES = 2000
 _HINT = ', from swarm.step() or trace[k] of a run with record="full"'
 
 
-def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: "Axes | None" = None) -> "Axes":
+def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: Axes | None = None) -> Axes:
     """Draws an arrow from each walker that cloned to its donor, coloured by component.
 
     The walkers stand where the step found them. Along one axis their height is their fitness.
@@ -88,9 +90,7 @@ def _edges(step: StepTrace, groups: Ints) -> tuple[Ints, Ints]:
     return rows[order], rank[order]
 
 
-def walker_path(
-    step: StepTrace, walker: int, *, dims: Dims = None, ax: "Axes | None" = None
-) -> "Axes":
+def walker_path(step: StepTrace, walker: int, *, dims: Dims = None, ax: Axes | None = None) -> Axes:
     """Draws one walker's path through the stages of a step, and the forces of its two kicks.
 
     Stages too close to tell apart share a numbered stop. Along one axis the path is drawn against
@@ -134,7 +134,7 @@ def walker_path(
     return ax
 
 
-def _stop(ax: "Axes", point: Floats, number: int, text: str, colour: str) -> None:
+def _stop(ax: Axes, point: Floats, number: int, text: str, colour: str) -> None:
     dots(
         ax, point[None], 1, markersize=14, color="white", markeredgecolor=colour, markeredgewidth=1
     )
@@ -142,7 +142,7 @@ def _stop(ax: "Axes", point: Floats, number: int, text: str, colour: str) -> Non
 
 
 def _draw_forces(
-    ax: "Axes", step: StepTrace, walker: int, dims: list[int], path: Floats, seen: Floats
+    ax: Axes, step: StepTrace, walker: int, dims: list[int], path: Floats, seen: Floats
 ) -> Floats:
     """Draws each force where it was evaluated, and returns the tips."""
     forces = step.forces[:, walker][:, dims]
@@ -156,7 +156,7 @@ def _draw_forces(
     return tips
 
 
-def _frame(ax: "Axes", points: Floats, *, square: bool) -> Floats:
+def _frame(ax: Axes, points: Floats, *, square: bool) -> Floats:
     """Sets the view around some points, and returns its width and height."""
     middle, widths = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
     if square:

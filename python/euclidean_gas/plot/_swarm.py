@@ -1,17 +1,20 @@
 """The swarm over its landscape."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, integer, shaped
-from .._descriptions import rebuild
-from ..config import GasConfig
-from ..objective import Objective, as_objective
-from ..state import State
-from ..swarm import Swarm
-from ..trace import Trace
+from .._figures import centre, contour_levels, sample_rows, terrain
+from .._model.config import GasConfig
+from .._model.descriptions import rebuild
+from .._model.objective import Objective, as_objective
+from .._model.state import State
+from .._model.trace import Trace
+from .._run.swarm import Swarm
+from .._util.arrays import Floats, integer, shaped
 from ._canvas import (
     BLUE,
     GREY,
@@ -27,7 +30,6 @@ from ._canvas import (
     label_axes,
     limits,
 )
-from ._data import centre, contour_levels, sample_rows, terrain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,8 +44,8 @@ def swarm(
     step: int | None = None,
     dims: Dims = None,
     velocities: float = 0.0,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draws the walkers and the box over the objective.
 
     Above two dimensions the landscape is the slice through the walkers' mean. Along one axis,
@@ -101,8 +103,8 @@ def landscape(
     *,
     through: ArrayLike | None = None,
     dims: Dims = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Draws the objective inside the box, as a background for another figure.
 
     Parameters
@@ -150,7 +152,7 @@ def _moment(source: Swarm | Trace, step: int | None) -> tuple[State, int, Object
     return State(source.x[k], source.v[k], source.alive[k]), step, own
 
 
-def _heights(objective: Objective, state: State, ax: "Axes") -> Floats:
+def _heights(objective: Objective, state: State, ax: Axes) -> Floats:
     """The objective of each alive row. It need not be defined at a dead one, which lies low."""
     heights = np.full(len(state.alive), ax.dataLim.ymin)
     if state.alive.any():
@@ -159,7 +161,7 @@ def _heights(objective: Objective, state: State, ax: "Axes") -> Floats:
 
 
 def _draw_terrain(
-    ax: "Axes",
+    ax: Axes,
     objective: Objective,
     config: GasConfig,
     view: dict[int, tuple[float, float]],

@@ -1,5 +1,7 @@
 """A run or an ensemble as one HTML page, which needs no network."""
 
+from __future__ import annotations
+
 import json
 import os
 from html import escape
@@ -7,10 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from .._extras import require
-from ..objective import Objective, as_objective
-from ..plot._data import PALETTE, Runs, groups
-from ..trace import Trace
+from .._figures import PALETTE, Runs, groups
+from .._model.objective import Objective, as_objective
+from .._model.trace import Trace
+from .._util.extras import require
 from . import _tables
 from ._curves import curves
 from ._frames import viewer

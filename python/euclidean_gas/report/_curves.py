@@ -1,9 +1,11 @@
 """The report's charts of the summary."""
 
+from __future__ import annotations
+
 from typing import Any
 
-from ..plot._data import BAND, TITLES, Runs, curve, curve_names
-from ..trace import Trace
+from .._figures import BAND, TITLES, Runs, curve, curve_names
+from .._model.trace import Trace
 from ._packing import evenly, pack
 
 MOST_POINTS = 2000

@@ -1,17 +1,19 @@
 """The walkers that the report's sliders move through."""
 
+from __future__ import annotations
+
 from copy import copy
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints
 from .._core import STAGES
-from .._descriptions import rebuild
-from ..objective import Objective
-from ..plot._data import Runs, centre, contour_levels, donor_positions, sample_rows, span, terrain
-from ..step_trace import StepTrace
-from ..trace import Trace
+from .._figures import Runs, centre, contour_levels, donor_positions, sample_rows, span, terrain
+from .._model.descriptions import rebuild
+from .._model.objective import Objective
+from .._model.step_trace import StepTrace
+from .._model.trace import Trace
+from .._util.arrays import Floats, Ints
 from ._packing import Pool, evenly
 
 MOST_WALKERS = 1000

@@ -1,12 +1,14 @@
 """Thins arrays and turns them into text for the page."""
 
+from __future__ import annotations
+
 from base64 import b64encode
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Ints
+from .._util.arrays import Ints
 
 
 def evenly(count: int, most: int) -> Ints:

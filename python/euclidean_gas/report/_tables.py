@@ -1,13 +1,15 @@
 """The report's static text. Every value is escaped here."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from html import escape
 from itertools import islice
 
-from .._descriptions import SOURCE_KEY
-from ..config import GasConfig
-from ..plot._data import Runs
-from ..trace import Trace
+from .._figures import Runs
+from .._model.config import GasConfig
+from .._model.descriptions import SOURCE_KEY
+from .._model.trace import Trace
 
 MOST_FAILURES = 20
 MOST_LETTERS = 2000

@@ -7,10 +7,12 @@
 (3, 50, 2)
 """
 
-from .._descriptions import describe, rebuild
-from .errors import BusyError, MismatchError, StoreError
-from .reading import load
-from .resuming import check, restore, resume
+from __future__ import annotations
+
+from .._model.descriptions import describe, rebuild
+from ._errors import BusyError, MismatchError, StoreError
+from ._reading import load
+from ._resuming import check, restore, resume
 
 __all__ = [
     "BusyError",

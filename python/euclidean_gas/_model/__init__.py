@@ -1,0 +1,1 @@
+"""What describes a gas and its record: parameters, functions, states and traces."""

@@ -1,0 +1,120 @@
+"""The function that a swarm minimizes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._util.arrays import Floats, real_array
+from .callbacks import Callback, capsule
+from .config import GasConfig
+
+GRADIENT_CHOICES = (
+    "give eg.Objective(value, gradient=function), ask for central differences with "
+    'eg.Objective(value, gradient="numeric"), or take the force from another function with '
+    "potential=, such as potential=eg.objectives.Flat() for no force"
+)
+
+
+class Objective:
+    """A function U to minimize. The reward is -U and the force is -∇U.
+
+    Parameters
+    ----------
+    value
+        U at one point of shape (d,). It may be compiled: a `scipy.LowLevelCallable`, a ctypes
+        function or a numba cfunc, with a signature from ``docs/objectives.md``.
+    gradient
+        ∇U at one point, or ``"numeric"`` for central differences. It is also evaluated outside
+        the box. Without one, the objective can give a swarm its reward but not its force.
+    batched
+        Whether both take all points at once, as an (N, d) array.
+
+    Examples
+    --------
+    >>> bowl = Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
+    >>> bowl([1, 2])
+    5.0
+    >>> bowl.gradient([[1, 2], [0, 3]])
+    array([[2., 4.],
+           [0., 6.]])
+    """
+
+    _function: _core.Function
+    _numeric = False
+    #: Whether `gradient` is available.
+    has_gradient: bool = True
+
+    def __init__(self, value: Any, gradient: Any = None, batched: bool = False) -> None:
+        numeric = isinstance(gradient, str)
+        if numeric and gradient.lower() != "numeric":
+            raise ValueError(f'gradient must be a function, "numeric" or None, got {gradient!r}')
+        if not isinstance(batched, bool | np.bool_):
+            raise TypeError(f"batched must be True or False, got {batched!r}")
+        batched = bool(batched)
+
+        def routine(name: str, function: Any) -> object:
+            compiled = capsule(name, function, batched=batched)
+            return compiled or Callback(name, function, vector=name == "gradient", batched=batched)
+
+        self._arguments = (value, gradient, batched)
+        self.has_gradient = gradient is not None
+        self._numeric = numeric
+        exact = self.has_gradient and not numeric
+        # The engine refers to these weakly.
+        self._routines = routine("value", value), routine("gradient", gradient) if exact else None
+        self._function = _core.Function(*self._routines, batched)
+        if numeric:
+            self._function = self._function.with_numeric_gradient(None)
+
+    def _function_for(self, config: GasConfig) -> _core.Function:
+        """The function as a swarm calls it: differences take their scale from its box."""
+        if self._numeric:
+            return self._function.with_numeric_gradient(config.to_dict())
+        return self._function
+
+    def __call__(self, x: ArrayLike) -> Any:
+        """U at a point of shape (d,), as a float, or at each point of an array (..., d)."""
+        values = self._evaluate(x, gradient=False)
+        return values if values.ndim else float(values)
+
+    value = __call__
+
+    def gradient(self, x: ArrayLike) -> Floats:
+        """∇U at a point of shape (d,), or at each point of an array (..., d)."""
+        if not self.has_gradient:
+            raise ValueError(f"this objective has no gradient: {GRADIENT_CHOICES}")
+        return self._evaluate(x, gradient=True)
+
+    def _evaluate(self, x: ArrayLike, *, gradient: bool) -> Floats:
+        points = np.atleast_1d(real_array("x", x))
+        if points.shape[-1] == 0:
+            raise ValueError(f"x must have at least one coordinate, got shape {points.shape}")
+        result = self._function.evaluate(points.reshape(-1, points.shape[-1]), gradient)
+        return result.reshape(points.shape if gradient else points.shape[:-1])
+
+    def __getstate__(self) -> Any:
+        return self._arguments
+
+    def __setstate__(self, state: Any) -> None:
+        Objective.__init__(self, *state)
+
+    def __deepcopy__(self, memo: object) -> Objective:
+        # Like the functions that it wraps, an objective is shared and not copied.
+        return self
+
+    def __repr__(self) -> str:
+        value, gradient = (getattr(f, "__name__", repr(f)) for f in self._arguments[:2])
+        return f"Objective({value}, gradient={gradient}, batched={self._arguments[2]})"
+
+
+def as_objective(name: str, function: Any) -> Objective:
+    """`function` itself if it is an Objective, or else an Objective of one point."""
+    if isinstance(function, type) and issubclass(function, Objective):
+        raise TypeError(f"{name} must be an instance, got a class; use {function.__name__}()")
+    if not (callable(function) or isinstance(function, tuple)):
+        raise TypeError(f"{name} must be an eg.Objective or one of eg.objectives, got {function!r}")
+    return function if isinstance(function, Objective) else Objective(function)

@@ -1,0 +1,80 @@
+"""Turns what users pass into the numbers and arrays that the engine takes."""
+
+from __future__ import annotations
+
+import operator
+import os
+from numbers import Number
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Marks: TypeAlias = NDArray[np.bool_]
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def real_array(name: str, value: Any) -> Floats:
+    """`value` as a C-ordered float64 array, without a copy if it is one."""
+    if hasattr(value, "mask") and np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked entries; fill them first")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
+    if not (numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
+        found = repr(value) if array.ndim == 0 else f"an array of {array.dtype}"
+        raise TypeError(f"{name} must hold real numbers, got {found}")
+    array = np.asarray(array, np.float64, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+    """`value` as a float64 array of this shape. At d = 1, rows may come as plain numbers."""
+    array = real_array(name, value)
+    if array.shape != shape and not (len(shape) == 2 and (*array.shape, 1) == shape):
+        raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
+    return array.reshape(shape)
+
+
+def marks(name: str, value: Any, n: int) -> Marks:
+    """`value` as `n` booleans."""
+    array = shaped(name, value, (n,))
+    if (wrong := array[(array != 0) & (array != 1)]).size:
+        raise ValueError(f"{name} must hold True or False for each row, got {wrong[0]:g}")
+    return array.astype(np.bool_)
+
+
+def indices(name: str, value: Any, n: int) -> Ints:
+    """`value` as `n` integers."""
+    array = shaped(name, value, (n,))
+    if (wrong := array[(array != np.rint(array)) | (np.abs(array) > 2**53)]).size:
+        raise ValueError(f"{name} must hold integers, got {wrong[0]:g}")
+    return array.astype(np.int64)
+
+
+def integer(name: str, value: Any, low: int, bits: int = 63) -> int:
+    """`value` as an integer from `low` up to, but without, 2**bits."""
+    try:
+        if isinstance(value, bool):
+            raise TypeError
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, got {value!r}") from None
+    if not low <= number < 2**bits:
+        limit = f"at least {low}" if number < low else f"below 2**{bits}"
+        raise ValueError(f"{name} must be {limit}, got {number}")
+    return number
+
+
+def seed_or_random(seed: Any) -> int:
+    """A seed of up to 128 bits. For `None` it comes from the operating system."""
+    return int.from_bytes(os.urandom(16)) if seed is None else integer("seed", seed, 0, bits=128)
+
+
+def read_only(array: _Array) -> _Array:
+    array.flags.writeable = False
+    return array

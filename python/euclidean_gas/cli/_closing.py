@@ -1,0 +1,197 @@
+"""The closing summary of a run: its figures, and their text and JSON forms."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._model.config import GasConfig
+from .._model.trace import Trace
+
+if TYPE_CHECKING:
+    from ..ensembles import Ensemble
+
+#: The figures of the last step that the text shows, and what it calls them.
+_SHOWN = {
+    "output_alive": "alive",
+    "input_mean_objective": "mean objective",
+    "output_position_variance": "position variance",
+    "output_kinetic_energy": "kinetic energy",
+}
+_FAILURES_SHOWN = 5
+
+
+def of_trace(trace: Trace) -> dict[str, Any]:
+    last = {name: column[-1] for name, column in trace.summary.items()} if len(trace) else None
+    potential = trace.functions["potential"]
+    return {
+        "status": trace.status,
+        "steps": len(trace),
+        "walkers": trace.n,
+        "seed": trace.seed,
+        "objective": trace.functions["objective"]["text"],
+        "potential": potential and potential["text"],
+        "config": trace.config,
+        "best": trace.best and trace.best._asdict(),
+        "last_step": last,
+        "version": trace.version,
+    }
+
+
+def of_ensemble(runs: Ensemble) -> dict[str, Any]:
+    counts = runs.counts
+    failures = [
+        {"labels": r.labels, "seed": r.seed, "error": r.error, "traceback": r.traceback}
+        for r in runs
+        if r.status == "failed"
+    ]
+    return {
+        "status": "interrupted" if counts["unfinished"] else "failed" if failures else "completed",
+        "steps": runs.steps,
+        "replicas": len(runs),
+        "counts": counts,
+        "seeds": runs.seeds,
+        "sweep": runs.sweep,
+        "objective": runs.objective,
+        "config": runs.config,
+        "points": [_of_point(labels, group) for labels, group in runs.groups()],
+        "failures": failures,
+        "version": runs.version,
+    }
+
+
+def _of_point(labels: dict[str, Any], runs: Ensemble) -> dict[str, Any]:
+    last = {}
+    for name in runs.summary.keys() - {"step"} if runs.steps else ():
+        last[name] = {key: array[-1] for key, array in runs.mean(name)._asdict().items()}
+    lowest = runs.summary.get("input_best_objective", np.empty(0))
+    return {
+        "labels": labels,
+        "counts": runs.counts,
+        "best_value": np.fmin.reduce(lowest, axis=None, initial=np.nan),
+        "last_step": dict(sorted(last.items())) or None,
+    }
+
+
+def as_json(result: dict[str, Any]) -> str:
+    """Strict JSON: NaN is null, and an infinity is the string that TOML has for it."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, GasConfig):
+            value = value.to_dict()
+        elif isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if isinstance(value, dict):
+            return {key: plain(entry) for key, entry in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(entry) for entry in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            return None if math.isnan(value) else str(value)
+        return value
+
+    return json.dumps(plain(result), indent=2)
+
+
+def as_text(result: dict[str, Any]) -> str:
+    if "report" in result:
+        return str(result["report"])
+    gas = repr(result["config"]).removeprefix("GasConfig(").removesuffix(")")
+    about = [["objective", result["objective"]], ["gas", gas]]
+    if result.get("potential"):
+        about.insert(1, ["potential", result["potential"]])
+    store = ["store", result["store"] or "none; --store DIR keeps the run"]
+    seconds = f" in {result['seconds']:.2f} s" if result["seconds"] is not None else ""
+    if "points" in result:
+        counts = ", ".join(f"{n:,} {status}" for status, n in result["counts"].items() if n)
+        title = f"{_many(result['replicas'], 'replica')} of {_many(result['steps'], 'step')}"
+        about.append(["seeds", _seeds(result["seeds"])])
+        parts = [f"{title}{seconds}: {counts}", _table([*about, store]), *_ensemble_parts(result)]
+    else:
+        verb = {"completed": "Completed", "extinct": "Died out after"}
+        title = (
+            f"{verb.get(result['status'], 'Interrupted after')} {_many(result['steps'], 'step')}"
+        )
+        title += f" of {_many(result['walkers'], 'walker')}{seconds}"
+        parts = [title, _table([*about, ["seed", str(result["seed"])], store])]
+        parts += _trace_parts(result)
+    return "\n\n".join(parts)
+
+
+def _trace_parts(result: dict[str, Any]) -> list[str]:
+    best, last = result["best"], result["last_step"]
+    if not (best and last):
+        return []
+    where = ", ".join([*map(_number, best["x"][:4]), *["..."] * (len(best["x"]) > 4)])
+    found = f"Best value {best['value']:.6g} at ({where}), in step {best['step']:,}"
+    rows = [[words, _number(last[name])] for name, words in _SHOWN.items()]
+    return [found, f"The last step\n{_table(rows)}"]
+
+
+def _ensemble_parts(result: dict[str, Any]) -> list[str]:
+    statuses = [
+        status for status in ("extinct", "failed", "unfinished") if result["counts"][status]
+    ]
+    names = list(_SHOWN)[:3]
+    rows = [[*result["sweep"], *statuses, *(_SHOWN[name] for name in names), "best value"]]
+    for point in result["points"]:
+        last = point["last_step"] or {}
+        rows.append(
+            [
+                *map(str, point["labels"].values()),
+                *(f"{point['counts'][status]:,}" for status in statuses),
+                *(_with_error(last[name]) if last else "-" for name in names),
+                _number(point["best_value"]),
+            ]
+        )
+    table = "The last step as mean ± standard error over seeds, and the best of all steps\n"
+    table += _table(rows)
+    if "extinct" in statuses:
+        table += "\nAn extinct replica counts as 0 alive. The other means are over the survivors."
+    if "failed" in statuses:
+        table += "\nThe means leave out the replicas that failed."
+    parts = [table]
+    if failures := result["failures"]:
+        from ..ensembles._design import describe
+
+        shown = failures[:_FAILURES_SHOWN]
+        rows = [[describe(f["labels"] | {"seed": f["seed"]}), f["error"]] for f in shown]
+        if more := len(failures) - len(shown):
+            rows.append(["...", f"and {more:,} more, which --json lists"])
+        parts.append(f"Failed\n{_table(rows)}")
+    return parts
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _seeds(seeds: Sequence[int]) -> str:
+    if len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds))):
+        return f"{seeds[0]} to {seeds[-1]}"
+    return ", ".join(map(str, seeds[:8])) + (f", ... ({len(seeds):,})" if len(seeds) > 8 else "")
+
+
+def _number(value: Any) -> str:
+    if float(value).is_integer() and abs(value) < 1e12:
+        return f"{int(value):,}"
+    return "-" if math.isnan(value) else f"{value:.4g}"
+
+
+def _with_error(average: dict[str, Any]) -> str:
+    """The mean to the second digit of its standard error."""
+    value, stderr = average["value"], average["stderr"]
+    if not 0 < stderr < math.inf:
+        return _number(value)
+    decimals = 1 - math.floor(math.log10(stderr))
+    if -3 <= decimals <= 6:
+        return f"{value:,.{max(decimals, 0)}f} ± {stderr:,.{max(decimals, 0)}f}"
+    return f"{value:.4g} ± {stderr:.2g}"

@@ -1,0 +1,97 @@
+"""Runs a command, prints its result, and turns what went wrong into an exit code."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+
+from . import _commands as commands
+from ._arguments import parser
+from ._closing import as_json, as_text
+from ._tables import Mistake
+
+_FAILED, _REFUSED = 1, 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The ``euclidean-gas`` command. Returns its exit code."""
+    arguments = parser().parse_args(argv)
+    with _stopping() as signals:
+        try:
+            # What an objective prints must not spoil the JSON.
+            with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
+                result = getattr(commands, arguments.command)(arguments)
+        except KeyboardInterrupt:
+            return _fail(arguments, f"interrupted{_advice(arguments)}", 128 + signals[-1])
+        except Exception as error:
+            return _fail(arguments, *_explained(error, arguments))
+    if failures := result.get("failures"):
+        sys.stderr.write(failures[0]["traceback"] or "")
+    _print(as_json(result) if arguments.json else as_text(result))
+    return _FAILED if result["status"] == "failed" else 0
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # The reader has seen enough. Python would flush again on its way out, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@contextmanager
+def _stopping() -> Iterator[list[int]]:
+    """Lets a job scheduler's SIGTERM act as Ctrl-C. The list ends with the signal that came."""
+    signals: list[int] = [signal.SIGINT]
+
+    def stop(number: int, frame: object) -> None:
+        signals.append(number)
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():
+        yield signals
+        return
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield signals
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
+    if isinstance(error, Mistake):
+        return str(error), _REFUSED
+    from ..ensembles._replica import users_traceback
+    from ..storage import StoreError
+
+    if lines := users_traceback(error):
+        sys.stderr.write(lines)
+        return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
+    if isinstance(
+        error, StoreError | ImportError | FileExistsError | FileNotFoundError | MemoryError
+    ):
+        return str(error).replace("with store=", "with --store DIR"), _REFUSED
+    if isinstance(error, ValueError | TypeError | ArithmeticError | OSError):
+        return f"the run failed: {error}{_advice(arguments)}", _FAILED
+    raise error
+
+
+def _advice(arguments: Namespace) -> str:
+    if arguments.command == "report" or arguments.store is None or not arguments.store.exists():
+        return ""
+    return f"; to go on: {commands.command_line('resume', arguments.store)}"
+
+
+def _fail(arguments: Namespace, message: str, code: int) -> int:
+    message = " ".join(message.splitlines())
+    print(f"euclidean-gas: {message}", file=sys.stderr)
+    if arguments.json:
+        status = {_FAILED: "failed", _REFUSED: "refused"}.get(code, "interrupted")
+        _print(as_json({"status": status, "error": message}))
+    return code

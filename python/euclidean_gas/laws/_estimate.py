@@ -1,0 +1,123 @@
+"""Figures with their standard errors, and the batch means that give those errors."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .._util.arrays import Floats, Ints, read_only
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate:
+    """A number or an array, with its standard error. It can be indexed, and used as an array.
+
+    Attributes
+    ----------
+    value, stderr
+        Of the same shape. A Monte Carlo figure's `stderr` is its sampling error, together with
+        the change that one more sample could make, so an unseen event is not reported as certain.
+    exact
+        Whether the figure was enumerated or has a closed form. Its `stderr` is then 0.
+
+    Examples
+    --------
+    >>> Estimate([0.25, 0.5], [0.004, 0.005], exact=False)[0]
+    <Estimate 0.25 ± 0.004 (Monte Carlo)>
+    """
+
+    value: Any
+    stderr: Any
+    exact: bool
+
+    def __post_init__(self) -> None:
+        value = read_only(np.array(self.value, np.float64))
+        stderr = np.broadcast_to(np.asarray(0.0 if self.exact else self.stderr), value.shape)
+        object.__setattr__(self, "value", value[()])
+        object.__setattr__(self, "stderr", read_only(stderr.astype(np.float64))[()])
+
+    @property
+    def method(self) -> str:
+        """``"exact"`` or ``"Monte Carlo"``."""
+        return "exact" if self.exact else "Monte Carlo"
+
+    def __getitem__(self, index: Any) -> Estimate:
+        return Estimate(self.value[index], self.stderr[index], self.exact)
+
+    def reshape(self, shape: tuple[int, ...]) -> Estimate:
+        """The same figures in another shape."""
+        return Estimate(self.value.reshape(shape), self.stderr.reshape(shape), self.exact)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.value, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        def show(values: Floats, digits: int) -> str:
+            style: Any = {"float_kind": lambda number: f"{number:.{digits}g}"}
+            return np.array2string(np.asarray(values), threshold=12, formatter=style)
+
+        error = "" if self.exact else f" ± {show(self.stderr, 2)}"
+        return f"<Estimate {show(self.value, 6)}{error} ({self.method})>"
+
+
+def known(value: ArrayLike) -> Estimate:
+    return Estimate(value, 0.0, True)
+
+
+def stacked(parts: list[Estimate]) -> Estimate:
+    values, errors = [part.value for part in parts], [part.stderr for part in parts]
+    return Estimate(values, errors, all(part.exact for part in parts))
+
+
+@dataclass(frozen=True)
+class Average:
+    """An average over samples, with each batch's share of its error along the first axis.
+
+    To first order, a function of averages has that function's derivative times their `errors`.
+    """
+
+    value: Floats
+    errors: Floats
+
+    @classmethod
+    def of(cls, sums: Floats, weights: Floats) -> Self:
+        """The ratio of the batches' sums to their weights. Without any weight it is NaN."""
+        batches = len(sums)
+        weights = weights.reshape(weights.shape + (1,) * (sums.ndim - weights.ndim))
+        total = weights.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            value = sums.sum(axis=0) / total
+            errors = weights * -value
+            errors += sums
+            errors /= total * np.sqrt(max(batches - 1, 1) / batches)
+        return cls(value, errors)
+
+    def estimate(self, unseen: ArrayLike, exact: bool = False) -> Estimate:
+        """With `unseen`, the change that one more sample could make."""
+        # The squares of far tails would underflow.
+        spread = np.hypot.reduce(self.errors, axis=0, initial=0.0)
+        return Estimate(self.value, np.hypot(spread, unseen), exact)
+
+    def probability(self, samples: int, exact: bool = False) -> Estimate:
+        """For an average of numbers between 0 and 1."""
+        value = self.value.clip(0, 1)
+        return Average(value, self.errors).estimate(np.maximum(value, 1 - value) / samples, exact)
+
+
+def batch_bounds(samples: int, batches: int) -> Ints:
+    """Where the engine's batches start, and where the last one ends."""
+    return np.arange(batches + 1) * samples // batches
+
+
+def frequency(weights: Floats, samples: int, exact: bool) -> Estimate:
+    """Shares of the samples, or of the enumerated probability."""
+    weights = weights.clip(0, 1)
+    return Average(weights, np.sqrt(weights * (1 - weights) / samples)[None]).probability(
+        samples, exact
+    )

@@ -1,0 +1,321 @@
+"""The laws of a frozen swarm."""
+
+from __future__ import annotations
+
+import copy
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._model.config import GasConfig
+from .._model.state import State
+from .._run.swarm import Swarm
+from .._util.arrays import Floats, indices, integer, read_only, seed_or_random
+from ._death import Death, Exits, by_fate, extinction, of_rows
+from ._distribution import Distribution
+from ._estimate import Average, Estimate, batch_bounds, frequency, known, stacked
+from ._mixtures import ClonedPosition, ClonedVelocity, NextPosition, points, variance
+
+#: Up to this many walkers, each gets a pass of its own for `death_probability`.
+FEW = 16
+
+
+class WalkerLaws:
+    """The probability laws of a swarm's next step, under its own configuration.
+
+    The laws describe the swarm as it is now, and neither change it nor use its random streams.
+    Each is computed when it is asked for. With `donor_history`, an array over donors has shape
+    (frames, N) in place of (N,), with the present frame first.
+
+    Parameters
+    ----------
+    swarm
+        It must not be extinct.
+    samples
+        The draws behind a Monte Carlo figure. The default is 10,000, and falls to 200 for swarms
+        whose steps are costly.
+    seed
+        The seed of those draws. By default one is drawn, and kept in `seed`.
+    max_maps
+        The companion maps are enumerated if there are at most this many. The default covers 6
+        alive walkers, or 13 with greedy pairing.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic(), x=[-0.5, 0, 0.5])
+    >>> laws = WalkerLaws(swarm, seed=1)
+    >>> laws.cloned_fraction
+    <Estimate 0.258178 (exact)>
+    >>> laws.death_probability.value.shape
+    (3,)
+    """
+
+    def __init__(
+        self,
+        swarm: Swarm,
+        *,
+        samples: int | None = None,
+        seed: int | None = None,
+        max_maps: int = 50_000,
+    ) -> None:
+        if not isinstance(swarm, Swarm):
+            raise TypeError(f"swarm must be an eg.Swarm, got {swarm!r}")
+        samples = None if samples is None else integer("samples", samples, 2, bits=48)
+        self._seed, max_maps = seed_or_random(seed), integer("max_maps", max_maps, 0)
+        # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
+        self._swarm = frozen = copy.copy(swarm)
+        threads = frozen._settings["threads"]
+        self._engine = _core.WalkerLaws(frozen._engine, samples, self._seed, max_maps, threads)
+        now = frozen._engine.snapshot()
+        self._frames = [now, *now["history"]]
+        self._n, self._alive = frozen.n, frozen.alive
+        self._donor_shape = (
+            (len(self._frames), self._n) if self.config.donor_history else (self._n,)
+        )
+        self._bounds = batch_bounds(self.samples, self._engine.batches)
+        self._latest: tuple[int, Average] | None = None
+
+    @property
+    def config(self) -> GasConfig:
+        """The swarm's parameters."""
+        return self._swarm.config
+
+    @property
+    def state(self) -> State:
+        """The walkers that the laws start from."""
+        return self._swarm.state
+
+    @property
+    def exact(self) -> bool:
+        """Whether the companion maps are enumerated. The laws up to `cloned_position` are then
+        exact. Those of velocity, motion and death still sample the collisions."""
+        return self._engine.maps is not None
+
+    @property
+    def samples(self) -> int:
+        """The draws behind a Monte Carlo figure."""
+        return self._engine.samples
+
+    @property
+    def seed(self) -> int:
+        """The seed of those draws."""
+        return self._seed
+
+    def companion_probabilities(self, i: int) -> Estimate:
+        """(N,) The law of an alive walker's companion. Only greedy pairing needs the maps."""
+        if self.config.pairing == "independent":
+            return known(self._engine.companion_probabilities(self._row(i)))
+        weights, companions, _, _ = self._engine.measurements(self._row(i))
+        shares = np.bincount(companions, weights / weights.sum(), self._n)
+        law = frequency(shares.astype(np.float64), self.samples, self.exact)
+        return Estimate(law.value, law.stderr * self._alive, law.exact)
+
+    def donor_probabilities(self, i: int) -> Estimate:
+        """(N,) The law of a walker's donor."""
+        return known(self._engine.donor_probabilities(self._row(i)).reshape(self._donor_shape))
+
+    def map_probability(self, companion: ArrayLike, *, log: bool = False) -> Estimate:
+        """The probability of a whole companion map or matching, such as a step's `companion`.
+
+        Dead rows' entries are ignored. Ask for the `log` in a large swarm, where it underflows.
+        """
+        logarithm = self._engine.log_map_probability(indices("companion", companion, self._n))
+        return known(logarithm if log else np.exp(logarithm))
+
+    @cached_property
+    def reward_channel(self) -> Estimate:
+        """(N,) The reward's factor in the fitness, which is not random. It is 0 for dead rows."""
+        return known(self._engine.reward_channel())
+
+    def diversity(self, i: int) -> Distribution:
+        """The law of the separation's factor in an alive walker's fitness."""
+        weights, _, values, _ = self._engine.measurements(self._row(i))
+        return Distribution(values, weights, self._diversity_bounds(1.0), self.exact)
+
+    def fitness(self, i: int) -> Distribution:
+        """The law of an alive walker's fitness."""
+        weights, _, _, values = self._engine.measurements(self._row(i))
+        bounds = self._diversity_bounds(self.reward_channel.value[i])
+        return Distribution(values, weights, bounds, self.exact)
+
+    def acceptance(self, i: int, j: int, *, frame: int = 0) -> Distribution:
+        """The law of the probability that walker `i` clones, should it draw donor `j`.
+
+        With `donor_history`, `frame` says how many steps old the donor is.
+        """
+        i, j = self._row(i), self._row(j, "j")
+        if integer("frame", frame, 0) >= len(self._frames):
+            raise ValueError(f"frame must be from 0 to {len(self._frames) - 1}, got {frame}")
+        weights, values = self._engine.acceptance_law(i, frame * self._n + j).T
+        return Distribution(values, weights, (0, 1), self.exact or not self._alive[i])
+
+    def cloning_field(self, i: int | None = None) -> Estimate:
+        """(N,) The mean of `acceptance` for each donor. Without `i`, (N, N) for all walkers."""
+        if i is not None:
+            return self._field_row(self._row(i), self._accepted(i))
+        donors, parts = self._n * len(self._frames), []
+        _core.require_memory(64.0 * self._n * donors, f"the cloning field of {self._n} walkers")
+        for rows in np.array_split(np.arange(self._n), min(self._n, 1 + self._n * donors // 2**14)):
+            sums, weights, _ = self._engine.acceptance(rows.tolist())
+            for row, own in zip(rows, np.hsplit(sums, len(rows)), strict=True):
+                parts.append(self._field_row(row, Average.of(own, weights)))
+        return stacked(parts)
+
+    def joint_weights(self, i: int | None = None) -> Estimate:
+        """(N,) The probability of cloning from each donor. Without `i`, (N, N) for all walkers."""
+        field = self.cloning_field(i)
+        rows = range(self._n) if i is None else [i]
+        drawn = np.reshape([self._engine.donor_probabilities(k) for k in rows], field.value.shape)
+        return Estimate(drawn * field.value, drawn * field.stderr, field.exact)
+
+    @property
+    def clone_probability(self) -> Estimate:
+        """(N,) Each walker's probability of cloning. That of a dead row is 1."""
+        return self._cloning[0]
+
+    @property
+    def cloned_fraction(self) -> Estimate:
+        """The expected share of the N rows that clone, revivals included."""
+        return self._cloning[1]
+
+    @cached_property
+    def cloned_variance(self) -> Estimate:
+        """The expected variance of the N positions after cloning, summed over the axes."""
+        noise = variance("jitter", self.config.jitter)
+        sums, weights, _ = self._engine.cloned_variance()
+        x = np.vstack([frame["x"][frame["alive"]] for frame in self._frames])
+        unseen = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
+        return Average.of(sums[:, 0], weights).estimate(unseen, self.exact)
+
+    def cloned_position(self, i: int) -> ClonedPosition:
+        """The law of a walker's position after cloning."""
+        i, centers = self._row(i), self._positions
+        drawn, exact = self._engine.donor_probabilities(i), self.exact or not self._alive[i]
+        return ClonedPosition(
+            centers[i], centers, self.config.jitter, drawn, self._accepted(i), self.samples, exact
+        )
+
+    def cloned_velocity(self, i: int) -> ClonedVelocity:
+        """The law of a walker's velocity after the collisions."""
+        spheres = self._engine.velocity_spheres(self._row(i))
+        return ClonedVelocity(spheres, self._reach(i), self.config.restitution, self._bounds)
+
+    def next_position(self, i: int) -> NextPosition:
+        """The law of a walker's position after the whole step, whether it survives or not."""
+        positions, width = self._engine.outcomes(self._row(i))
+        cloned = self.cloned_position(i)
+        still = cloned.exact and not cloned.weights.any() and self._steady(i)
+        exact = self._alone or (still and not self._coupled)
+        return NextPosition(cloned, positions, width, self._bounds, exact)
+
+    def death(self, i: int) -> Death:
+        """A walker's probability of death: in total, if it persists, and for each donor."""
+        i, fates = self._row(i), None
+        exits = self._engine.deaths(i)
+        if self.exact:
+            cloned = self.cloned_position(i)
+            fates = np.r_[cloned.weights, cloned.persistence]
+        drawn = self.donor_probabilities(i).value
+        return by_fate(exits, drawn, fates, self.samples, self._steady(i))
+
+    @cached_property
+    def death_probability(self) -> Estimate:
+        """(N,) Each walker's probability of being dead after the step."""
+        if self._n <= FEW and not self._coupled:
+            return stacked([self.death(i).total for i in range(self._n)])
+        return of_rows(self._exits, self.samples, self._alone)
+
+    @cached_property
+    def extinction_probability(self) -> Estimate:
+        """The probability that no walker is alive after the step."""
+        rows = self.death_probability
+        return (
+            known(rows.value.prod()) if rows.exact else extinction(self._exits, rows, self.samples)
+        )
+
+    def death_field(self, x: ArrayLike, v: ArrayLike | None = None) -> Estimate:
+        """The probability that the motion from a state after cloning ends outside the box.
+
+        `x` and `v` have shape (..., d) and are broadcast together. `v` is zero by default.
+        """
+        d = self.config.d
+        x, v = points("x", x, d), np.zeros(d) if v is None else points("v", v, d)
+        try:
+            x, v = np.broadcast_arrays(x, v)
+        except ValueError:
+            raise ValueError(
+                f"x and v must broadcast together, got shapes {x.shape} and {v.shape}"
+            ) from None
+        return known(self._engine.death_field(x.ravel(), v.ravel()).reshape(x.shape[:-1]))
+
+    def __repr__(self) -> str:
+        maps = self._engine.maps
+        how = f"{self.samples} samples" if maps is None else f"{maps} companion maps, enumerated"
+        return f"<WalkerLaws of {self._n} walkers: {how}, seed={self.seed}>"
+
+    def _row(self, i: int, name: str = "i") -> int:
+        if (row := integer(name, i, 0)) >= self._n:
+            raise ValueError(f"{name} must be a row from 0 to {self._n - 1}, got {row}")
+        return row
+
+    def _diversity_bounds(self, factor: float) -> tuple[float, float]:
+        ends = self.config.diversity_offset + np.array([0, self.config.diversity_amplitude])
+        with np.errstate(over="ignore", invalid="ignore"):
+            low, high = factor * ends**self.config.diversity_exponent
+        return low, high
+
+    def _accepted(self, i: int) -> Average:
+        """The mean acceptance of each donor. Several laws of one walker need it in turn."""
+        latest = self._latest
+        if latest is None or latest[0] != i:
+            latest = self._latest = i, Average.of(*self._engine.acceptance([i])[:2])
+        return latest[1]
+
+    def _field_row(self, i: int, accepted: Average) -> Estimate:
+        field = accepted.probability(self.samples, self.exact or not self._alive[i])
+        random = np.concatenate([frame["alive"] for frame in self._frames])
+        random[i] = False
+        return Estimate(field.value, field.stderr * random, field.exact).reshape(self._donor_shape)
+
+    @cached_property
+    def _cloning(self) -> tuple[Estimate, Estimate]:
+        chances = Average.of(*self._engine.clone_probabilities()[:2])
+        chances.value[~self._alive], chances.errors[:, ~self._alive] = 1, 0
+        rows = chances.probability(self.samples, self.exact)
+        share = Average(chances.value.mean(), chances.errors.mean(axis=1))
+        return (
+            Estimate(rows.value, rows.stderr * self._alive, self.exact),
+            share.estimate(1 / self._n / self.samples, self.exact),
+        )
+
+    @cached_property
+    def _positions(self) -> Floats:
+        return read_only(np.vstack([frame["x"] for frame in self._frames]))
+
+    @cached_property
+    def _exits(self) -> Exits:
+        return self._engine.deaths(None)
+
+    @property
+    def _coupled(self) -> bool:
+        """Whether the force on a walker can depend on the others."""
+        return self.config.viscosity > 0 or self._swarm.extra_force is not None
+
+    @property
+    def _alone(self) -> bool:
+        return self._n == len(self._frames) == 1
+
+    def _reach(self, i: int) -> Floats:
+        """(d,) How far a walker's velocity is from any that it may copy, or from a pair's mean."""
+        v = np.vstack([self._frames[0]["v"], *(past["v"][past["alive"]] for past in self._frames)])
+        return np.asarray(
+            np.abs(v - v[i]).max(axis=0) / (1 if self.config.collision == "copy" else 2)
+        )
+
+    def _steady(self, i: int) -> bool:
+        """Whether a walker is alive, and keeps its velocity if it persists."""
+        unmoved = self.config.collision != "component" or not self._reach(i).any()
+        return bool(self._alive[i]) and unmoved

@@ -1,0 +1,289 @@
+"""The command, called in this process: experiment files, summaries and mistakes."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from numpy.testing import assert_allclose, assert_array_equal
+
+import euclidean_gas as eg
+from euclidean_gas.cli import main
+from support.experiments import BOWL, CONFIG, EXAMPLES, FILE, PYTHON, PYTHON_BOWL
+
+MODEL = """
+import os
+import euclidean_gas as eg
+calls = 0
+def value(x):
+    global calls
+    calls += 1
+    if calls > 100 and "BREAK" in os.environ:
+        raise ZeroDivisionError("broken")
+    return x @ x
+def slope(x):
+    return 2 * x
+def loud(x):
+    print("measuring")
+    return (x * x).sum(axis=1)
+whole = eg.Objective(value, slope)
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("model.py").write_text(MODEL)
+    yield
+    sys.modules.pop("model", None)
+
+
+@pytest.fixture
+def command(capsys):
+    def call(*arguments, file=None, code=0):
+        if file is not None:
+            Path("e.toml").write_bytes(file.encode() if isinstance(file, str) else file)
+        found = main([*map(str, arguments)])
+        printed = capsys.readouterr()
+        assert found == code, printed
+        return printed
+
+    return call
+
+
+@pytest.fixture
+def run(command):
+    def call(file, *options, code=0):
+        out = command("run", "e.toml", "--json", *options, file=file, code=code).out
+        return json.loads(out, parse_constant=pytest.fail)
+
+    return call
+
+
+def best(config=CONFIG, objective=BOWL, steps=10, seed=7, **start):
+    swarm = eg.Swarm(config, objective, seed=seed, **start or {"n": 20})
+    swarm.run(steps)
+    return swarm.best.value
+
+
+def test_the_example_is_the_library_run(command):
+    out = command("run", EXAMPLES / "quadratic.toml", "--store", "s").out
+    trace = eg.Swarm(CONFIG, BOWL, n=1000, seed=7).run(200, record="states", every=10)
+    assert out.startswith("Completed 200 steps of 1,000 walkers")
+    assert f"Best value {trace.best.value:.6g}" in out
+    stored = xr.open_zarr("s").x
+    assert stored.dims == ("step", "walker", "dim")
+    assert_array_equal(stored, trace.x)
+
+
+def test_the_sweep_example_is_the_library_ensemble(command):
+    result = json.loads(command("run", EXAMPLES / "sweep.toml", "--json").out)
+    config, bowl = CONFIG.replace(low=-0.1, high=0.1), eg.objectives.Quadratic(curvature=[1, 4])
+    runs, point = eg.ensemble(config, bowl, n=4, steps=200, seeds=32), result["points"][0]
+    assert point["labels"] == {"walkers": 4, "box": "low=-0.1, high=0.1"}
+    assert point["counts"] == runs.counts
+    assert point["counts"]["extinct"] > 0
+    for key, values in runs.mean("output_alive")._asdict().items():
+        assert_allclose(point["last_step"]["output_alive"][key], values[-1])
+    out = command("run", EXAMPLES / "sweep.toml").out
+    assert f"{result['counts']['extinct']} extinct" in out
+    assert "±" in out
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        FILE,
+        "\ufeff" + FILE.replace("\n", "\r\n"),
+        FILE.upper(),
+        FILE.replace("= 20", "= 2e1").replace("d = 2", "d = 2.0"),
+        'objective = "quadratic"\n' + FILE.partition("[objective]")[0],
+    ],
+)
+def test_spellings_of_one_experiment(run, file):
+    assert run(file)["best"]["value"] == best()
+
+
+def test_an_objective_may_have_its_class_name(run):
+    assert run(FILE.replace("quadratic", "DoubleWell"))["objective"] == "DoubleWell()"
+
+
+def test_a_drawn_seed_repeats_the_run(run):
+    result = run(FILE.replace("seed = 7", ""))
+    assert result["seed"] < 2**53
+    assert result["best"]["value"] == best(seed=result["seed"])
+
+
+def test_starts_are_found_beside_the_file(command):
+    x = np.asfortranarray(np.random.default_rng(0).uniform(-1, 1, (5, 2)), np.float32)
+    alive = [1, 1, 0, 1, 1]
+    Path("in/data").mkdir(parents=True)
+    np.save("in/data/x.npy", x)
+    np.savez("in/plain.npz", x)
+    np.savez("in/all.npz", X=x, v=-x, alive=alive)
+    for name, more in {
+        r"data\x.npy": {},
+        "plain.npz": {},
+        "all.npz": {"v": -x, "alive": alive},
+    }.items():
+        Path("in/e.toml").write_text(FILE.replace("walkers = 20", f"start = '{name}'"))
+        result = json.loads(command("run", "in/e.toml", "--json").out)
+        assert result["best"]["value"] == best(x=x, **more)
+
+
+def test_a_store_is_a_start_for_another_seed(run):
+    run('record = "states"\n' + FILE, "--store", "s")
+    file = FILE.replace("walkers = 20", 'start = "s"')
+    assert "noise would repeat" in run(file, code=2)["error"]
+    last = eg.load("s")
+    expected = best(seed=8, x=last.x[-1], v=last.v[-1], alive=last.alive[-1])
+    assert run(file.replace("seed = 7", "seed = 8"))["best"]["value"] == expected
+
+
+def test_python_objectives(run):
+    expected = best(objective=PYTHON_BOWL)
+    assert run(PYTHON)["best"]["value"] == expected
+    assert run(FILE.replace("quadratic", "model:whole"))["best"]["value"] == expected
+    assert run(PYTHON.replace("seed = 7", "seeds = [7]"))["points"][0]["best_value"] == expected
+    loud = FILE.replace('"quadratic"', '"model:loud"\nbatched = true\n[potential]\nname = "flat"')
+    expected = best(objective=PYTHON_BOWL, n=20, potential=eg.objectives.Flat())
+    assert run(loud)["best"]["value"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seeds", ["seed = 7", "seeds = 2"])
+def test_extinction_and_no_steps_succeed(command, run, seeds):
+    file = FILE.replace("seed = 7", seeds)
+    dying = file.replace("d = 2", "d = 2\nlow = -1e-4\nhigh = 1e-4\nvelocity_cap = inf")
+    assert run(dying)["config"]["velocity_cap"] == "inf"
+    assert ("Died out" if seeds == "seed = 7" else "2 extinct") in command("run", "e.toml").out
+    assert "0 steps" in command("run", "e.toml", file=file.replace("= 10", "= 0")).out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("walkers", "walker", "'walker' is not a key (did you mean walkers?); the keys are seed,"),
+        ("walkers = 20", "walkers = 2.5", "walkers must be an integer, got 2.5"),
+        ("walkers = 20", "", "give either walkers"),
+        ("steps = 10", "", "steps is missing"),
+        ("steps = 10", "steps = 10\nSTEPS = 3", "steps is given twice"),
+        ("steps = 10", "steps = 1,000", "line 3"),
+        ("steps = 10", 'steps = 1\nrecord = "all"', 'record must be "summary", "states" or "full"'),
+        ("seed = 7", "seed = 7\nseeds = 2", "seed and seeds are both given"),
+        ("seed = 7", "seeds = [1, 1]", "seeds must have distinct values"),
+        ("seed = 7", "h = 0.1", "h belongs in the table [gas]"),
+        ("d = 2", "", "[gas] d is missing"),
+        ("d = 2", "d = 300", "[gas] d must be an integer from 1 to 256"),
+        ("d = 2", "d = 2\nh = -1", "[gas] h must be positive"),
+        ("d = 2", 'd = 2\nh = "0.1"', "[gas] h must"),
+        ("d = 2", "d = 2\njiter = 1", "[gas] 'jiter' is not a key (did you mean jitter?)"),
+        ("d = 2", "d = 2\nevery = 1", "[gas] every belongs at the top"),
+        ("d = 2", 'd = 2\ncollision = "soft"', "donor_group"),
+        ('"quadratic"', '"bowl"', '[objective] name must be "module:name" or one of quadratic,'),
+        ('"quadratic"', '"quadratic"\ncentre = 1', "did you mean center?"),
+        ('"quadratic"', '"quadratic"\ncenter = [1, 2, 3]', "[objective] center"),
+        ('"quadratic"', '"gaussian_mixture"', "[objective] centers is missing"),
+        ('"quadratic"', '"absent:f"', "[objective] name = 'absent:f' cannot be imported"),
+        ('"quadratic"', '"model:calls"', "must be a function or an eg.Objective, got 0"),
+        ('"quadratic"', '"model:value"', "[objective] gradient is missing"),
+        ('"quadratic"', '"model:whole"\nbatched = true', "batched must be left out"),
+        ("[gas]", "[sweep]\nh = 1\n[gas]", "[sweep] h must be a list"),
+        ("[gas]", "[sweep]\nhh = [1]\n[gas]", "[sweep] 'hh' is not a key"),
+        ("[gas]", "[sweep]\nh = [1, 0]\n[gas]", "[sweep] at h=0: h must be positive"),
+        ("walkers = 20", 'start = "absent.npy"', "start = 'absent.npy': "),
+        ("walkers = 20", 'start = "model.py"', "does not hold NumPy arrays"),
+        ("walkers = 20", 'start = "pickled.npy"', "does not hold NumPy arrays"),
+        ("walkers = 20", 'start = "far.npy"', "box"),
+        ("walkers = 20", 'start = "other.npz"', "must be x, and perhaps v and alive; got pos"),
+        ("walkers = 20", r'start = "C:\Users\x.npy"', "write a path with /"),
+        ("walkers = 20", r'start = "data\new.npy"', "write the path with /"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, old, new, words):
+    np.save("far.npy", [[0, 9]])
+    np.save("pickled.npy", np.array([{}]))
+    np.savez("other.npz", pos=[[0, 0]])
+    out, err = command("run", "e.toml", "--store", "s", file=FILE.replace(old, new), code=2)
+    assert (out, err.count("\n")) == ("", 1)
+    assert err.startswith("euclidean-gas: e.toml: ")
+    assert words in err
+    assert not Path("s").exists()
+
+
+def test_files_and_stores_that_cannot_be_read(command):
+    assert "absent.toml: cannot be read" in command("run", "absent.toml", code=2).err
+    assert "UTF-8" in command("run", "e.toml", file=FILE.encode("utf-16"), code=2).err
+    for name in ("resume", "report"):
+        assert "no store" in command(name, "absent", code=2).err
+        assert "not the store" in command(name, ".", code=2).err
+
+
+def test_a_store_is_overwritten_only_on_request(command, run):
+    run(FILE, "--store", "my run")
+    other = FILE.replace("= 10", "= 3")
+    assert "resume 'my run'" in run(other, "--store", "my run", code=2)["error"].replace('"', "'")
+    assert "already finished" in command("resume", "my run").err
+    assert len(eg.load("my run")) == 10
+    run(other, "--store", "my run", "--overwrite")
+    assert len(eg.load("my run")) == 3
+    run(FILE.replace("seed = 7", "seeds = 2"), "--store", "many")
+    refusal = run(other.replace("seed = 7", "seeds = 2"), "--store", "many", code=2)["error"]
+    assert "steps is 10, not 3. Choose another --store, or --overwrite it" in refusal
+
+
+@pytest.mark.parametrize("seeds", ["seed = 7", "seeds = [7]"])
+def test_a_failed_run_resumes_unless_its_objective_changed(command, monkeypatch, seeds):
+    monkeypatch.setenv("BREAK", "1")
+    out, err = command(
+        "run", "e.toml", "--store", "s", file=PYTHON.replace("seed = 7", seeds), code=1
+    )
+    assert "ZeroDivisionError: broken" in out + err
+    assert 'model.py", line 9' in err
+    monkeypatch.delenv("BREAK")
+
+    def install(name, source):
+        sys.modules.pop("model", None)
+        Path("model.py").unlink(missing_ok=True)
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(source)
+
+    install("model.py", MODEL.replace("x @ x", "x @ x + 1"))
+    assert "objective is not that of" in command("resume", "s", code=2).err
+    install("moved/model.py", MODEL)
+    assert "give --experiment FILE" in command("resume", "s", code=2).err
+    Path("moved/e.toml").write_text(PYTHON.replace("d = 2", "d = 2\nh = 1"))
+    assert "h must be 0.04" in command("resume", "s", "--experiment", "moved/e.toml", code=2).err
+    Path("moved/e.toml").write_text(PYTHON)
+    command("resume", "s", "--experiment", "moved/e.toml")
+    trace = eg.load("s") if seeds == "seed = 7" else eg.load("s").trace(7)
+    assert (trace.status, trace.best.value) == ("completed", best(objective=PYTHON_BOWL))
+
+
+def test_stores_made_in_python_resume(command):
+    for name, objective in {"native": BOWL, "python": PYTHON_BOWL}.items():
+        eg.Swarm(CONFIG, objective, n=20, seed=7).run(10, store=name, callback=lambda swarm: True)
+    assert json.loads(command("resume", "native", "--json").out)["best"]["value"] == best()
+    assert "give --experiment FILE" in command("resume", "python", code=2).err
+
+
+@pytest.mark.parametrize("seeds", ["seed = 7", "seeds = 2"])
+def test_report(command, run, seeds):
+    run('record = "states"\n' + FILE.replace("seed = 7", seeds), "--store", "s.zarr")
+    assert command("report", "s.zarr").out == "s-report.html\n"
+    assert (
+        json.loads(command("report", "s.zarr", "-o", "p.html", "--json").out)["report"] == "p.html"
+    )
+    assert "never overwritten" in command("report", "s.zarr", "-o", "e.toml", code=2).err
+    for page in ("s-report.html", "p.html"):
+        assert "<!doctype html>" in Path(page).read_text(encoding="utf-8")
+
+
+def test_the_file_in_the_help_runs(capsys, run):
+    with pytest.raises(SystemExit, match="0"):
+        main(["run", "--help"])
+    text = capsys.readouterr().out.partition("an experiment file:")[2].partition("built-in")[0]
+    assert run(text)["counts"]["completed"] == 3

@@ -1,0 +1,190 @@
+"""What an ensemble runs, and how it averages."""
+
+import pickle
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import euclidean_gas as eg
+from euclidean_gas.ensembles import EnsembleError, ReplicaWarning
+from support.storing import assert_same_run
+
+CONFIG = eg.GasConfig.euclidean(d=2)
+BOWL = eg.objectives.Quadratic()
+TIGHT = eg.GasConfig.euclidean(d=1, low=-0.06, high=0.06)
+
+
+def test_each_replica_of_a_sweep_is_the_single_run_with_its_seed():
+    options = {"record": "states", "every": 4}
+    sweep = {"h": [0.02, 0.04], "n": [3, 40, 9]}
+    runs = eg.ensemble(CONFIG, BOWL, steps=10, seeds=[5, 2**100], sweep=sweep, **options)
+    assert runs.shape == (2, 3, 2)
+    for i, j, k in np.ndindex(runs.shape):
+        h, n, seed = sweep["h"][i], sweep["n"][j], runs.seeds[k]
+        single = eg.Swarm(CONFIG.replace(h=h), BOWL, n=n, seed=seed).run(10, **options)
+        assert_same_run(runs.trace(seed, n=n, h=h), single)
+        assert_same_run(runs.sel(n=n).sel(h=h).trace(seed), single)
+        assert_array_equal(runs.summary["cloned"][i, j, k], single.summary["cloned"])
+
+
+def test_starts_are_independent_common_or_given_for_each_seed():
+    def starts(**given):
+        runs = eg.ensemble(CONFIG, BOWL, steps=1, seeds=3, record="states", **given)
+        return [runs.collect(lambda t, f=f: getattr(t, f)[0]) for f in ("x", "v", "alive")]
+
+    x = np.random.default_rng(0).uniform(-1, 1, (3, 5, 2))
+    alive = np.eye(3, 5) == 0
+    assert len(np.unique(starts(n=5)[0])) == x.size
+    assert_array_equal(starts(x=x[0])[0], [x[0]] * 3)
+    for found, given in zip(starts(x=x, v=-x, alive=alive), (x, -x, alive), strict=True):
+        assert_array_equal(found, given)
+
+
+def test_an_axis_may_move_several_settings_or_name_its_values():
+    boxes = [{"low": -1, "high": 1}, {"low": -3, "high": [3, 4]}]
+    forces = {"none": eg.objectives.Flat(), "bowl": BOWL}
+    runs = eg.ensemble(
+        CONFIG, BOWL, n=8, steps=5, seeds=1, sweep={"box": boxes, "potential": forces}
+    )
+    assert runs.sweep == {
+        "box": ("low=-1, high=1", "low=-3, high=[3, 4]"),
+        "potential": ("none", "bowl"),
+    }
+    config = CONFIG.replace(**boxes[1])
+    single = eg.Swarm(config, BOWL, n=8, seed=0, potential=forces["none"]).run(5)
+    assert_same_run(runs.trace(0, box=boxes[1], potential="none"), single)
+    assert runs.sel(box=boxes[1]).config == config
+    assert [group.shape for _, group in runs.groups()] == [(1,)] * 4
+
+
+def test_a_sweep_over_dimensions_pads_the_positions():
+    runs = eg.ensemble(CONFIG, BOWL, n=8, steps=3, seeds=2, sweep={"d": np.array([1, 3])})
+    assert_array_equal(runs.mean("output_position_mean").count[:, -1], [[2, 0, 0], [2, 2, 2]])
+
+
+def test_means_and_standard_errors_are_those_of_the_single_runs():
+    runs = eg.ensemble(CONFIG, BOWL, n=16, steps=12, seeds=7)
+    singles = [eg.Swarm(CONFIG, BOWL, n=16, seed=seed).run(12) for seed in range(7)]
+    values = np.array([trace.summary["output_position_mean"] for trace in singles])
+    for of in ("output_position_mean", lambda trace: trace.summary["output_position_mean"]):
+        average = runs.mean(of)
+        assert_allclose(average.value, values.mean(axis=0))
+        assert_allclose(average.stderr, values.std(axis=0, ddof=1) / np.sqrt(7))
+        assert_array_equal(average.count, np.full((12, 2), 7))
+        assert_array_equal(average.extinct, np.zeros((12, 2)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_extinct_replicas_are_counted():
+    runs = eg.ensemble(TIGHT, BOWL, n=4, steps=30, seeds=40)
+    alive = np.zeros((40, 30))
+    for seed in range(40):
+        column = eg.Swarm(TIGHT, BOWL, n=4, seed=seed).run(30).summary["output_alive"]
+        alive[seed, : len(column)] = column
+    dead = (alive == 0).sum(axis=0)
+    assert 0 < dead[-1] == runs.counts["extinct"] < 40
+
+    walkers, energy = runs.mean("output_alive"), runs.mean("output_kinetic_energy")
+    assert_allclose(walkers.value, alive.mean(axis=0))
+    assert_array_equal(walkers.count, 40)
+    assert_array_equal(energy.count, 40 - dead)
+    assert_array_equal(energy.extinct, dead)
+    assert_allclose(runs.survival.value, 1 - dead / 40)
+    assert runs.mean(len).extinct == dead[-1]
+    with pytest.raises(ValueError, match="one shape for all replicas"):
+        runs.mean(lambda trace: trace.summary["cloned"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_steps_one_seed_and_a_dead_start():
+    assert eg.ensemble(CONFIG, BOWL, n=4, steps=0, seeds=2).mean("cloned").value.shape == (0,)
+    assert np.isnan(eg.ensemble(CONFIG, BOWL, n=4, steps=2, seeds=1).mean("cloned").stderr).all()
+    dead = eg.ensemble(CONFIG, BOWL, n=2, alive=[0, 0], steps=2, seeds=2)
+    assert_array_equal(dead.survival.value, [0, 0])
+    assert_array_equal(dead.mean("output_alive").value, [0, 0])
+    assert np.isnan(dead.mean("input_mean_objective").value).all()
+
+
+def picky(x):
+    if x[0, 0] > 0.9:
+        raise ZeroDivisionError("too far")
+    return (x**2).sum(axis=1)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_failure_loses_no_other_replica(workers):
+    objective = eg.Objective(picky, lambda x: 2 * x, batched=True)
+    x, v = np.zeros((3, 1, 2)), np.zeros((3, 1, 2))
+    x[1, 0, 0], v[1, 0, 0] = 0.8, 2.0
+    with pytest.warns(ReplicaWarning, match="1 of 3 .* seed=1: ZeroDivisionError: too far"):
+        runs = eg.ensemble(CONFIG, objective, x=x, v=v, steps=6, seeds=3, workers=workers)
+    assert runs.status.tolist() == ["completed", "failed", "completed"]
+    failed = runs.replicas[1]
+    assert "in picky" in failed.traceback
+    assert 0 < len(failed.trace) < 6
+    assert_array_equal(runs.mean("cloned").count, 2 + (np.arange(6) < len(failed.trace)))
+    assert_array_equal(runs.survival.value, 1)
+    assert runs.mean(len)[::2] == (6, 2)
+
+
+def test_failure_of_all_is_an_error():
+    with pytest.raises(EnsembleError, match=r"2 of 2 replicas failed.*too far") as caught:
+        eg.ensemble(CONFIG, eg.Objective(picky, "numeric", True), x=[[1, 1]], steps=3, seeds=2)
+    assert caught.value.partial_ensemble.counts["failed"] == 2
+
+
+def test_xarray_has_the_labels():
+    sweep = {"collision": ["copy", "component"], "velocity_cap": [1, np.inf]}
+    runs = eg.ensemble(CONFIG, BOWL, n=8, steps=4, seeds=[3, 9], sweep=sweep)
+    data = pickle.loads(pickle.dumps(runs)).to_xarray()
+    assert data.output_position_mean.dims == ("collision", "velocity_cap", "seed", "step", "dim")
+    labels = {"collision": "copy", "velocity_cap": np.inf}
+    assert_array_equal(data.cloned.sel(seed=9, **labels), runs.trace(9, **labels).summary["cloned"])
+    assert (data.status == "completed").all()
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"seeds": None, "seed": 3}, "give seeds, and not seed"),
+        ({"seeds": 0}, "seeds must be at least 1"),
+        ({"seeds": []}, "seeds must have from 1"),
+        ({"seeds": 10**15}, "seeds must have from 1 to 1,000,000"),
+        ({"seeds": [1, 2, 1]}, "got 1 twice"),
+        ({"seeds": [0.5]}, "each of seeds must be an integer"),
+        ({"seeds": 1001, "sweep": {"n": range(1, 1001)}}, "at most 1,000,000 replicas"),
+        ({"sweep": [1]}, "sweep must be a dictionary"),
+        ({"sweep": {"h": 0.1}}, r"sweep\['h'\] must be a list"),
+        ({"sweep": {"h": [0.1, 0.1]}}, "0.1 twice"),
+        ({"sweep": {"h": [0.1, -1]}}, "at h=-1: h must be positive"),
+        ({"sweep": {"jiter": [1]}}, "did you mean 'jitter'"),
+        ({"sweep": {"seed": [1]}}, "give the seeds as seeds"),
+        ({"sweep": {"h": [1], "pace": [{"h": 2}]}}, "set h on one axis"),
+        ({"n": None}, "give either n"),
+        ({"n": None, "x": np.zeros((3, 4, 2))}, "one start for each of the 2 seeds"),
+        ({"n": None, "x": [[[0, 0]], [[0, 9]]]}, "at seed=1: .*box"),
+        ({"executor": "dask"}, "executor must be a concurrent.futures.Executor"),
+        ({"workers": 0}, "workers must be at least 1"),
+        ({"record": "all"}, "record must be"),
+        ({"seeds": 10**4, "n": 10**5, "steps": 100, "record": "states"}, "10000 replicas.*store="),
+    ],
+)
+def test_mistakes_are_refused_before_anything_runs(given, message):
+    objective = eg.Objective(lambda x: time.sleep(60), "numeric")
+    with pytest.raises((TypeError, ValueError, MemoryError), match=message):
+        eg.ensemble(CONFIG, objective, **{"n": 4, "steps": 1, "seeds": 2} | given)
+
+
+def test_wrong_labels_are_answered_with_the_right_ones():
+    runs = eg.ensemble(CONFIG, BOWL, n=4, steps=1, seeds=2, sweep={"h": [0.1, 0.2]})
+    with pytest.raises(ValueError, match=r"one of \(0.1, 0.2\), got 0.3"):
+        runs.sel(h=0.3)
+    assert runs.sel(h=0.3 - 0.1).config.h == 0.2
+    with pytest.raises(ValueError, match="its axes are h"):
+        runs.sel(n=4)
+    with pytest.raises(TypeError, match="give h="):
+        runs.trace(0)
+    with pytest.raises(ValueError, match="output_alive"):
+        runs.mean("alive")

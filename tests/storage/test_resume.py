@@ -1,0 +1,435 @@
+"""Whatever breaks a stored run, what was committed opens, and resuming ends on the same bits."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import euclidean_gas as eg
+from euclidean_gas import _core, storage
+from euclidean_gas.storage import BusyError, MismatchError, StoreError
+from euclidean_gas.storage import _chunks as chunks
+from euclidean_gas.storage import _recorder as recorder
+from support import FIXTURES
+from support.storing import (
+    BOWL,
+    LEVELS,
+    assert_same_bits,
+    assert_same_run,
+    bowl,
+    contents,
+    make_swarm,
+    stop_at,
+)
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+HISTORY = {"collision": "copy", "donor_history": 2}
+#: What `commit_often` does, for another process.
+PRELUDE = f"""
+import os, signal, sys
+sys.path.insert(0, {str(FIXTURES.parent)!r})
+import euclidean_gas as eg
+from euclidean_gas.storage import _chunks as chunks, _recorder as recorder
+from support.storing import make_swarm
+chunks._CHUNK_BYTES, recorder._SECONDS_BETWEEN_COMMITS, recorder._SHARE_OF_TIME = 4000, 0, 1
+"""
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """In memory where there is such a place: a disk takes milliseconds to replace each file."""
+    with TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else tmp_path) as name:
+        yield Path(name)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.zarr"
+
+
+@pytest.fixture(params=["at once", "in the background"])
+def writing(request, monkeypatch):
+    if request.param == "in the background":
+        monkeypatch.setattr(recorder, "_NUMBERS_WORTH_A_THREAD", 0)
+
+
+@pytest.fixture
+def commit_often(monkeypatch):
+    monkeypatch.setattr(chunks, "_CHUNK_BYTES", 4000)
+    monkeypatch.setattr(recorder, "_SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr(recorder, "_SHARE_OF_TIME", 1)
+
+
+def start(code, path):
+    command = [sys.executable, "-c", PRELUDE + code]
+    return subprocess.Popen(command, cwd=path.parent, stdout=subprocess.PIPE, text=True)
+
+
+def assert_beginning(path, expected):
+    """The store holds a beginning of the run. Returns its number of steps."""
+    found = eg.load(path)
+    for name, values in expected.summary.items():
+        assert_same_bits(found.summary[name], values[: len(found)], name)
+    if found.record != "summary":
+        regular = np.isin(found.steps, expected.steps).sum()
+        assert regular == (expected.steps <= len(found)).sum()
+        assert_same_bits(found.x[:regular], expected.x[:regular])
+    return len(found)
+
+
+@pytest.mark.parametrize("record", LEVELS)
+@pytest.mark.parametrize("fields", [{}, HISTORY], ids=["canonical", "history"])
+def test_a_run_stopped_again_and_again_ends_like_an_unbroken_one(path, writing, record, fields):
+    swarms = make_swarm(**fields), make_swarm(**fields)
+    for swarm in swarms:
+        swarm.run(2)
+    options = {"record": record, "every": 4, "metadata": {"a": 1}}
+    expected = swarms[0].run(14, **options)
+    swarms[1].run(14, store=path, callback=stop_at(5), **options)
+    for step in (6, 9, 16):
+        assert eg.resume(path, callback=stop_at(step)).summary["step"][-1] == step
+    assert_same_run(eg.resume(path, threads=1), expected)
+    assert sorted(os.listdir(path / "checkpoint")) == [
+        "16.npz",
+        "euclidean-gas.lock",
+        "header.json",
+        "zarr.json",
+    ]
+
+
+@pytest.mark.parametrize("n", [5, 20_000])
+def test_a_stopped_trace_keeps_its_last_state_when_the_store_moves_on(path, n):
+    options = {"record": "states", "every": 4, "callback": stop_at(6)}
+    stopped = make_swarm(n).run(12, store=path, **options)
+    assert list(eg.resume(path).steps) == [0, 4, 8, 12]
+    expected = make_swarm(n).run(12, **options)
+    assert_same_run(stopped, expected)
+    xr.testing.assert_identical(stopped.to_xarray(), expected.to_xarray())
+
+
+def test_a_run_that_dies_out_keeps_its_last_state_when_resumed(path):
+    fields, options = {"n": 3, "low": -0.02, "high": 0.02}, {"record": "full", "every": 50}
+    expected = make_swarm(**fields).run(100, **options)
+    with pytest.raises(ZeroDivisionError):
+        make_swarm(**fields).run(100, store=path, callback=lambda s: 1 / (not s.extinct), **options)
+    assert (eg.load(path).status, expected.status) == ("interrupted", "extinct")
+    assert_same_run(eg.resume(path), expected)
+
+
+def test_resuming_a_finished_run_says_so_and_changes_nothing(path, capsys):
+    expected = make_swarm(objective=bowl()).run(5, store=path)
+    before = contents(path)
+    assert_same_run(eg.resume(path), expected)
+    assert "already finished: completed after 5 steps" in capsys.readouterr().err
+    assert contents(path) == before
+    with pytest.raises(MismatchError):
+        eg.resume(path, bowl(scale=2))
+
+
+@posix
+@pytest.mark.parametrize(("record", "every"), [("summary", 1), ("states", 3), ("full", 40)])
+def test_a_run_survives_being_killed_at_any_time(path, record, every):
+    options = {"steps": 600, "record": record, "every": every}
+    expected = make_swarm(**HISTORY).run(**options)
+    # The pause keeps the run from ending before its kills, on however quick a machine.
+    code = f"""
+import time
+recorder._NUMBERS_WORTH_A_THREAD = 500
+pause = lambda swarm: time.sleep(0.002)
+print(flush=True)
+if os.path.exists("run.zarr"):
+    eg.resume("run.zarr", callback=pause)
+else:
+    make_swarm(**{HISTORY}).run(store="run.zarr", callback=pause, **{options})
+"""
+    reached = [0]
+    for delay in np.random.default_rng(every).uniform(0, 0.05, 4):
+        with start(code, path) as child:
+            child.stdout.readline()
+            while child.poll() is None and not (path.exists() and len(eg.load(path)) > reached[-1]):
+                time.sleep(0.002)
+            time.sleep(delay)
+            child.kill()
+        assert child.returncode == -signal.SIGKILL
+        reached.append(assert_beginning(path, expected))
+        assert reached[-1] > reached[-2]
+        assert xr.open_zarr(path, chunks=None).load().sizes["summary_step"] == reached[-1]
+    assert_same_run(eg.resume(path), expected)
+
+
+@posix
+def test_a_run_survives_being_killed_before_each_change_to_its_directory(path):
+    code = """
+import itertools, time
+def run(path, fatal):
+    changes = itertools.count()
+    def audit(event, _):
+        if event in ("os.rename", "os.remove", "os.mkdir") and next(changes) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+    sys.addaudithook(audit)
+    make_swarm().run(8, record="states", every=2, store=path, callback=lambda s: s.steps_taken == 3)
+    eg.resume(path)
+import google_crc32c, zipfile
+recorder._SECONDS_BETWEEN_COMMITS = 60
+for fatal in itertools.count():
+    if not os.fork():
+        run(f"{fatal}.zarr", fatal)
+        os._exit(0)
+    if os.wait()[1] != signal.SIGKILL:
+        break
+print(fatal)
+"""
+    with start(code, path) as child:
+        kills = int(child.stdout.read())
+    expected, reached = make_swarm().run(8, record="states", every=2), set()
+    for store in path.parent.glob("[0-9]*.zarr"):
+        reached.add(assert_beginning(store, expected))
+        assert_same_run(eg.resume(store), expected)
+    assert kills > 50
+    assert reached == {0, 3, 8}
+
+
+@posix
+@pytest.mark.parametrize("step", [0, 8, 20])
+def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, step):
+    import resource
+
+    options, limits = {"record": "states", "every": 2}, resource.getrlimit(resource.RLIMIT_FSIZE)
+    expected, swarm = make_swarm(100).run(20, **options), make_swarm(100)
+
+    def fill(done):
+        if done >= step:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+
+    try:
+        with pytest.raises(OSError, match=os.strerror(errno.EFBIG)):
+            swarm.run(20, store=path, progress=fill, **options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert assert_beginning(path, expected) == len(swarm.partial_trace) <= step
+    assert not list(path.rglob("*.tmp"))
+    assert_same_run(eg.resume(path), expected)
+
+
+def test_a_run_survives_a_full_file_system(path, tmp_path):
+    (tmp_path / "small").mkdir()
+    code = """
+import errno, shutil
+try:
+    make_swarm(300).run(400, record="states", store="small/run.zarr")
+except OSError as error:
+    print(errno.errorcode[error.errno])
+shutil.copytree("small/run.zarr", "run.zarr")
+"""
+    # The mount exists only for this child, and ends with it.
+    mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=2m none small && "$@"', "sh"]
+    run = partial(subprocess.run, cwd=tmp_path, capture_output=True, text=True)
+    if not shutil.which("unshare") or run([*mount, "true"]).returncode:
+        pytest.skip("needs a private mount namespace")
+    assert run([*mount, sys.executable, "-c", PRELUDE + code], check=True).stdout == "ENOSPC\n"
+    expected = make_swarm(300).run(400, record="states")
+    assert 0 < assert_beginning(path, expected) < 400
+    assert_same_run(eg.resume(path), expected)
+
+
+def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, monkeypatch):
+    calls = itertools.count()
+
+    def flush(_):
+        if next(calls) == 0:
+            raise OSError(errno.EIO, "lost")
+
+    monkeypatch.setattr(os, "fsync", flush)
+    monkeypatch.setattr(recorder, "_SECONDS_WORTH_FLUSHING", 0)
+    with pytest.raises(OSError, match="lost"):
+        make_swarm().run(30, record="states", store=path)
+    assert len(eg.load(path)) == 0
+    assert_same_run(eg.resume(path), make_swarm().run(30, record="states"))
+
+
+@pytest.mark.parametrize("record", ["states", "full"])
+def test_a_run_survives_ctrl_c_wherever_it_lands(path, interrupt, monkeypatch, writing, record):
+    monkeypatch.setattr(chunks, "_CHUNK_BYTES", 20_000)
+    options = {"record": record, "every": 2}
+    make_swarm().run(10**4, store=path, callback=stop_at(1), **options)
+
+    def go_on(timers):
+        # The clock starts once the steps do.
+        eg.resume(
+            path, progress=lambda _: timers and signal.setitimer(signal.ITIMER_REAL, timers.pop())
+        )
+        pytest.fail("the interrupt was lost")
+
+    for seconds in np.linspace(1e-4, 2e-3, 25):
+        interrupt(partial(go_on, [seconds]), 60)
+    last = stop_at(len(eg.load(path)) + 1)
+    found = eg.resume(path, callback=last)
+    assert len(found) > 5
+    expected = make_swarm().run(len(found), callback=last, **options)
+    assert_same_bits(found.x, expected.x)
+    assert_same_bits(found.summary["cloned"], expected.summary["cloned"])
+    if record == "full":
+        for step, other in zip(found, expected, strict=False):
+            assert_same_bits(step.rotations, other.rotations)
+
+
+def test_a_failing_objective_loses_no_step(path):
+    calls = itertools.count()
+
+    def value(x):
+        return (x**2).sum(axis=1) if next(calls) < 8 else 1 / 0
+
+    swarm = make_swarm(objective=eg.Objective(value, lambda x: 2 * x, batched=True))
+    with pytest.raises(ZeroDivisionError):
+        swarm.run(12, record="full", store=path)
+    assert len(swarm.partial_trace) == len(eg.load(path)) == swarm.steps_taken > 5
+    assert_same_bits(
+        eg.resume(path, bowl()).x, make_swarm(objective=bowl()).run(12, record="full").x
+    )
+
+
+def test_a_batched_function_is_probed_with_all_rows(path):
+    shapes = set()
+
+    def noting(function):
+        return lambda x, *v: shapes.add(x.shape) or function(x)
+
+    objective = eg.Objective(noting(lambda x: x[:, 0]), noting(np.ones_like), batched=True)
+    force = noting(np.zeros_like)
+    make_swarm(objective=objective, extra_force=force).run(4, store=path, callback=stop_at(2))
+    assert eg.resume(path, objective, extra_force=force).finished
+    assert shapes == {(20, 2)}
+
+
+def drag(x, v):
+    return -v
+
+
+OWN = {"objective": bowl(), "potential": bowl(pull=3), "extra_force": drag}
+REFUSED = [
+    ({}, {"config": eg.GasConfig(2, h=0.05)}, "h was 0.04, and is 0.05"),
+    ({}, {"objective": eg.objectives.Quadratic()}, "objective.*was Quadratic.center=0.3"),
+    ({}, {"objective": bowl()}, "objective.*was Quadratic"),
+    ({}, {"potential": eg.objectives.Flat()}, "potential.*is Flat"),
+    ({}, {"extra_force": drag}, "extra_force.*was None"),
+    ({"objective": bowl()}, {"objective": BOWL}, "objective.*is Quadratic"),
+    ({"objective": bowl()}, {"objective": bowl(scale=1 + 1e-12)}, "objective.*its value was"),
+    ({"objective": bowl()}, {"objective": bowl(pull=1.001)}, "objective.*its gradient was"),
+    ({"objective": bowl()}, {"objective": lambda x: (x**2).sum()}, "objective.*no gradient"),
+    (OWN, OWN | {"potential": bowl()}, "potential.*its gradient was"),
+    (OWN, OWN | {"extra_force": lambda x, v: -2 * v}, "extra_force.*its force was"),
+]
+
+
+@pytest.mark.parametrize(("first", "second", "reason"), REFUSED)
+def test_other_settings_are_refused_with_the_reason(path, first, second, reason):
+    make_swarm(**first).run(6, store=path, callback=stop_at(3))
+    before = contents(path)
+    for go_on in (eg.resume, storage.check):
+        with pytest.raises(MismatchError, match=f"{reason}.*restore"):
+            go_on(path, **second)
+    assert contents(path) == before
+    assert_same_run(eg.resume(path, **first), make_swarm(**first).run(6))
+
+
+def test_an_edit_is_noticed_where_the_swarm_has_gone(path):
+    swarm = eg.Swarm(eg.GasConfig(2), bowl(), x=np.zeros((9, 2)), seed=1)
+    swarm.run(6, store=path, callback=stop_at(3))
+    with pytest.raises(MismatchError, match="value"):
+        eg.resume(path, bowl(scale=2))
+
+
+def test_functions_that_are_not_built_in_must_be_passed(path):
+    make_swarm(**OWN).run(6, store=path, callback=stop_at(3))
+    for role in OWN:
+        with pytest.raises(TypeError, match=f"pass it again as {role}="):
+            eg.resume(path, **OWN | {role: None})
+
+
+def test_other_random_streams_are_refused_but_can_be_restored(path, monkeypatch):
+    make_swarm().run(6, store=path, callback=stop_at(3))
+    monkeypatch.setattr(_core, "STREAM_VERSION", _core.STREAM_VERSION + 1)
+    with pytest.raises(MismatchError, match="random streams"):
+        eg.resume(path)
+    assert storage.restore(path).steps_taken == 3
+
+
+def test_restoring_prolongs_a_run_or_changes_it(path):
+    swarm = make_swarm(**HISTORY)
+    swarm.run(6, store=path)
+    changed = storage.restore(path, bowl(), config=eg.GasConfig(2, h=0.01), seed=1)
+    assert (changed.best, changed.seed, changed.config.h) == (None, 1, 0.01)
+    assert_same_bits(changed.x, swarm.x)
+    assert changed.run(2).summary["step"].tolist() == [7, 8]
+    assert_same_run(storage.restore(path).run(5, record="states"), swarm.run(5, record="states"))
+    with pytest.raises(ValueError, match="d = 2"):
+        storage.restore(path, config=eg.GasConfig(3))
+
+
+def test_a_saved_trace_has_nothing_to_resume_from(path):
+    make_swarm().run(6, callback=stop_at(3)).save(path)
+    with pytest.raises(StoreError, match="no checkpoint"):
+        eg.resume(path)
+
+
+def test_a_second_writer_is_refused_and_readers_are_not(path):
+    code = """
+try:
+    eg.resume("run.zarr")
+except eg.storage.BusyError:
+    print("busy")
+"""
+
+    def intrude(_):
+        for write in (eg.resume, lambda p: make_swarm().run(1, store=p, overwrite=True)):
+            with pytest.raises(BusyError, match="another run is writing"):
+                write(path)
+        with start(code, path) as child:
+            assert child.stdout.read() == "busy\n"
+        assert eg.load(path).status == "interrupted"
+        assert storage.restore(path).n == 20
+
+    assert_same_run(make_swarm().run(1, store=path, callback=intrude), make_swarm().run(1))
+
+
+def test_one_of_several_runs_gets_a_new_path(path):
+    with ThreadPoolExecutor(4) as pool:
+        runs = [pool.submit(make_swarm(seed=seed).run, 3, store=path) for seed in range(4)]
+    (winner,) = (run.result() for run in runs if not run.exception())
+    assert all(isinstance(run.exception(), BusyError | FileExistsError | None) for run in runs)
+    assert_same_run(eg.load(path), make_swarm(seed=winner.seed).run(3))
+    assert list(path.parent.iterdir()) == [path]
+
+
+@posix
+def test_a_forked_worker_does_not_keep_the_lock_of_a_killed_run(path):
+    code = """
+def fork_and_die(swarm):
+    if os.fork():
+        os.kill(os.getpid(), signal.SIGKILL)
+    print(flush=True)
+    while not os.path.exists("done"):
+        time.sleep(0.01)
+    os._exit(0)
+import time
+make_swarm().run(5, store="run.zarr", callback=fork_and_die)
+"""
+    with start(code, path) as child:
+        try:
+            child.stdout.readline(), child.wait()
+            assert_same_run(eg.resume(path), make_swarm().run(5))
+        finally:
+            path.with_name("done").touch()

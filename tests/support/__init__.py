@@ -1,0 +1,6 @@
+"""What the tests share. No test file imports another."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
