@@ -7,8 +7,9 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from loky import cpu_count as cores
+
 import euclidean_gas as eg
-from euclidean_gas._util.processes import cores
 from timing import duration, race, table
 
 CONFIG = eg.GasConfig.euclidean(d=2)

@@ -25,6 +25,7 @@ _LAZY = {
     "Ensemble": "ensembles",
     "Optimizer": "optimize",
     "WalkerLaws": "laws",
+    "WorkerError": "_util.processes",
     "ensemble": "ensembles",
     "estimates": "estimates",
     "load": "storage",
@@ -38,6 +39,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from . import estimates, plot, storage
+    from ._util.processes import WorkerError
     from .ensembles import Ensemble, ensemble
     from .laws import WalkerLaws
     from .optimize import Optimizer, minimize, scipy_method
@@ -68,6 +70,7 @@ __all__ = [
     "Swarm",
     "Trace",
     "WalkerLaws",
+    "WorkerError",
     "__version__",
     "ensemble",
     "estimates",

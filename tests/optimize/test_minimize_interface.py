@@ -99,15 +99,13 @@ def test_a_compiled_function():
     assert_same(eg.minimize(scipy.LowLevelCallable(compiled), BOX, **SHORT), expected)
 
 
-def test_workers_are_other_processes_or_the_users_own():
-    assert eg.minimize(process_id, BOX, workers=2, maxfev=5).fun != os.getpid()
+def test_workers_are_other_processes_or_the_users_own(tmp_path):
+    eg.minimize(lambda x: (tmp_path / str(os.getpid())).touch() or 0, BOX, workers=2, maxfev=5)
+    assert {*os.listdir(tmp_path)} - {str(os.getpid())}
     with ThreadPoolExecutor(2) as pool:
         result = eg.minimize(valley, BOX, workers=pool.map, **SHORT)
+        assert_same(result, eg.minimize(valley, BOX, executor=pool, **SHORT))
     assert_same(result, eg.minimize(valley, BOX, **SHORT))
-
-
-def process_id(x):
-    return os.getpid()
 
 
 @pytest.mark.parametrize("options", [{}, {"batched": True}, {"workers": map}])
@@ -128,7 +126,7 @@ def test_an_exception_arrives_from_a_worker():
 
 @pytest.mark.parametrize("wrap", [lambda function: function, eg.Objective])
 @pytest.mark.parametrize("calls", [1, 3, 50, 51, 52])
-def test_ctrl_c_returns_the_best_point_even_within_a_batch(calls, wrap):
+def test_ctrl_c_is_raised_with_the_best_point_even_within_a_batch(calls, wrap):
     points = []
 
     def falling(x):
@@ -137,7 +135,9 @@ def test_ctrl_c_returns_the_best_point_even_within_a_batch(calls, wrap):
         points.append(x.copy())
         return -len(points)
 
-    result = eg.minimize(wrap(falling), BOX, rng=0)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        eg.minimize(wrap(falling), BOX, rng=0)
+    result = caught.value.partial_result
     assert (result.success, result.status, result.nfev, result.fun) == (False, 3, calls, -calls)
     assert_equal(result.x, points[-1])
 
@@ -149,11 +149,13 @@ def test_ctrl_c_from_a_terminal_stops_a_native_function_quietly(workers):
 import os, signal, threading, euclidean_gas as eg
 signal.signal(signal.SIGINT, signal.default_int_handler)
 timer = threading.Timer(0.05, os.killpg, (os.getpid(), signal.SIGINT))
-result = eg.minimize(
-    eg.objectives.Rastrigin(), {BOX}, maxfev=10**12, workers={workers},
-    callback=lambda xk: timer.ident or timer.start(),
-)
-print(result.status, result.nfev > 0)
+try:
+    eg.minimize(
+        eg.objectives.Rastrigin(), {BOX}, maxfev=10**12, workers={workers},
+        callback=lambda xk: timer.ident or timer.start(),
+    )
+except KeyboardInterrupt as interrupt:
+    print(interrupt.partial_result.status, interrupt.partial_result.nfev > 0)
 """
     command = [sys.executable, "-c", script]
     run = subprocess.run(

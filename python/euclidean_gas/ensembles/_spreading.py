@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
 
-from .._util.processes import cores
+from .._util.processes import worker_count
 from ._pools import Batch, Board, Pool, UnfaithfulError, local_pool
 from ._replica import Job, Listener, Outcome, run_batch
 
@@ -27,7 +27,7 @@ class Spread:
         if executor is not None:
             batches = _batches(jobs, workers or _ASSUMED_WORKERS)
             return self._persist(partial(Pool, executor, jobs, 1), list(batches))
-        available = workers or cores()
+        available = workers or worker_count(-1)
         workers = min(available, len(jobs))
         if workers > 1 and (kind := local_pool(jobs)):
             pool = partial(kind, jobs, available // workers, workers, self._board)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Callable
+from concurrent.futures import Executor
 from typing import Any, Never
 
 import numpy as np
@@ -48,6 +49,7 @@ def minimize(
     batched: bool = False,
     vectorized: bool = False,
     workers: Any = 1,
+    executor: Executor | None = None,
     progress: bool = False,
     seed: Any = None,
     **refused: Never,
@@ -83,8 +85,10 @@ def minimize(
         Whether `fun` takes many points: as the rows of an (N, d) array, or as the columns of a
         (d, N) array. N varies.
     workers
-        The number of processes that evaluate `fun`, -1 for all CPUs, or a function like `map`.
-        The result does not depend on it.
+        The number of fresh processes that evaluate `fun`, -1 for all cores, or a function like
+        `map`. With 1, `fun` is called in this thread. The result does not depend on it.
+    executor
+        Evaluates `fun` in place of those processes, and is left open.
     progress
         Whether to show a progress bar.
     **refused
@@ -94,7 +98,14 @@ def minimize(
     -------
     scipy.optimize.OptimizeResult
         `x` and `fun` of the best point ever evaluated, `success`, `status`, `message`, `nit`,
-        `nfev` and `njev`. Ctrl-C returns it too, with `success` False.
+        `nfev` and `njev`.
+
+    Raises
+    ------
+    KeyboardInterrupt
+        On Ctrl-C, with the result so far in its attribute ``partial_result``.
+    WorkerError
+        If `fun` cannot be sent to the workers, or gives other values there.
 
     Examples
     --------
@@ -120,7 +131,7 @@ def minimize(
     told = 0
     try:
         with (
-            spread(functions, workers) as evaluator,
+            spread(functions, workers, executor, search.ask()) as evaluator,
             Progress(search.budget, bool(progress), unit="point") as bar,
         ):
             while len(points := search.ask()):
@@ -134,9 +145,11 @@ def minimize(
                     bar.reach(told)
                 if stops is not None and stops():
                     return _search.result(search, "Callback")
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         # The interrupt may have come just after the search took the values.
-        return _search.result(search, "Interrupted", values if search.nfev == told else ())
+        untold = values if search.nfev == told else ()
+        vars(interrupt)["partial_result"] = _search.result(search, "Interrupted", untold)
+        raise
     return _search.result(search)
 
 

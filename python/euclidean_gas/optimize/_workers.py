@@ -1,26 +1,24 @@
-"""Spreads a batch of points over processes, or over the user's own `map`."""
+"""Spreads a batch of points over processes, an executor or the user's own `map`."""
 
 from __future__ import annotations
 
-import signal
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-from .._util.arrays import Floats, integer
-from .._util.processes import cores
+import numpy as np
+
+from .._util.arrays import Floats
+from .._util.processes import Courier, Processes, Reply, check_executor, worker_count
 from ._evaluation import Problem
 
 _Answer: TypeAlias = tuple[float, Floats | None] | StopIteration
 
-#: In a worker process, the problem. It is sent once, since `args` may be large.
-_problem: Problem
 
-
-def _answer(problem: Problem, gradient: bool, point: Floats) -> _Answer:
+def _answer(problem: Problem, point: Floats, *, gradient: bool) -> _Answer:
     values: list[float] = []
     points = point[None].copy()
     try:
@@ -34,23 +32,18 @@ def _answer(problem: Problem, gradient: bool, point: Floats) -> _Answer:
     return values[0], None
 
 
-def _start_worker(problem: Problem) -> None:
-    global _problem
-    _problem = problem
-    # Ctrl-C reaches the workers too, and only the parent has anything to save.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
-def _answer_in_worker(gradient: bool, point: Floats) -> _Answer:
-    return _answer(_problem, gradient, point)
+def _trial(point: Floats, problem: Problem) -> bytes:
+    values: list[float] = []
+    problem.evaluate(point[None].copy(), values)
+    return np.array(values).tobytes()
 
 
 @dataclass(frozen=True)
 class Mapped:
     """A `Problem` that is evaluated through a map, one point a task."""
 
-    map: Callable[..., Iterable[_Answer]]
-    task: Callable[[bool, Floats], _Answer]
+    map: Callable[..., Iterable[Reply]]
+    courier: Courier[Problem]
 
     def evaluate(self, points: Floats, values: list[float]) -> None:
         self._gather(False, points, values)
@@ -60,7 +53,8 @@ class Mapped:
 
     def _gather(self, gradient: bool, points: Floats, values: list[float]) -> Floats | None:
         derivatives = None
-        for answer in self.map(partial(self.task, gradient), list(points)):
+        task = self.courier.task(partial(_answer, gradient=gradient))
+        for answer in map(self.courier.accept, self.map(task, list(points))):
             if isinstance(answer, StopIteration):
                 raise answer
             value, derivatives = answer
@@ -70,29 +64,30 @@ class Mapped:
         return derivatives
 
 
+def _submit_all(
+    submit: Callable[..., Future[Reply]], task: Callable[..., Reply], points: list[Floats]
+) -> Iterator[Reply]:
+    futures = [submit(task, point) for point in points]
+    return (future.result() for future in futures)
+
+
 @contextmanager
-def spread(problem: Problem, workers: Any) -> Iterator[Problem | Mapped]:
-    """`problem`, evaluated as `workers` asks."""
+def spread(
+    problem: Problem, workers: Any, executor: Executor | None, first_points: Floats
+) -> Iterator[Problem | Mapped]:
+    """`problem`, evaluated where `workers` and `executor` ask."""
+    check_executor(executor)
+    trial = partial(_trial, first_points[0])
     if callable(workers):
-        yield Mapped(workers, partial(_answer, problem))
+        if executor is not None:
+            raise TypeError("give a map function as workers, or an executor, but not both")
+        yield Mapped(workers, Courier(problem, trial))
         return
-    count = integer("workers", workers, -1)
-    if count == 0:
-        raise ValueError("workers must be at least 1, -1 for all CPUs, or a map function, got 0")
-    if count == 1:
+    count = worker_count(workers)
+    if executor is not None:
+        yield Mapped(executor.map, Courier(problem, trial))
+    elif count == 1:
         yield problem
-        return
-    if count == -1:
-        count = cores()
-    pool = ProcessPoolExecutor(count, initializer=_start_worker, initargs=(problem,))
-
-    def map_in_pool(task: Callable[[Floats], _Answer], points: list[Floats]) -> Iterator[_Answer]:
-        # On an exception `pool.map` cancels its futures, and if Ctrl-C has also killed the workers
-        # then Python 3.11's pool trips over those with a traceback. Its own shutdown does not.
-        futures = [pool.submit(task, point) for point in points]
-        return (future.result() for future in futures)
-
-    try:
-        yield Mapped(map_in_pool, _answer_in_worker)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    else:
+        with Processes(problem, trial, count) as processes:
+            yield Mapped(partial(_submit_all, processes.submit), processes)
