@@ -11,46 +11,44 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import objectives
+from . import objectives, regions
 from ._core import STAGES, __version__
+from ._model.averages import ShortRunWarning, TimeAverage
 from ._model.config import GasConfig
 from ._model.objective import Objective
-from ._model.state import Best, State
+from ._model.state import Best, Frame, Snapshot, State
 from ._model.step_trace import Innovations, StepTrace
 from ._model.trace import NotRecordedError, Trace
 from ._run.swarm import Swarm
 
 # These load on first use, so that importing the package stays quick.
+_SUBPACKAGES = ("cli", "ensembles", "estimates", "laws", "optimize", "plot", "report", "storage")
 _LAZY = {
-    "Ensemble": "ensembles",
-    "Optimizer": "optimize",
-    "WalkerLaws": "laws",
-    "WorkerError": "_util.processes",
-    "ensemble": "ensembles",
-    "estimates": "estimates",
-    "load": "storage",
-    "minimize": "optimize",
-    "plot": "plot",
-    "restore": "storage",
-    "resume": "storage",
-    "scipy_method": "optimize",
-    "storage": "storage",
+    "_loading": ("load", "resume"),
+    "_util.processes": ("WorkerError",),
+    "ensembles": ("Average", "Ensemble", "EnsembleError", "Replica", "ReplicaWarning", "ensemble"),
+    "laws": ("Estimate", "WalkerLaws"),
+    "optimize": ("Optimizer", "minimize", "scipy_method"),
+    "storage": ("BusyError", "MismatchError", "StoreError", "restore"),
 }
 
 if TYPE_CHECKING:
-    from . import estimates, plot, storage
+    from . import cli, ensembles, estimates, laws, optimize, plot, report, storage
+    from ._loading import load, resume
     from ._util.processes import WorkerError
-    from .ensembles import Ensemble, ensemble
-    from .laws import WalkerLaws
+    from .ensembles import Average, Ensemble, EnsembleError, Replica, ReplicaWarning, ensemble
+    from .laws import Estimate, WalkerLaws
     from .optimize import Optimizer, minimize, scipy_method
-    from .storage import load, restore, resume
+    from .storage import BusyError, MismatchError, StoreError, restore
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = import_module(f".{_LAZY[name]}", __name__)
-        return module if _LAZY[name] == name else getattr(module, name)
+        if name in _SUBPACKAGES:
+            return import_module(f".{name}", __name__)
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(import_module(f".{module}", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__
@@ -58,26 +56,44 @@ else:
 
 __all__ = [
     "STAGES",
+    "Average",
     "Best",
+    "BusyError",
     "Ensemble",
+    "EnsembleError",
+    "Estimate",
+    "Frame",
     "GasConfig",
     "Innovations",
+    "MismatchError",
     "NotRecordedError",
     "Objective",
     "Optimizer",
+    "Replica",
+    "ReplicaWarning",
+    "ShortRunWarning",
+    "Snapshot",
     "State",
     "StepTrace",
+    "StoreError",
     "Swarm",
+    "TimeAverage",
     "Trace",
     "WalkerLaws",
     "WorkerError",
     "__version__",
+    "cli",
     "ensemble",
+    "ensembles",
     "estimates",
+    "laws",
     "load",
     "minimize",
     "objectives",
+    "optimize",
     "plot",
+    "regions",
+    "report",
     "restore",
     "resume",
     "scipy_method",

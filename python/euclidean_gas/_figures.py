@@ -13,7 +13,7 @@ from ._model.step_trace import StepTrace
 from ._model.trace import Trace
 from ._util.arrays import Floats, Ints
 from .ensembles import Ensemble
-from .ensembles._design import describe
+from .ensembles._outline import in_words
 
 Runs: TypeAlias = Trace | Ensemble
 
@@ -58,7 +58,7 @@ def groups(source: Runs) -> list[tuple[str, Runs]]:
         return [("", source)]
     if not isinstance(source, Ensemble):
         raise TypeError(f"source must be an eg.Trace or an eg.Ensemble, got {source!r}")
-    return [(describe(labels), group) for labels, group in source.groups()]
+    return [(in_words(labels), group) for labels, group in source.groups()]
 
 
 def curve_names(source: Runs) -> list[str]:
@@ -141,8 +141,8 @@ def donor_positions(step: StepTrace, rows: Ints) -> Floats:
     nowhere if it was refused.
     """
     donor, past = step.donor[rows], step.donor_frame[rows] > 0
-    x: Floats = step._field("input.x")[donor]
+    x: Floats = step.field("input.x")[donor]
     x[past | (donor < 0)] = np.nan
     if (landed := past & step.accepted[rows]).any():
-        x[landed] = step._field("clone.x")[rows[landed]]
+        x[landed] = step.field("clone.x")[rows[landed]]
     return x

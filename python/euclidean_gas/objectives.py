@@ -54,11 +54,11 @@ class Native(Objective):
 
     def _configure(self, **parameters: Any) -> None:
         self.parameters = {name: array.tolist() for name, array in parameters.items()}
-        self._function = _core.Function.native({self.name: self.parameters})
+        self.engine = _core.Function.native({self.name: self.parameters})
 
     def minimum(self, d: int) -> Minimum:
         """A global minimum in `d` dimensions."""
-        self._function.check(integer("d", d, 1))
+        self.engine.check(integer("d", d, 1))
         x = np.full(d, self._find_minimizer(), np.float64)
         return Minimum(x, self(x))
 
@@ -96,7 +96,7 @@ class Quadratic(Native):
                     f"{name} must be a number, or one for each axis, got shape {array.shape}"
                 )
         self._configure(**given)
-        self._function.check(max(array.size for array in given.values()))
+        self.engine.check(max(array.size for array in given.values()))
         self._minimizer = given["center"].copy()
         reach = float(np.abs(given["center"]).max(initial=0.0))
         self.domain = (-2.0 * max(reach, 1.0), 2.0 * max(reach, 1.0))

@@ -93,8 +93,10 @@ def test_extinct_replicas_are_counted():
     assert_array_equal(energy.extinct, dead)
     assert_allclose(runs.survival.value, 1 - dead / 40)
     assert runs.mean(len).extinct == dead[-1]
+    series = runs.mean(lambda trace: trace.summary["output_kinetic_energy"])
+    assert_array_equal(series[:3], energy[:3])
     with pytest.raises(ValueError, match="one shape for all replicas"):
-        runs.mean(lambda trace: trace.summary["cloned"])
+        runs.mean(lambda trace: np.zeros(1 + trace.seed % 2))
 
 
 @pytest.mark.filterwarnings("error")

@@ -58,6 +58,7 @@ MAY_BE_INFINITE = [
     "velocity_radius",
     "velocity_cap",
     "locality",
+    "clone_saturation",
 ]
 
 

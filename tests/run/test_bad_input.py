@@ -182,8 +182,8 @@ def test_a_non_finite_result_names_the_step_and_the_row(role, call, bad):
 @in_step_three
 @pytest.mark.parametrize(
     "spoil",
-    [lambda r: r[1:], lambda r: r[None].T, np.sum, lambda r: None, lambda r: r + 1j, lambda r: "1"],
-    ids=["short", "transposed", "scalar", "none", "complex", "text"],
+    [lambda r: r[1:], lambda r: r[None], np.sum, lambda r: None, lambda r: r + 1j, lambda r: "1"],
+    ids=["short", "nested", "scalar", "none", "complex", "text"],
 )
 def test_a_result_of_the_wrong_shape_or_type_names_the_callback(role, call, spoil):
     faulty = Faulty(role, call, spoil)

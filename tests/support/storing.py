@@ -41,7 +41,7 @@ def assert_same_run(found, expected):
     for step, other in zip(found, expected, strict=True) if expected.record == "full" else ():
         assert step.step == other.step
         for name in FIELDS:
-            assert_same_bits(step._field(name), other._field(name), name)
+            assert_same_bits(step.field(name), other.field(name), name)
 
 
 def contents(path):

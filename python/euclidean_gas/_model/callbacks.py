@@ -8,12 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from .._util.arrays import Floats, real_array, shaped
+from .._util.arrays import Floats, Marks, marks, real_array, shaped
 
 _SIGNATURES = {
     False: "int (int, double *, double *, void *)",
     True: "int (int, int, double *, double *, void *)",
 }
+
+
+def require_callable(name: str, function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"{name} must be callable, got {function!r}")
+
+
+def function_name(function: object) -> str:
+    """A name without an address, which would differ from one process to the next."""
+    if isinstance(function, str | None):
+        return str(function)
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 class Callback:
@@ -22,9 +34,8 @@ class Callback:
     It gives a number for each row, or with `vector` a row for each row.
     """
 
-    def __init__(self, name: str, function: Any, *, vector: bool, batched: bool) -> None:
-        if not callable(function):
-            raise TypeError(f"{name} must be callable, got {function!r}")
+    def __init__(self, name: str, function: Any, *, vector: bool, batched: bool = True) -> None:
+        require_callable(name, function)
         self.function: Callable[..., Any] = function
         self._result = f"the result of {name}"
         self._vector = vector
@@ -33,7 +44,10 @@ class Callback:
     def __call__(self, x: Floats, *more: Floats) -> Floats:
         shape = x.shape if self._vector else x.shape[:1]
         if self._batched:
-            return shaped(self._result, self.function(x, *more), shape)
+            result = real_array(self._result, self.function(x, *more))
+            # A model with one output gives a column.
+            is_column = not self._vector and result.shape == (*shape, 1)
+            return shaped(self._result, result[:, 0] if is_column else result, shape)
         function, out, row_shape = self.function, np.empty(shape), shape[1:]
         # Each result is copied at once, since the function may reuse its buffer.
         for i, point in enumerate(x):
@@ -48,11 +62,25 @@ class Callback:
 
     def _checked(self, result: object, shape: tuple[int, ...], d: int) -> Floats:
         array = real_array(self._result, result)
-        if array.shape != shape and not (d == 1 and array.shape in ((), (1,))):
+        if array.shape != shape and not (array.shape in ((), (1,)) and (d == 1 or not shape)):
             raise ValueError(
                 f"{self._result} must have shape {shape} for one point, got {array.shape}"
             )
         return array.reshape(shape)
+
+
+class Predicate:
+    """A Python function as a map from (N, d) arrays to N booleans."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, x: Floats) -> Marks:
+        result = self._function(x)
+        if type(result) is np.ndarray and result.dtype == np.bool_ and result.shape == (len(x),):
+            return np.ascontiguousarray(result)
+        array = real_array(name := "the result of valid", result)
+        return marks(name, array[:, 0] if array.shape == (len(x), 1) else array, len(x))
 
 
 def capsule(name: str, function: Any, *, batched: bool) -> object | None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._util.arrays import Floats, real_array
-from .callbacks import Callback, capsule
+from .._util.arrays import Floats, flag, points_of
+from .callbacks import Callback, capsule, function_name
 from .config import GasConfig
 
 GRADIENT_CHOICES = (
@@ -17,6 +16,14 @@ GRADIENT_CHOICES = (
     'eg.Objective(value, gradient="numeric"), or take the force from another function with '
     "potential=, such as potential=eg.objectives.Flat() for no force"
 )
+
+
+class Given(NamedTuple):
+    """The arguments of an `Objective`."""
+
+    value: Any
+    gradient: Any
+    batched: bool
 
 
 class Objective:
@@ -43,38 +50,40 @@ class Objective:
            [0., 6.]])
     """
 
-    _function: _core.Function
-    _numeric = False
     #: Whether `gradient` is available.
     has_gradient: bool = True
+    #: Whether it comes from differences.
+    is_numeric: bool = False
+    #: Whether evaluating it calls Python code, which a ready-made or compiled objective does not.
+    runs_python: bool = False
+    #: The arguments that it was made from. A ready-made objective has None.
+    given: Given | None = None
+    #: The engine's form of it, for the package's own use.
+    engine: _core.Function
 
     def __init__(self, value: Any, gradient: Any = None, batched: bool = False) -> None:
-        numeric = isinstance(gradient, str)
-        if numeric and gradient.lower() != "numeric":
+        self.is_numeric = isinstance(gradient, str)
+        if self.is_numeric and gradient.lower() != "numeric":
             raise ValueError(f'gradient must be a function, "numeric" or None, got {gradient!r}')
-        if not isinstance(batched, bool | np.bool_):
-            raise TypeError(f"batched must be True or False, got {batched!r}")
-        batched = bool(batched)
+        batched = flag("batched", batched)
 
         def routine(name: str, function: Any) -> object:
             compiled = capsule(name, function, batched=batched)
             return compiled or Callback(name, function, vector=name == "gradient", batched=batched)
 
-        self._arguments = (value, gradient, batched)
+        self.given = Given(value, gradient, batched)
         self.has_gradient = gradient is not None
-        self._numeric = numeric
-        exact = self.has_gradient and not numeric
+        exact = self.has_gradient and not self.is_numeric
         # The engine refers to these weakly.
         self._routines = routine("value", value), routine("gradient", gradient) if exact else None
-        self._function = _core.Function(*self._routines, batched)
-        if numeric:
-            self._function = self._function.with_numeric_gradient(None)
+        self.runs_python = any(isinstance(routine, Callback) for routine in self._routines)
+        self.engine = _core.Function(*self._routines, batched)
+        if self.is_numeric:
+            self.engine = self.engine.with_numeric_gradient(None)
 
-    def _function_for(self, config: GasConfig) -> _core.Function:
-        """The function as a swarm calls it: differences take their scale from its box."""
-        if self._numeric:
-            return self._function.with_numeric_gradient(config.to_dict())
-        return self._function
+    def engine_for(self, config: GasConfig) -> _core.Function:
+        """`engine` as a swarm calls it: differences take their scale from its box."""
+        return self.engine.with_numeric_gradient(config.engine) if self.is_numeric else self.engine
 
     def __call__(self, x: ArrayLike) -> Any:
         """U at a point of shape (d,), as a float, or at each point of an array (..., d)."""
@@ -90,14 +99,12 @@ class Objective:
         return self._evaluate(x, gradient=True)
 
     def _evaluate(self, x: ArrayLike, *, gradient: bool) -> Floats:
-        points = np.atleast_1d(real_array("x", x))
-        if points.shape[-1] == 0:
-            raise ValueError(f"x must have at least one coordinate, got shape {points.shape}")
-        result = self._function.evaluate(points.reshape(-1, points.shape[-1]), gradient)
+        points = points_of("x", x)
+        result = self.engine.evaluate(points.reshape(-1, points.shape[-1]), gradient)
         return result.reshape(points.shape if gradient else points.shape[:-1])
 
     def __getstate__(self) -> Any:
-        return self._arguments
+        return self.given and tuple(self.given)
 
     def __setstate__(self, state: Any) -> None:
         Objective.__init__(self, *state)
@@ -107,8 +114,9 @@ class Objective:
         return self
 
     def __repr__(self) -> str:
-        value, gradient = (getattr(f, "__name__", repr(f)) for f in self._arguments[:2])
-        return f"Objective({value}, gradient={gradient}, batched={self._arguments[2]})"
+        assert self.given is not None
+        value, gradient = map(function_name, self.given[:2])
+        return f"Objective({value}, gradient={gradient}, batched={self.given.batched})"
 
 
 def as_objective(name: str, function: Any) -> Objective:

@@ -46,6 +46,10 @@ class Rotations(Sequence[Floats]):
     def __iter__(self) -> Iterator[Floats]:
         return (self[c] for c in range(len(self)))
 
+    def between(self, start: int, stop: int) -> Floats:
+        """The matrices from `start` up to `stop`, as one array."""
+        return self._trace.rotations(start, stop)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self._trace.rotations(0, len(self)), dtype)
 
@@ -55,6 +59,13 @@ class Rotations(Sequence[Floats]):
 
     def __repr__(self) -> str:
         return f"<{len(self)} rotations of shape {self.shape[1:]}>"
+
+
+class RecordedJitter(np.ndarray[Any, np.dtype[np.float64]]):
+    """An array of ζ in which a row of zeros was never drawn. In any other array, 0 means 0."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False) -> Any:
+        return array[()] if scalar else np.asarray(array)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,6 +82,7 @@ class Innovations:
         The uniforms, in [0, 1), that are held against the probabilities of cloning.
     jitter, thermostat, diffusion : (N, d)
         The unscaled normals ζ, ξ_v and ξ_x. A recorded ζ is 0 for a row that did not clone.
+        If such a row clones in the replay, its ζ is drawn from the seed.
     rotations : (C, d, d)
         As in `StepTrace`.
     """
@@ -84,7 +96,7 @@ class Innovations:
     thermostat: Any = None
     diffusion: Any = None
 
-    def _arrays(self, n: int, d: int) -> dict[str, NDArray[Any]]:
+    def for_engine(self, n: int, d: int) -> dict[str, NDArray[Any]]:
         """The given draws as the engine takes them. It checks their values."""
 
         def convert(name: str, value: ArrayLike) -> NDArray[Any]:
@@ -97,7 +109,10 @@ class Innovations:
                 raise ValueError(f"rotations must have shape (C, {d}, {d}), got {matrices.shape}")
             return matrices
 
-        return {name: convert(name, value) for name, value in self._given().items()}
+        arrays = {name: convert(name, value) for name, value in self._given().items()}
+        if isinstance(self.jitter, RecordedJitter):
+            arrays["jitter_drawn"] = np.asarray(arrays["jitter"].any(axis=1))
+        return arrays
 
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -120,7 +135,7 @@ class _Field(Generic[_T]):
     @overload
     def __get__(self, trace: StepTrace, owner: type) -> _T: ...
     def __get__(self, trace: StepTrace | None, owner: type) -> Any:
-        return self if trace is None else trace._field(self._name)
+        return self if trace is None else trace.field(self._name)
 
     def __set__(self, trace: StepTrace, value: object) -> None:
         raise AttributeError(f"{self._name} is read-only")
@@ -162,13 +177,16 @@ class StepTrace:
         self._fetched: dict[str, Any] = {}
 
     @classmethod
-    def _from_engine(cls, trace: _core.StepTrace, d: int) -> Self:
+    def from_engine(cls, trace: _core.StepTrace, d: int) -> Self:
+        """Wraps the engine's form of it, for the package's own use."""
+
         def source(name: str) -> Any:
             return Rotations(trace, d) if name == "rotations" else trace.field(name)
 
         return cls(trace.step, source)
 
-    def _field(self, name: str) -> Any:
+    def field(self, name: str) -> Any:
+        """An array by its name, such as ``"fitness"``, ``"gate"`` or ``"B1.v"``, and no other."""
         if name not in self._fetched:
             value = self._source(name)
             self._fetched[name] = read_only(value) if isinstance(value, np.ndarray) else value
@@ -178,7 +196,7 @@ class StepTrace:
     def stages(self) -> dict[str, State]:
         """The walkers after each of `eg.STAGES`, by name."""
         return {
-            stage: State(*(self._field(f"{stage}.{part}") for part in _PARTS))
+            stage: State(*(self.field(f"{stage}.{part}") for part in _PARTS))
             for stage in _core.STAGES
         }
 
@@ -189,12 +207,18 @@ class StepTrace:
         return read_only(np.column_stack([recipients, self.donor[recipients]]))
 
     @cached_property
+    def parent(self) -> Ints:
+        """(N,) The row that each row descends from: its donor if it cloned, or else itself."""
+        return read_only(np.where(self.accepted, self.donor, np.arange(len(self.donor))))
+
+    @cached_property
     def innovations(self) -> Innovations:
         """Everything that the step drew."""
-        return Innovations(**{name: self._field(name) for name in _DRAWS})
+        draws = {name: self.field(name) for name in _DRAWS}
+        return Innovations(**draws | {"jitter": draws["jitter"].view(RecordedJitter)})
 
     def __getstate__(self) -> tuple[int, dict[str, Any]]:
-        return self.step, {name: self._field(name) for name in FIELDS}
+        return self.step, {name: self.field(name) for name in FIELDS}
 
     def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
         StepTrace.__init__(self, state[0], state[1].__getitem__)
@@ -208,7 +232,7 @@ class StepTrace:
     def __repr__(self) -> str:
         return (
             f"<StepTrace of step {self.step}: {len(self.accepted)} walkers, "
-            f"{self.accepted.sum()} cloned, {self._field('terminal.alive').sum()} alive after it>"
+            f"{self.accepted.sum()} cloned, {self.field('terminal.alive').sum()} alive after it>"
         )
 
 

@@ -5,23 +5,37 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
-from .._util.arrays import Floats, Ints, Marks
+from .._util.arrays import Floats, Ints, Marks, integer, read_only
+from .._util.extras import require
+from . import upward
+from .averages import TimeAverage, time_average
 from .config import GasConfig
 from .state import Best
 from .step_trace import StepTrace
 
 if TYPE_CHECKING:
+    import pandas
     import xarray
-
-    from ..storage._reading import Source
 
 Level: TypeAlias = Literal["summary", "states", "full"]
 Status: TypeAlias = Literal["completed", "extinct", "stopped", "interrupted"]
+
+#: The figures of `Trace.summary`, with their types.
+SUMMARY = {
+    **dict.fromkeys(("step", "cloned", "revived", "components", "largest_component"), "int64"),
+    **dict.fromkeys(("input_best_objective", "input_mean_objective"), "float64"),
+    "output_alive": "int64",
+    "output_position_mean": "float64",
+    **dict.fromkeys(("output_position_variance", "output_kinetic_energy"), "float64"),
+}
 
 
 class NotRecordedError(LookupError, AttributeError):
@@ -29,28 +43,43 @@ class NotRecordedError(LookupError, AttributeError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Recorded:
+    """The arrays of a run, in memory or still on disk. Read them through `Trace`."""
+
+    summary: Mapping[str, Any] = field(default_factory=dict)
+    #: `steps` if states or observables were kept, and `x`, `v` and `alive` if states were.
+    states: Mapping[str, Any] = field(default_factory=dict)
+    observed: Mapping[str, Any] = field(default_factory=dict)
+    #: The recorded steps, by their position in the run.
+    step_traces: Mapping[int, StepTrace] = field(default_factory=dict)
+    schedule: Mapping[str, Any] = field(default_factory=dict)
+    #: The store that they are read from, and there the arrays that hold the recorded steps.
+    path: Path | None = None
+    step_arrays: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
     """The record of a run. ``len(trace)`` is its number of steps, ``trace[k]`` a `StepTrace`.
 
     Attributes
     ----------
     config, seed
-        Those of the swarm.
+        Those of the swarm. The `schedule` overrides some fields of `config`.
     version
         The version of the package that ran it.
     status
         ``"completed"``, ``"extinct"``, ``"stopped"`` by the callback, or ``"interrupted"``.
     record, every
         What was recorded, and at every how many steps.
-    summary
-        Named arrays with one entry a step. ``docs/traces.md`` lists them.
     n, best
         The swarm's number of walkers, and its best point when the run ended.
     planned
         The range from the swarm's `steps_taken` at the start to that at the planned end.
     functions
         A description of the ``"objective"``, and of the ``"potential"`` and the ``"extra_force"``
-        or `None`. Each has a ``"text"``, and a built-in one its ``"name"`` and ``"parameters"``.
+        or `None`, and of ``"valid"`` and ``"fitness"`` if they were given. Each has a ``"text"``,
+        and a built-in one its ``"name"`` and ``"parameters"``.
     metadata
         The notes that were given to `Swarm.run`.
 
@@ -69,19 +98,59 @@ class Trace:
     status: Status
     record: Level
     every: int
-    summary: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    #: `steps`, `x`, `v` and `alive`, if states were recorded.
-    _states: Mapping[str, Any] = field(default_factory=dict)
-    #: The recorded steps, by their position in the run.
-    _step_traces: Mapping[int, StepTrace] = field(default_factory=dict)
-    _: KW_ONLY
     n: int
     planned: range
     best: Best | None
     functions: Mapping[str, Any]
     metadata: dict[str, Any]
-    #: The store that the arrays are read from, if they are not in memory.
-    _source: Source | None = None
+    recorded: Recorded = field(default_factory=Recorded)
+
+    @cached_property
+    def summary(self) -> dict[str, NDArray[Any]]:
+        """Named arrays with one entry a step. ``docs/traces.md`` lists them."""
+        return _in_memory(self.recorded.summary)
+
+    @cached_property
+    def observed(self) -> dict[str, Floats]:
+        """Each observable, with one entry for each of `steps`. An extinct state has NaN."""
+        return _in_memory(self.recorded.observed)
+
+    @cached_property
+    def schedule(self) -> dict[str, Floats]:
+        """For each scheduled field, its value in each planned step."""
+        return _in_memory(self.recorded.schedule)
+
+    def time_average(self, name: str, burn_in: int = 0) -> TimeAverage:
+        """The mean over time of an observable or of a figure of the summary, with its error.
+
+        If the run is too short to tell the error, that is NaN, with a `ShortRunWarning`.
+
+        Parameters
+        ----------
+        burn_in
+            The number of steps at the start of this run to leave out.
+
+        Examples
+        --------
+        >>> import euclidean_gas as eg
+        >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=50, seed=7)
+        >>> energy = swarm.run(5000).time_average("output_kinetic_energy", burn_in=200)
+        >>> print(energy.stderr < 0.01 * energy.value, energy.tau > 1)
+        True True
+        """
+        if name in self.observed:
+            steps, series, spacing = self.steps, self.observed[name], self.every
+        elif name in SUMMARY and name != "step":
+            steps, series, spacing = self.summary["step"], self.summary[name], 1
+        else:
+            names = ", ".join([*self.observed, *list(SUMMARY)[1:]])
+            raise ValueError(f"name must be one of {names}; got {name!r}")
+        used = steps > self.planned.start + integer("burn_in", burn_in, 0)
+        if self.status == "extinct" and np.isnan(series[-1:]).any():
+            used[-1] = False
+        if not used.any():
+            raise ValueError(f"burn_in = {burn_in} leaves no value of a run of {len(self)} steps")
+        return time_average(name, series[used].astype(np.float64), spacing)
 
     @property
     def finished(self) -> bool:
@@ -93,29 +162,39 @@ class Trace:
 
         `overwrite` allows it to replace a stored run, and nothing else.
         """
-        from ..storage._writing import save
-
-        save(self, path, overwrite)
+        upward.storage().save(self, path, overwrite)
 
     def to_xarray(self) -> xarray.Dataset:
         """All that was recorded, with named dimensions. ``docs/storage.md`` lists them."""
-        from ..storage._dataset import to_xarray
-
-        dataset: xarray.Dataset = to_xarray(self)
+        dataset: xarray.Dataset = upward.storage().to_xarray(self)
         return dataset
 
+    def to_dataframe(self) -> pandas.DataFrame:
+        """The summary, the schedule and the observables, with a row for each step.
+
+        An array gets a column for each entry, such as ``output_position_mean_0``. Observables are
+        NaN at the steps that were not kept, and those of the start have no row.
+        """
+        pd = require("pandas", "store")
+        index = pd.Index(self.summary["step"], name="step")
+        columns = self.summary | {k: values[: len(self)] for k, values in self.schedule.items()}
+        frame: pandas.DataFrame = pd.DataFrame(flat_columns(columns), index).drop(columns="step")
+        if not self.observed:
+            return frame
+        observed = pd.DataFrame(flat_columns(self.observed), self.steps)
+        return frame.join(observed, rsuffix="_observed")
+
     def _state(self, name: str) -> Any:
-        if self.record == "summary":
+        if name not in self.recorded.states:
             raise NotRecordedError(
                 f'{name} was not recorded; run with record="states" or record="full" to keep it'
             )
-        return self._states[name]
+        return self.recorded.states[name]
 
-    @property
+    @cached_property
     def steps(self) -> Ints:
-        """(K,) For each kept state, the number of steps that the swarm had taken."""
-        steps: Ints = self._state("steps")
-        return steps
+        """(K,) For each state that was kept or observed, the steps that the swarm had taken."""
+        return read_only(np.asarray(self._state("steps")))
 
     @property
     def x(self) -> Floats:
@@ -136,7 +215,7 @@ class Trace:
         return alive
 
     def __len__(self) -> int:
-        return len(self.summary["step"])
+        return len(self.recorded.summary.get("step", ()))
 
     @overload
     def __getitem__(self, index: int) -> StepTrace: ...
@@ -148,17 +227,17 @@ class Trace:
         self._require_steps()
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"index {index} is out of range for a trace of {len(self)} steps")
-        if (position := index % len(self)) not in self._step_traces:
+        if (position := index % len(self)) not in self.recorded.step_traces:
             raise NotRecordedError(
                 f"trace[{index}] was not recorded, because every={self.every}; "
                 'run with record="full" and every=1 to keep all steps'
             )
-        return self._step_traces[position]
+        return self.recorded.step_traces[position]
 
     def __iter__(self) -> Iterator[StepTrace]:
         """The steps that were recorded in full."""
         self._require_steps()
-        return iter(self._step_traces.values())
+        return iter(self.recorded.step_traces.values())
 
     def _require_steps(self) -> None:
         if self.record != "full":
@@ -171,3 +250,16 @@ class Trace:
             f"<Trace of {len(self)} steps: {self.status}, record={self.record!r}, "
             f"every={self.every}, seed={self.seed}>"
         )
+
+
+def flat_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """A column for each entry of the arrays' rows, with the entry's index after the name."""
+    return {
+        "_".join([name, *map(str, index)]): array[:, *index]
+        for name, array in arrays.items()
+        for index in np.ndindex(array.shape[1:])
+    }
+
+
+def _in_memory(arrays: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+    return {name: read_only(np.asarray(array)) for name, array in arrays.items()}

@@ -4,23 +4,38 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._model.callbacks import Callback
-from .._model.config import GasConfig
-from .._model.objective import GRADIENT_CHOICES, Objective, as_objective
-from .._model.state import Best, State
+from .._model import upward
+from .._model.callbacks import require_callable
+from .._model.config import GasConfig, checked_config
+from .._model.functions import ROLES, Fitness, Force, Functions, Valid
+from .._model.objective import Objective
+from .._model.state import Best, Snapshot, State
 from .._model.step_trace import Innovations, StepTrace
 from .._model.trace import Level, Trace
-from .._util.arrays import Floats, Marks, integer, marks, real_array, seed_or_random, shaped
+from .._util.arrays import Floats, Marks, integer, seed_or_random
 from .._util.progress import Show
-from .loop import MemoryRecorder, Plan, check_callback, checked_metadata, drive
+from .loop import Run
+from .plan import Observable, Plan, checked_metadata
+from .recorders import MemoryRecorder, Recorder
+from .start import Law, Start, positions
+
+
+class _Unchanged:
+    def __repr__(self) -> str:
+        return "<unchanged>"
+
+
+#: The default of the arguments of `Swarm.replace`, for which None has a meaning of its own.
+_UNCHANGED: Any = _Unchanged()
 
 
 class Swarm:
@@ -33,17 +48,26 @@ class Swarm:
     objective
         The function to minimize, which gives the reward.
     n
-        The number of walkers, placed uniformly on the middle half of the box. Give `n` or `x`.
+        The number of walkers, placed uniformly on the middle half of the box, within the region.
+        Give `n` or `x`.
     x, v : (N, d)
-        Positions and velocities. The velocities are zero by default.
+        Positions and velocities. The velocities are zero by default. With `n`, either may be a
+        function ``law(rng, n)`` that draws them, from ``numpy.random.default_rng(seed)``.
     alive : (N,)
-        The marks, all true by default. A row outside the box must be marked dead.
+        The marks, all true by default. A row outside the box or the region must be marked dead,
+        unless a law drew it: then it begins dead.
     seed
         An integer of up to 128 bits. By default one is drawn, and kept in `seed`.
     potential
         The function whose gradient gives the force. It is the objective by default.
     extra_force
         An acceleration ``f(x, v)`` on (N, d) arrays, which both kicks add.
+    valid
+        The part of the box in which walkers live: one of `eg.regions`, or a function from an
+        (N, d) array to N booleans.
+    fitness
+        A function from the (N,) arrays ``reward_score`` and ``diversity_score`` to N positive
+        numbers, in place of the product of the two channels.
     threads
         The most threads to use. The default is one a core. Results do not depend on it.
 
@@ -65,84 +89,177 @@ class Swarm:
         objective: Objective,
         *,
         n: int | None = None,
-        x: ArrayLike | None = None,
-        v: ArrayLike | None = None,
-        alive: ArrayLike | None = None,
+        x: ArrayLike | Law | None = None,
+        v: ArrayLike | Law | None = None,
+        alive: ArrayLike | Law | None = None,
         seed: int | None = None,
         potential: Objective | None = None,
-        extra_force: Callable[[Floats, Floats], ArrayLike] | None = None,
+        extra_force: Force | None = None,
+        valid: Valid | None = None,
+        fitness: Fitness | None = None,
         threads: int | None = None,
     ) -> None:
-        if not isinstance(config, GasConfig):
-            raise TypeError(f"config must be an eg.GasConfig, got {config!r}")
-        if (n is None) == (x is None):
-            raise TypeError("give either n, the number of walkers, or their positions x")
-        objective = as_objective("objective", objective)
-        self._settings: dict[str, Any] = {
-            "config": config,
-            "objective": objective,
-            "potential": objective if potential is None else as_objective("potential", potential),
-            "extra_force": extra_force,
-            "seed": seed_or_random(seed),
-            "threads": None if threads is None else integer("threads", threads, 1),
-        }
-        if n is not None:
-            self._start(integer("n", n, 1))
-            if v is None and alive is None:
-                return
-            x = self.x
-        self._start(_first_snapshot(config.d, x, v, alive))
+        config, start = checked_config(config), Start(n, x, v, alive)
+        functions = Functions(objective, potential, extra_force, valid, fitness)
+        self._configure(config, functions, seed, threads)
+        if start.n is not None and start.is_uniform:
+            self._place(start.n)
+        else:
+            state = start.state(config.d, self._seed, self._uniform_positions)
+            self._place(Snapshot(state), "confined" if start.is_confined else "at")
 
-    def _start(self, start: int | dict[str, Any]) -> None:
-        """Makes the engine, from a number of walkers or from a snapshot."""
-        if not self.potential.has_gradient:
-            raise ValueError(f"the force needs a gradient: {GRADIENT_CHOICES}")
-        force = self.extra_force
-        # The engine refers to the callback weakly.
-        self._force = (
-            None if force is None else Callback("extra_force", force, vector=True, batched=True)
+    @classmethod
+    def from_snapshot(
+        cls,
+        config: GasConfig,
+        objective: Objective,
+        snapshot: Snapshot,
+        *,
+        seed: int,
+        potential: Objective | None = None,
+        extra_force: Force | None = None,
+        valid: Valid | None = None,
+        fitness: Fitness | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """A swarm that goes on from a `snapshot`. The other arguments are those of `Swarm`."""
+        if not isinstance(snapshot, Snapshot):
+            raise TypeError(f"snapshot must be an eg.Snapshot, got {snapshot!r}")
+        swarm, config = cls.__new__(cls), checked_config(config)
+        functions = Functions(objective, potential, extra_force, valid, fitness)
+        swarm._configure(config, functions, seed, threads)
+        state = Start(None, **vars(snapshot.state)).state(config.d, 0, swarm._uniform_positions)
+        steps_taken = integer("steps_taken", snapshot.steps_taken, 0)
+        swarm._place(replace(snapshot, state=state, steps_taken=steps_taken))
+        return swarm
+
+    def replace(
+        self,
+        *,
+        config: GasConfig = _UNCHANGED,
+        objective: Objective = _UNCHANGED,
+        n: int = _UNCHANGED,
+        x: ArrayLike | Law = _UNCHANGED,
+        v: ArrayLike | Law | None = _UNCHANGED,
+        alive: ArrayLike | Law | None = _UNCHANGED,
+        seed: int | None = _UNCHANGED,
+        potential: Objective | None = _UNCHANGED,
+        extra_force: Force | None = _UNCHANGED,
+        valid: Valid | None = _UNCHANGED,
+        fitness: Fitness | None = _UNCHANGED,
+        threads: int | None = _UNCHANGED,
+    ) -> Self:
+        """A swarm that goes on from this one, with some arguments of `Swarm` changed.
+
+        It keeps the step count, the random streams and the donor history, and this swarm stays as
+        it is. Walkers outside a new box or region die, and that all do is an error. With another
+        objective it forgets the best point. With `n`, or an `x` of another shape, the walkers are
+        new ones: at rest, alive and without a history.
+
+        Examples
+        --------
+        >>> import euclidean_gas as eg
+        >>> swarm = Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=100, seed=7)
+        >>> _ = swarm.run(50)
+        >>> swarm.replace(config=swarm.config.replace(jitter=0.01)).step().step
+        51
+        """
+        roles = _given(objective=objective, potential=potential, extra_force=extra_force)
+        roles |= _given(valid=valid, fitness=fitness)
+        functions = replace(self._functions, **roles) if roles else self._functions
+        config = self.config if config is _UNCHANGED else checked_config(config)
+        swarm, now = type(self).__new__(type(self)), self.snapshot
+        swarm._configure(
+            config,
+            functions,
+            **{"seed": self.seed, "threads": self.threads} | _given(seed=seed, threads=threads),
         )
-        potential = self.potential._function_for(self.config)
-        objective = potential if self.objective == self.potential else self.objective._function
-        functions = objective, potential, self._force
-        threads = self._settings["threads"]
-        self._engine = _core.Swarm(self.config.to_dict(), *functions, start, self.seed, threads)
+
+        state, history, placement = now.state, now.history[: config.donor_history], "confined"
+        if walkers := _given(n=n, x=x, v=v, alive=alive):
+            shape = positions(x, config.d).shape if "x" in walkers and not callable(x) else None
+            if "n" in walkers or shape not in (None, state.x.shape):
+                start, history = Start(**{"n": None} | walkers), ()
+            else:
+                start = Start(self.n if callable(x) else None, **vars(state) | walkers)
+            state = start.state(config.d, swarm.seed, swarm._uniform_positions)
+            if walkers.keys() & {"x", "alive"} and not start.is_confined:
+                placement = "at"
+        if state.x.shape[1] != config.d:
+            raise ValueError(f"config has d = {config.d}, so give n or x for walkers of that kind")
+        same_values = functions.objective == self.objective and config.d == self.config.d
+        swarm._place(
+            Snapshot(state, now.steps_taken, now.best if same_values else None, history), placement
+        )
+        return swarm
+
+    def _configure(self, config: GasConfig, functions: Functions, seed: Any, threads: Any) -> None:
+        self._config, self._functions, self._seed = config, functions, seed_or_random(seed)
+        self._threads = None if threads is None else integer("threads", threads, 1)
+        #: The run that is under way.
+        self._plan: Plan | None = None
         self._lock = Lock()
+
+    def _place(self, start: int | Snapshot, placement: str = "at") -> None:
+        """Makes the engine, from a number of walkers or from a snapshot."""
+        settings = self._config.engine, self._functions.engine(self._config)
+        #: The engine's form of the swarm, for the package's own use.
+        self.engine = _core.Swarm(*settings, start, placement, self._seed, self._threads)
+
+    def _uniform_positions(self, n: int) -> Floats:
+        self._place(n)
+        return self.x
 
     @property
     def config(self) -> GasConfig:
-        """The parameters."""
-        config: GasConfig = self._settings["config"]
-        return config
+        """The parameters. After a schedule they are those of its last step."""
+        plan = self._plan
+        return self._config if plan is None else plan.config_at(self._config, self.steps_taken)
 
     @property
     def objective(self) -> Objective:
         """The source of the reward."""
-        objective: Objective = self._settings["objective"]
-        return objective
+        return self._functions.objective
 
     @property
     def potential(self) -> Objective:
         """The source of the force."""
-        potential: Objective = self._settings["potential"]
-        return potential
+        return self._functions.potential or self.objective
 
     @property
-    def extra_force(self) -> Callable[[Floats, Floats], ArrayLike] | None:
+    def extra_force(self) -> Force | None:
         """The further acceleration, if there is one."""
-        force: Callable[[Floats, Floats], ArrayLike] | None = self._settings["extra_force"]
-        return force
+        return self._functions.extra_force
+
+    @property
+    def valid(self) -> Valid | None:
+        """The valid region, if there is one besides the box."""
+        return self._functions.valid
+
+    @property
+    def fitness(self) -> Fitness | None:
+        """The function that takes the place of the usual fitness, if there is one."""
+        return self._functions.fitness
 
     @property
     def seed(self) -> int:
         """The seed of all draws."""
-        seed: int = self._settings["seed"]
-        return seed
+        return self._seed
+
+    @property
+    def threads(self) -> int | None:
+        """The most threads to use, if they were limited."""
+        return self._threads
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The walkers, the step count, the best point and the history, without a copy."""
+        return Snapshot.from_dict(self.engine.snapshot())
 
     @property
     def state(self) -> State:
         """The walkers now. Its arrays are read-only, and later steps do not change them."""
-        return State(**self._engine.state())
+        return State(**self.engine.state())
 
     @property
     def x(self) -> Floats:
@@ -162,28 +279,28 @@ class Swarm:
     @property
     def n(self) -> int:
         """The number of rows, alive or dead."""
-        return len(self.alive)
+        return self.engine.n
 
     @property
     def steps_taken(self) -> int:
         """The number of whole steps so far."""
-        return self._engine.steps_taken
+        return self.engine.steps_taken
 
     @property
     def extinct(self) -> bool:
         """Whether no row is alive. An extinct swarm takes no more steps."""
-        return self._engine.extinct
+        return self.engine.extinct
 
     @property
     def best(self) -> Best | None:
         """The best point measured so far. Steps measure their input, so at first there is none."""
-        best = self._engine.snapshot()["best"]
-        return None if best is None else Best(*best)
+        best = self.engine.best()
+        return None if best is None else Best(**best)
 
     @property
     def is_canonical(self) -> bool:
-        """Whether the transition is canonical: no variant, separate potential or extra force."""
-        return self._engine.is_canonical
+        """Whether the transition is canonical: no variant, potential, extra force or fitness."""
+        return self.engine.is_canonical(self.config.engine)
 
     def step(self, innovations: Innovations | None = None) -> StepTrace:
         """Takes one step, and returns all that it drew and computed.
@@ -196,9 +313,9 @@ class Swarm:
         if not (innovations is None or isinstance(innovations, Innovations)):
             raise TypeError(f"innovations must be an eg.Innovations, got {innovations!r}")
         d = self.config.d
-        given = None if innovations is None else innovations._arrays(self.n, d)
+        given = None if innovations is None else innovations.for_engine(self.n, d)
         with self._stepping():
-            return StepTrace._from_engine(self._engine.step(given, False), d)
+            return StepTrace.from_engine(self.engine.step(given, False), d)
 
     def run(
         self,
@@ -206,6 +323,8 @@ class Swarm:
         *,
         record: Level = "summary",
         every: int = 1,
+        schedule: Mapping[str, ArrayLike] | None = None,
+        observe: Mapping[str, Observable] | None = None,
         store: str | os.PathLike[str] | None = None,
         overwrite: bool = False,
         metadata: Mapping[str, Any] | None = None,
@@ -223,7 +342,12 @@ class Swarm:
             ``"summary"`` keeps a few numbers a step, ``"states"`` also the walkers, and
             ``"full"`` also the `StepTrace` of each step whose state is kept.
         every
-            States are kept for the start, every `every`-th step and the last.
+            States and observables are kept for the start, every `every`-th step and the last.
+        schedule
+            For some fields of the configuration, an array with the value for each step. The run
+            equals a loop of `replace` and `step`, and the swarm keeps the last values.
+        observe
+            Functions of a `State`, by name. Their results go to `Trace.observed`.
         store
             A directory to write the run to as it goes, in place of memory. `eg.load` opens it,
             and `eg.resume` finishes it if the process dies.
@@ -237,18 +361,63 @@ class Swarm:
         callback
             Called with the swarm after each step. Returning True stops the run.
         """
-        check_callback(callback)
-        notes = checked_metadata(metadata)
+        if callback is not None:
+            require_callable("callback", callback)
         with self._stepping():
-            plan = Plan.checked(self.steps_taken, steps, record, every)
-            self.partial_trace = None
+            plan = Plan.checked(self.steps_taken, steps, record, every, schedule, observe)
+            plan.require_valid(self._config)
+            run = Trace(
+                config=self._config,
+                seed=self._seed,
+                version=_core.__version__,
+                status="interrupted",
+                record=plan.record,
+                every=plan.every,
+                n=self.n,
+                planned=range(plan.first, plan.last),
+                best=None,
+                functions=self._functions.describe(),
+                metadata=checked_metadata(metadata),
+            )
             if store is None:
-                return drive(self, plan, MemoryRecorder(self, plan, notes), progress, callback)
-            from ..storage._recorder import StoreRecorder
+                recorder = MemoryRecorder(
+                    run, plan, mortal=plan.is_mortal(self._config, self.valid) or self.extinct
+                )
+                return self._follow(plan, recorder, progress, callback)
+            with upward.storage().record(run, plan, store, overwrite) as recorder:
+                return self._follow(plan, recorder, progress, callback)
 
-            with closing(StoreRecorder.create(self, plan, notes, store, overwrite)) as recorder:
-                recorder.begin()
-                return drive(self, plan, recorder, progress, callback)
+    def follow(
+        self,
+        plan: Plan,
+        recorder: Recorder,
+        progress: Show,
+        callback: Callable[[Swarm], object] | None,
+    ) -> Trace:
+        """Goes on with a run that was begun elsewhere. It is for the package's own use."""
+        with self._stepping():
+            return self._follow(plan, recorder, progress, callback)
+
+    def _follow(
+        self,
+        plan: Plan,
+        recorder: Recorder,
+        progress: Show,
+        callback: Callable[[Swarm], object] | None,
+    ) -> Trace:
+        run, self.partial_trace = Run(self.engine, self._config.d, plan, recorder), None
+        try:
+            self._plan = plan
+            self.engine.prepare(plan.engine_schedule, recorder.wants_evidence)
+            return run.to_end(
+                progress, None if callback is None else partial(_stops, callback, self)
+            )
+        except BaseException:
+            self.partial_trace = run.abandon()
+            raise
+        finally:
+            self.engine.prepare(None, False)
+            self._config, self._plan = self.config, None
 
     def _stepping(self) -> Lock:
         """The lock itself: Ctrl-C could leave a context manager written in Python half entered."""
@@ -260,11 +429,13 @@ class Swarm:
         return self._lock
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._settings | {"snapshot": self._engine.snapshot()}
+        settings = {"config": self.config, "seed": self._seed, "threads": self._threads}
+        return settings | self._functions.by_role() | {"snapshot": self.snapshot}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._settings = {name: value for name, value in state.items() if name != "snapshot"}
-        self._start(state["snapshot"])
+        functions = Functions(*(state[role] for role in ROLES))
+        self._configure(state["config"], functions, state["seed"], state["threads"])
+        self._place(state["snapshot"], "paused")
 
     def __repr__(self) -> str:
         return (
@@ -273,16 +444,11 @@ class Swarm:
         )
 
 
-def _first_snapshot(d: int, x: Any, v: Any, alive: Any) -> dict[str, Any]:
-    x = real_array("x", x)
-    if not (x.ndim == 2 and x.shape[1] == d) and not (x.ndim == d == 1):
-        raise ValueError(f"x must have shape (N, {d}), got {x.shape}")
-    n = len(x)
-    return {
-        "x": x,
-        "v": np.zeros((n, d)) if v is None else shaped("v", v, (n, d)),
-        "alive": np.ones(n, np.bool_) if alive is None else marks("alive", alive, n),
-        "steps_taken": 0,
-        "best": None,
-        "history": [],
-    }
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not _UNCHANGED}
+
+
+def _stops(callback: Callable[[Swarm], object], swarm: Swarm) -> bool:
+    """Only True stops a run, not whatever else a callback happens to return."""
+    answer = callback(swarm)
+    return answer is True or answer is np.True_

@@ -18,6 +18,8 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 def real_array(name: str, value: Any) -> Floats:
     """`value` as a C-ordered float64 array, without a copy if it is one."""
+    if type(value) is np.ndarray and value.dtype == np.float64 and value.flags.carray:
+        return value
     if hasattr(value, "mask") and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries; fill them first")
     try:
@@ -40,11 +42,25 @@ def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
     return array.reshape(shape)
 
 
-def marks(name: str, value: Any, n: int) -> Marks:
-    """`value` as `n` booleans."""
-    array = shaped(name, value, (n,))
+def points_of(name: str, value: Any) -> Floats:
+    """`value` as an array with coordinates along its last axis."""
+    points = np.atleast_1d(real_array(name, value))
+    if points.shape[-1] == 0:
+        raise ValueError(f"{name} must have at least one coordinate, got shape {points.shape}")
+    return points
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def marks(name: str, value: Any, shape: int | tuple[int, ...]) -> Marks:
+    """`value` as booleans: so many, or an array of this shape."""
+    array = shaped(name, value, shape if isinstance(shape, tuple) else (shape,))
     if (wrong := array[(array != 0) & (array != 1)]).size:
-        raise ValueError(f"{name} must hold True or False for each row, got {wrong[0]:g}")
+        raise ValueError(f"{name} must hold True or False in each place, got {wrong[0]:g}")
     return array.astype(np.bool_)
 
 
@@ -73,6 +89,11 @@ def integer(name: str, value: Any, low: int, bits: int = 63) -> int:
 def seed_or_random(seed: Any) -> int:
     """A seed of up to 128 bits. For `None` it comes from the operating system."""
     return int.from_bytes(os.urandom(16)) if seed is None else integer("seed", seed, 0, bits=128)
+
+
+def corner(shape: tuple[int, ...]) -> Any:
+    """The slices that select the leading part of this shape from a larger array."""
+    return tuple(map(slice, shape))
 
 
 def read_only(array: _Array) -> _Array:

@@ -14,6 +14,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from . import generators
 from .arrays import integer
+from .errors import Advised
 
 _Contents = TypeVar("_Contents")
 #: Calls the user's functions on a fixed input, and returns their results as bytes.
@@ -25,7 +26,7 @@ _DISTINCT_RESULTS = 4
 _ADVICE = "Leave out workers= and executor= to call them in this process"
 
 
-class WorkerError(RuntimeError):
+class WorkerError(Advised, RuntimeError):
     """Functions cannot be sent to another process, or do not work there as they do here."""
 
 
@@ -91,7 +92,8 @@ class Courier(Generic[_Contents]):
             source = " and ".join(arrival.generators) or "a generator or a key inside them"
             raise WorkerError(
                 f"the functions draw the same noise in every worker, from {source}. Make the "
-                f"generator inside the function, with numpy.random.default_rng(). {_ADVICE}"
+                f"generator inside the function, with numpy.random.default_rng()",
+                _ADVICE,
             )
 
 
@@ -123,7 +125,8 @@ class Processes(Courier[_Contents]):
         if all(self._here() == self._expected for _ in range(_MOST_TRIALS)):
             raise WorkerError(
                 "the functions give other results in a fresh process, which imports your modules "
-                f"anew and lacks what you changed in them at run time. {_ADVICE}"
+                "anew and lacks what you changed in them at run time",
+                _ADVICE,
             )
         self._expected = None
 
@@ -169,7 +172,7 @@ class _Parcel:
                 self._packed = generators.dumps(self.original)
             except Exception as error:
                 raise WorkerError(
-                    f"the functions cannot be sent to another process ({error}). {_ADVICE}"
+                    f"the functions cannot be sent to another process ({error})", _ADVICE
                 ) from error
         return self._packed
 
@@ -207,7 +210,7 @@ class _Task:
             contents, trial = generators.loads(self.parcel.packed() or _delivered)
         except Exception as error:
             raise WorkerError(
-                f"the functions cannot be loaded in another process ({error!r}). {_ADVICE}"
+                f"the functions cannot be loaded in another process ({error!r})", _ADVICE
             ) from error
         if not self.parcel.packed():
             # The process is ours, so the generators that its imports made are ours to change.

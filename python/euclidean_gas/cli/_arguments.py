@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from pathlib import Path
 
 from .._core import __version__
@@ -30,6 +31,13 @@ an experiment file:
   [objective]           # and [potential], if the force has another source
   name = "quadratic"    # or "module:name", with gradient = "module:name"
 
+  [valid]               # optional: "ball", "polytope" or "module:name"
+  name = "ball"
+  radius = 1.5
+
+  [schedule]            # optional: a ramp, or a list with a value for each step
+  jitter = {{ geometric = [0.1, 0.001] }}
+
   [sweep]               # optional: run every combination
   friction = [0.5, 1, 2]
 
@@ -38,10 +46,15 @@ built-in objectives:
   {", ".join(list(BY_NAME)[4:])}"""
 
 
-def _count(text: str) -> int:
-    if not (text.isdecimal() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"must be an integer of at least 1, got {text!r}")
+def _workers(text: str) -> int:
+    if not (text == "-1" or (text.isdecimal() and int(text) > 0)):
+        raise argparse.ArgumentTypeError(f"must be an integer of at least 1, or -1, got {text!r}")
     return int(text)
+
+
+def _path(text: str) -> Path:
+    """A shell leaves "~" alone in quotes and after "=", and Windows always does."""
+    return Path(os.path.expanduser(text))
 
 
 def parser() -> argparse.ArgumentParser:
@@ -65,11 +78,11 @@ def parser() -> argparse.ArgumentParser:
         "Run the swarm or the ensemble that a TOML file describes, and print a summary.",
         _EXPERIMENT,
     )
-    run.add_argument("file", metavar="FILE", type=Path, help="the experiment, in TOML")
+    run.add_argument("file", metavar="FILE", type=_path, help="the experiment, in TOML")
     run.add_argument(
         "--store",
         metavar="DIR",
-        type=Path,
+        type=_path,
         help="write the run here as it goes; a stored ensemble skips its finished replicas",
     )
     run.add_argument("--overwrite", action="store_true", help="replace the store that is at DIR")
@@ -78,7 +91,7 @@ def parser() -> argparse.ArgumentParser:
         "resume",
         "go on with a stored run",
         "Go on from a store's last checkpoint, to the same bits as an unbroken run.\n"
-        "A module:name objective is imported again, from where the run found it.",
+        "A module:name function is imported again, from where the run found it.",
     )
     report = command(
         "report",
@@ -86,19 +99,34 @@ def parser() -> argparse.ArgumentParser:
         "Write a stored run or ensemble as one HTML page that works offline.",
     )
     for each in (resume, report):
-        each.add_argument("store", metavar="DIR", type=Path, help="the store")
+        each.add_argument("store", metavar="DIR", type=_path, help="the store")
     resume.add_argument(
         "--experiment",
         metavar="FILE",
-        type=Path,
-        help="take the objective and the potential from this file, as when the code has moved",
+        type=_path,
+        help="take the functions from this file, as when the code has moved",
     )
     report.add_argument(
-        "-o", "--output", metavar="FILE", type=Path, help="the page (default: DIR-report.html)"
+        "-o", "--output", metavar="FILE", type=_path, help="the page (default: DIR-report.html)"
     )
     for each in (run, resume):
         each.add_argument(
-            "--workers", metavar="N", type=_count, help="the most cores to use (default: all)"
+            "--workers",
+            metavar="N",
+            type=_workers,
+            help="the processes for an ensemble's Python functions, or -1 for one a core (default: "
+            "none); otherwise the most threads (default: one a core)",
+        )
+        each.add_argument(
+            "--executor",
+            metavar="MODULE:NAME",
+            help="run an ensemble on this concurrent.futures.Executor, or on the one it returns",
+        )
+        each.add_argument(
+            "--no-verify",
+            dest="verify",
+            action="store_false",
+            help="go on from a store without checking your functions, as noisy ones need",
         )
         each.add_argument(
             "--progress",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +38,7 @@ def of_trace(trace: Trace) -> dict[str, Any]:
         "config": trace.config,
         "best": trace.best and trace.best._asdict(),
         "last_step": last,
+        "observed": {name: values[-1] for name, values in trace.observed.items()},
         "version": trace.version,
     }
 
@@ -46,8 +47,7 @@ def of_ensemble(runs: Ensemble) -> dict[str, Any]:
     counts = runs.counts
     failures = [
         {"labels": r.labels, "seed": r.seed, "error": r.error, "traceback": r.traceback}
-        for r in runs
-        if r.status == "failed"
+        for r in map(runs.replicas.__getitem__, np.flatnonzero(runs.status == "failed").tolist())
     ]
     return {
         "status": "interrupted" if counts["unfinished"] else "failed" if failures else "completed",
@@ -65,15 +65,17 @@ def of_ensemble(runs: Ensemble) -> dict[str, Any]:
 
 
 def _of_point(labels: dict[str, Any], runs: Ensemble) -> dict[str, Any]:
-    last = {}
-    for name in runs.summary.keys() - {"step"} if runs.steps else ():
-        last[name] = {key: array[-1] for key, array in runs.mean(name)._asdict().items()}
-    lowest = runs.summary.get("input_best_objective", np.empty(0))
+    def last_of(names: Iterable[str]) -> dict[str, Any]:
+        means = {name: runs.mean(name)._asdict() for name in names}
+        return {name: {k: a[-1] for k, a in mean.items()} for name, mean in means.items()}
+
+    figures = sorted(runs.summary.keys() - {"step"}) if len(runs.summary["step"]) else []
     return {
         "labels": labels,
         "counts": runs.counts,
-        "best_value": np.fmin.reduce(lowest, axis=None, initial=np.nan),
-        "last_step": dict(sorted(last.items())) or None,
+        "best_value": np.fmin.reduce(runs.best_values, axis=None),
+        "last_step": last_of(figures) or None,
+        "observed": last_of(runs.observed),
     }
 
 
@@ -125,9 +127,9 @@ def _trace_parts(result: dict[str, Any]) -> list[str]:
     best, last = result["best"], result["last_step"]
     if not (best and last):
         return []
-    where = ", ".join([*map(_number, best["x"][:4]), *["..."] * (len(best["x"]) > 4)])
-    found = f"Best value {best['value']:.6g} at ({where}), in step {best['step']:,}"
+    found = f"Best value {best['value']:.6g} at ({_numbers(best['x'])}), in step {best['step']:,}"
     rows = [[words, _number(last[name])] for name, words in _SHOWN.items()]
+    rows += [[name, _numbers(values)] for name, values in result["observed"].items()]
     return [found, f"The last step\n{_table(rows)}"]
 
 
@@ -136,7 +138,12 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
         status for status in ("extinct", "failed", "unfinished") if result["counts"][status]
     ]
     names = list(_SHOWN)[:3]
-    rows = [[*result["sweep"], *statuses, *(_SHOWN[name] for name in names), "best value"]]
+    numbers = [
+        k for k, mean in result["points"][0]["observed"].items() if not np.ndim(mean["value"])
+    ]
+    rows = [
+        [*result["sweep"], *statuses, *(_SHOWN[name] for name in names), *numbers, "best value"]
+    ]
     for point in result["points"]:
         last = point["last_step"] or {}
         rows.append(
@@ -144,6 +151,7 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
                 *map(str, point["labels"].values()),
                 *(f"{point['counts'][status]:,}" for status in statuses),
                 *(_with_error(last[name]) if last else "-" for name in names),
+                *(_with_error(point["observed"][name]) for name in numbers),
                 _number(point["best_value"]),
             ]
         )
@@ -155,10 +163,10 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
         table += "\nThe means leave out the replicas that failed."
     parts = [table]
     if failures := result["failures"]:
-        from ..ensembles._design import describe
+        from ..ensembles._outline import in_words
 
         shown = failures[:_FAILURES_SHOWN]
-        rows = [[describe(f["labels"] | {"seed": f["seed"]}), f["error"]] for f in shown]
+        rows = [[in_words(f["labels"] | {"seed": f["seed"]}), f["error"]] for f in shown]
         if more := len(failures) - len(shown):
             rows.append(["...", f"and {more:,} more, which --json lists"])
         parts.append(f"Failed\n{_table(rows)}")
@@ -184,6 +192,11 @@ def _number(value: Any) -> str:
     if float(value).is_integer() and abs(value) < 1e12:
         return f"{int(value):,}"
     return "-" if math.isnan(value) else f"{value:.4g}"
+
+
+def _numbers(values: Any) -> str:
+    flat = np.ravel(values)
+    return ", ".join([*map(_number, flat[:4]), *["..."] * (len(flat) > 4)])
 
 
 def _with_error(average: dict[str, Any]) -> str:

@@ -12,109 +12,132 @@ from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from .._model.descriptions import SOURCE_KEY
+from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
 from . import _closing as closing
 from ._experiment import read_experiment
-from ._functions import Functions
+from ._functions import Code, resolve
 from ._tables import Mistake
 
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
+    from ..storage import MismatchError
 
 _RESTART = 'To go on under other settings, run a file with start = "DIR" and another seed'
+_NOISY = "If it has noise of its own, give --no-verify"
 
 
 def run(arguments: Namespace) -> dict[str, Any]:
     experiment, store = read_experiment(arguments.file), arguments.store
-    functions, plan = experiment.functions, experiment.plan
-    options: dict[str, Any] = {"progress": arguments.progress}
+    plan = experiment.plan
+    options: dict[str, Any] = {"progress": arguments.progress, "every": plan.every}
+    options |= {"schedule": plan.schedule, "observe": plan.observe}
     if store is not None:
         # Without a store, recorded states would only fill the memory.
-        options |= {"record": plan.record, "every": plan.every, "store": store}
-        options |= {"overwrite": arguments.overwrite, "metadata": {SOURCE_KEY: functions.source}}
+        options |= {"record": plan.record, "store": store, "overwrite": arguments.overwrite}
+        options["metadata"] = {SOURCE_KEY: experiment.code.source}
     elif arguments.overwrite:
         raise Mistake("--overwrite needs --store DIR")
-    if experiment.ensemble is not None:
-        from ..ensembles import ensemble
-        from ..storage import MismatchError
-
-        options |= experiment.ensemble | experiment.start | {"steps": plan.last}
-        options |= {"potential": functions.potential, "workers": arguments.workers}
+    if experiment.ensemble is None:
+        swarm = experiment.swarm(_threads(arguments))
         try:
-            return _timed(
-                lambda: ensemble(experiment.config, functions.objective, **options), store
-            )
-        except MismatchError as error:
-            raise Mistake(f"{error.reason}. Choose another --store, or --overwrite it") from None
-    swarm = experiment.swarm(arguments.workers)
-    if (
-        store is not None
-        and not arguments.overwrite
-        and (store / "zarr.json").exists()
-        and not (store / "ensemble.json").exists()
-    ):
-        raise Mistake(
-            f"{store} already holds a store; choose another --store, replace it with --overwrite, "
-            f"or go on with it: {command_line('resume', store)}"
-        )
-    return _timed(lambda: swarm.run(plan.last, **options), store)
+            return _timed(partial(swarm.run, plan.last, **options), store)
+        except FileExistsError as error:
+            from ..storage import StoreExistsError
+
+            if not isinstance(error, StoreExistsError):
+                raise
+            raise Mistake(
+                f"{store} already holds a store; choose another --store, replace it with "
+                f"--overwrite, or go on with it: {command_line('resume', store)}"
+            ) from None
+    from ..ensembles import ensemble
+    from ..storage import MismatchError
+
+    options |= experiment.ensemble | experiment.start | experiment.functions | _where(arguments)
+    try:
+        work = partial(ensemble, experiment.config, steps=plan.last, verify=arguments.verify)
+        return _timed_ensemble(partial(work, **options), store)
+    except MismatchError as error:
+        raise _refusal(error, "Choose another --store, or --overwrite it") from None
 
 
 def resume(arguments: Namespace) -> dict[str, Any]:
-    from .. import storage
+    from .._loading import load, resume
+    from ..storage import MismatchError, MissingFunctionError
 
     store = arguments.store
-    stored = storage.load(store)
+    stored = load(store)
+    is_run = isinstance(stored, Trace)
     # The library says so if the run has finished, and then needs no functions.
-    options = {} if stored.finished else _functions(stored, arguments)
-    options["progress"] = arguments.progress
-    if isinstance(stored, Trace):
-        work = partial(storage.resume, store, threads=arguments.workers, **options)
-    else:
-        from ..ensembles import resume_ensemble
-
-        work = partial(resume_ensemble, store, workers=arguments.workers, **options)
+    options = {} if stored.finished else _stored_code(stored, arguments)
+    options |= {"progress": arguments.progress, "verify": arguments.verify}
+    if is_run:
+        # A run has drawn its start already.
+        options |= {"threads": _threads(arguments), "x": None}
+    work = partial(resume, store, **options, **({} if is_run else _where(arguments)))
     try:
-        return _timed(work, store) | ({"seconds": None} if stored.finished else {})
-    except storage.MismatchError as error:
-        raise Mistake(f"{error.reason}. {_advice(stored)}") from None
-    except TypeError as error:
-        if "objective" in options:
-            raise
-        missing = str(error).rpartition(";")[0]
-        raise Mistake(f"{missing}; name it in a file, and give --experiment FILE") from None
+        result = (_timed if is_run else _timed_ensemble)(work, store)
+    except MismatchError as error:
+        raise _refusal(error, _advice(stored)) from None
+    except MissingFunctionError as error:
+        raise Mistake(
+            f"{store} was run with the {error.role} {error.text}, which a store cannot hold; name "
+            "it in a file, and give --experiment FILE"
+        ) from None
+    return result | ({"seconds": None} if stored.finished else {})
+
+
+def _threads(arguments: Namespace) -> int | None:
+    if arguments.executor is not None:
+        raise Mistake("--executor needs an ensemble, and this is a single run")
+    return None if arguments.workers == -1 else arguments.workers
+
+
+def _where(arguments: Namespace) -> dict[str, Any]:
+    from concurrent.futures import Executor
+
+    name, executor = arguments.executor, None
+    if name is not None:
+        executor = resolve("--executor", name, [os.getcwd()])
+        executor = executor() if callable(executor) else executor
+        if not isinstance(executor, Executor):
+            raise Mistake(f"--executor {name} must be or return an Executor, got {executor!r}")
+    return {"workers": arguments.workers, "executor": executor}
+
+
+def _refusal(error: MismatchError, advice: str) -> Mistake:
+    return Mistake(". ".join([error.reason, *[_NOISY] * error.may_be_noise, advice]))
 
 
 def _advice(stored: Trace | Ensemble) -> str:
     return _RESTART if isinstance(stored, Trace) else "Other settings need a run with a new --store"
 
 
-def _functions(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, Any]:
+def _stored_code(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, Any]:
     """What to resume with. It is empty for a store that the command did not make."""
+    from ..storage._comparing import other_fields
+
     if arguments.experiment is not None:
         experiment = read_experiment(arguments.experiment)
-        functions, now = experiment.functions, experiment.config.to_dict()
-        for name, was in stored.config.to_dict().items():
-            if now[name] != was:
-                raise Mistake(
-                    f"{arguments.experiment}: [gas] {name} must be {was!r} as in "
-                    f"{arguments.store}, got {now[name]!r}. {_advice(stored)}"
-                )
-    elif SOURCE_KEY in stored.metadata:
-        try:
-            functions = Functions.of(stored.metadata[SOURCE_KEY])
-        except Mistake as error:
-            advice = "If it has moved, give --experiment FILE"
-            raise Mistake(f"{arguments.store}: {error}. {advice}") from None
-    else:
+        for name, was, now in other_fields(stored.config, experiment.config):
+            raise Mistake(
+                f"{arguments.experiment}: [gas] {name} must be {was!r} as in {arguments.store}, "
+                f"got {now!r}. {_advice(stored)}"
+            )
+        return dict(experiment.code.arguments)
+    if SOURCE_KEY not in stored.metadata:
         return {}
-    return {"objective": functions.objective, "potential": functions.potential}
+    try:
+        return Code.of(stored.metadata[SOURCE_KEY]).arguments
+    except Mistake as error:
+        advice = "If it has moved, give --experiment FILE"
+        raise Mistake(f"{arguments.store}: {error}. {advice}") from None
 
 
 def report(arguments: Namespace) -> dict[str, Any]:
+    from .._loading import load
     from ..report import write_report
-    from ..storage import load
 
     source, store = load(arguments.store), Path(os.path.abspath(arguments.store))
     beside = store.with_name(f"{store.name.removesuffix('.zarr')}-report.html")
@@ -138,18 +161,21 @@ def command_line(command: str, store: Path) -> str:
 
 def _timed(work: Callable[[], Trace | Ensemble], store: Path | None) -> dict[str, Any]:
     start = perf_counter()
-    with warnings.catch_warnings():
-        # The closing summary lists the failures.
-        warnings.filterwarnings("ignore", r"\d+ of \d+ replicas failed")
-        try:
-            done = work()
-        except RuntimeError as error:
-            if not hasattr(error, "partial_ensemble"):
-                raise
-            done = error.partial_ensemble
-    return _result(done, store, perf_counter() - start)
-
-
-def _result(done: Trace | Ensemble, store: Path | None, seconds: float | None) -> dict[str, Any]:
+    done = work()
+    seconds = perf_counter() - start
     result = closing.of_trace(done) if isinstance(done, Trace) else closing.of_ensemble(done)
     return result | {"seconds": seconds, "store": store and str(store)}
+
+
+def _timed_ensemble(work: Callable[[], Trace | Ensemble], store: Path | None) -> dict[str, Any]:
+    """Failed replicas are no error here, since the closing summary lists them."""
+    from ..ensembles import EnsembleError, ReplicaWarning
+
+    def whatever_fails() -> Trace | Ensemble:
+        with warnings.catch_warnings(action="ignore", category=ReplicaWarning):
+            try:
+                return work()
+            except EnsembleError as error:
+                return error.partial_ensemble
+
+    return _timed(whatever_fails, store)

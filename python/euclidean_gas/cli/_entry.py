@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
+from .._run.plan import TooLargeError
 from . import _commands as commands
 from ._arguments import parser
 from ._closing import as_json, as_text
@@ -67,16 +68,22 @@ def _stopping() -> Iterator[list[int]]:
 def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
     if isinstance(error, Mistake):
         return str(error), _REFUSED
-    from ..ensembles._replica import users_traceback
+    from .._util.processes import WorkerError
+    from ..ensembles._batch import users_traceback
     from ..storage import StoreError
 
     if lines := users_traceback(error):
         sys.stderr.write(lines)
         return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
+    if isinstance(error, TooLargeError):
+        less = "Record less" if arguments.store else "Write to disk with --store DIR"
+        return f"{error.reason}. {less}, or run fewer replicas or steps", _REFUSED
+    if isinstance(error, WorkerError):
+        return f"{error.reason}. Leave out --workers and --executor", _REFUSED
     if isinstance(
         error, StoreError | ImportError | FileExistsError | FileNotFoundError | MemoryError
     ):
-        return str(error).replace("with store=", "with --store DIR"), _REFUSED
+        return str(error), _REFUSED
     if isinstance(error, ValueError | TypeError | ArithmeticError | OSError):
         return f"the run failed: {error}{_advice(arguments)}", _FAILED
     raise error

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._model.config import GasConfig
-from .._run.loop import Plan
+from .._model.config import DEFAULTS, GasConfig
+from .._model.functions import ROLES
+from .._run.plan import Plan
 from .._run.swarm import Swarm
-from .._util.arrays import integer, real_array
-from ..objectives import Flat, Native
-from ._functions import Functions
+from .._util.arrays import Floats, integer, real_array
+from ..objectives import Native
+from ..regions import Region
+from ._functions import CODE_KEYS, Code, names_code
 from ._tables import Mistake, blaming, check_keys, read, whole
 
-_SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every")
-_TABLES = ("gas", "objective", "potential", "sweep")
-_FIELDS = tuple(GasConfig(1).to_dict())
+_SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness")
+_TABLES = ("gas", "objective", "potential", "valid", "schedule", "observe", "sweep")
+_FIELDS = tuple(DEFAULTS)
 _COUNTS = ("d", "donor_history", "walkers")
+#: The ways from a first value to a last one that a schedule may name.
+_RAMPS = {"linear": np.linspace, "geometric": np.geomspace}
 
 
 @dataclass(frozen=True)
@@ -28,23 +33,20 @@ class Experiment:
     """One swarm, or with `ensemble` the arguments that make it many."""
 
     config: GasConfig
-    functions: Functions
+    code: Code
     plan: Plan
-    #: `n`, or else `x` and perhaps `v` and `alive`.
+    #: The arguments of the start: `n`, `x`, `v` and `alive`.
     start: dict[str, Any]
     seed: int
     ensemble: dict[str, Any] | None
 
+    @property
+    def functions(self) -> dict[str, Any]:
+        """The swarm's functions, by role."""
+        return {role: self.code.arguments.get(role) for role in ROLES}
+
     def swarm(self, threads: int | None) -> Swarm:
-        objective, potential = self.functions.objective, self.functions.potential
-        return Swarm(
-            self.config,
-            objective,
-            seed=self.seed,
-            potential=potential,
-            threads=threads,
-            **self.start,
-        )
+        return Swarm(self.config, seed=self.seed, threads=threads, **self.functions, **self.start)
 
 
 def read_experiment(path: Path) -> Experiment:
@@ -61,45 +63,80 @@ def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
         sweep, swept = _sweep(file.get("sweep", {}))
     with blaming("[gas]"):
         config = _config(file.get("gas", {}), swept)
-    source = {"objective": {}, "folders": list(dict.fromkeys((str(folder), os.getcwd())))}
-    source |= {role: file[role] for role in ("objective", "potential") if role in file}
-    functions = Functions.of(source, _SETTINGS)
-    for role in ("objective", "potential"):
-        if isinstance(function := getattr(functions, role), Native) and "d" not in swept:
+    code = _code(file, folder)
+    for role, function in code.arguments.items():
+        if isinstance(function, Native | Region) and "d" not in swept:
             with blaming(f"[{role}]"):
                 function(np.zeros(config.d))
-
-    if "steps" not in file:
-        raise Mistake("steps is missing; give an integer of at least 0, such as steps = 200")
-    record = file.get("record", "summary")
-    record = record.lower() if isinstance(record, str) else record
-    plan = Plan.checked(0, whole(file["steps"]), record, whole(file.get("every", 1)))
+    plan = _plan(file, code)
+    if not sweep:
+        with blaming("[schedule]"):
+            plan.require_valid(config)
 
     if "seed" in file and "seeds" in file:
         raise Mistake("seed and seeds are both given; keep seed for one run, or seeds for many")
     # A drawn seed is short enough to survive JSON readers that hold numbers as floats.
     seed = integer("seed", whole(file.get("seed", int.from_bytes(os.urandom(6)))), 0, bits=128)
-    seeds: tuple[int, ...] = (seed,)
+    seeds: Sequence[int] = (seed,)
     if "seeds" in file:
         from ..ensembles._design import checked_seeds
 
         seeds = checked_seeds(whole(file["seeds"]))
     ensemble = {"seeds": seeds, "sweep": sweep} if sweep or "seeds" in file else None
 
-    if ("start" in file) == ("walkers" in file or "n" in swept):
+    start: dict[str, Any] = {}
+    if "walkers" in file:
+        start["n"] = integer("walkers", whole(file["walkers"]), 1)
+    has_number = "walkers" in file or "n" in swept
+    if "x" in code.arguments:
+        if not has_number:
+            raise Mistake("walkers is missing; start names a law, which needs their number")
+        start["x"] = code.arguments["x"]
+    elif ("start" in file) == has_number:
         found = "both are given" if "start" in file else "neither is given"
         raise Mistake(f'give either walkers = a number or start = "a file of positions"; {found}')
-    start = {}
-    if "walkers" in file:
-        start = {"n": integer("walkers", whole(file["walkers"]), 1)}
     elif "start" in file:
         with blaming(f"start = {file['start']!r}:"):
             start = _start(file["start"], folder, seeds)
-    experiment = Experiment(config, functions, plan, start, seed, ensemble)
+    experiment = Experiment(config, code, plan, start, seed, ensemble)
     places = ["[sweep]"] * bool(sweep) + [f"start = {file.get('start')!r}:"] * ("start" in file)
     with blaming(" with ".join(places) or "walkers:"):
         _try_out(experiment)
     return experiment
+
+
+def _code(file: dict[str, Any], folder: Path) -> Code:
+    source = {"objective": {}, "folders": list(dict.fromkeys((str(folder), os.getcwd())))}
+    source |= {key: file[key] for key in CODE_KEYS if key in file}
+    if not names_code(source.get("start")):
+        source.pop("start", None)
+    return Code.of(source, _SETTINGS)
+
+
+def _plan(file: dict[str, Any], code: Code) -> Plan:
+    if "steps" not in file:
+        raise Mistake("steps is missing; give an integer of at least 0, such as steps = 200")
+    steps, record = integer("steps", whole(file["steps"]), 0), file.get("record", "summary")
+    with blaming("[schedule]"):
+        check_keys(table := file.get("schedule", {}), _FIELDS, _SETTINGS)
+        schedule = {name: _scheduled(name, values, steps) for name, values in table.items()}
+    record = record.lower() if isinstance(record, str) else record
+    every, observe = whole(file.get("every", 1)), code.arguments.get("observe")
+    return Plan.checked(0, steps, record, every, schedule, observe)
+
+
+def _scheduled(name: str, values: Any, steps: int) -> Floats:
+    """A field's value in each step, from a list of them or from a ramp."""
+    if not isinstance(values, dict):
+        return real_array(name, values)
+    check_keys(values, _RAMPS)
+    ends = real_array(name, next(iter(values.values()), []))
+    if len(values) != 1 or ends.shape[:1] != (2,):
+        raise Mistake(f"{name} must have a first and a last value, as in {{ linear = [1, 0.1] }}")
+    if "geometric" in values and not (ends[0] * ends[1] > 0).all():
+        raise Mistake(f"{name} cannot be geometric from {ends[0]} to {ends[1]}, through zero")
+    ramp: Floats = _RAMPS[next(iter(values))](ends[0], ends[1], steps)  # type: ignore[operator]
+    return ramp
 
 
 def _config(table: Any, swept: dict[str, Any]) -> GasConfig:
@@ -120,30 +157,30 @@ def _sweep(table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         return {}, {}
     if not isinstance(table, dict):
         check_keys(table, ())
-    from ..ensembles._design import label
+    from ..ensembles._design import sweep_axes
+    from ..ensembles._outline import label
+
+    def settings_of(name: str, value: Any) -> dict[str, Any]:
+        settings = value if isinstance(value, dict) else {name: value}
+        check_keys(settings, ("walkers", *_FIELDS), _SETTINGS)
+        settings = {key: whole(v) if key in _COUNTS else v for key, v in settings.items()}
+        if "walkers" in settings:
+            settings["n"] = integer("walkers", settings.pop("walkers"), 1)
+        return settings
 
     sweep: dict[str, Any] = {}
-    first: dict[str, Any] = {}
     for name, values in table.items():
         if not (isinstance(values, list) and values):
             check_keys({name: values}, {*table} - {*_SETTINGS} | {"walkers"}, _SETTINGS)
             raise Mistake(f"{name} must be a list of values, such as [1, 2], got {values!r}")
-        sweep[name] = {}
-        for value in values:
-            value = whole(value) if name in _COUNTS else value
-            settings = value if isinstance(value, dict) else {name: value}
-            check_keys(settings, ("walkers", *_FIELDS), _SETTINGS)
-            settings = {key: whole(v) if key in _COUNTS else v for key, v in settings.items()}
-            if "walkers" in settings:
-                settings["n"] = integer("walkers", settings.pop("walkers"), 1)
-            if label(value) in sweep[name]:
-                raise Mistake(f"{name} must have distinct values, got {value!r} twice")
-            sweep[name][label(value)] = settings
-        first |= next(iter(sweep[name].values()))
-    return sweep, first
+        values = whole(values) if name in _COUNTS else values
+        sweep_axes({name: values})
+        sweep[name] = {label(value): settings_of(name, value) for value in values}
+    firsts = (next(iter(axis.values())) for axis in sweep.values())
+    return sweep, {key: value for first in firsts for key, value in first.items()}
 
 
-def _start(name: Any, folder: Path, seeds: tuple[int, ...]) -> dict[str, Any]:
+def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:
     allowed = "give an .npy file of positions, an .npz file with x, v and alive, or a store"
     if not isinstance(name, str):
         raise Mistake(allowed)
@@ -167,15 +204,13 @@ def _start(name: Any, folder: Path, seeds: tuple[int, ...]) -> dict[str, Any]:
     return {key: real_array(key, array) for key, array in named.items()}
 
 
-def _stored_start(path: Path, seeds: tuple[int, ...]) -> dict[str, Any]:
-    from ..storage import restore
+def _stored_start(path: Path, seeds: Sequence[int]) -> dict[str, Any]:
+    from ..storage._resuming import last_snapshot
 
-    swarm = restore(path, Flat(), potential=Flat())
-    if swarm.seed in seeds:
-        raise Mistake(
-            f"the stored run had seed {swarm.seed}, whose noise would repeat; use another"
-        )
-    return dict(vars(swarm.state))
+    run, now = last_snapshot(path)
+    if run.seed in seeds:
+        raise Mistake(f"the stored run had seed {run.seed}, whose noise would repeat; use another")
+    return dict(vars(now.state))
 
 
 def _try_out(experiment: Experiment) -> None:
@@ -185,7 +220,13 @@ def _try_out(experiment: Experiment) -> None:
         return
     from ..ensembles._design import Design
 
-    functions, start = experiment.functions, dict(experiment.start)
-    base = {"config": experiment.config, "n": start.pop("n", None), "extra_force": None}
-    base |= {"objective": functions.objective, "potential": functions.potential}
-    Design.checked(base, starts=start, plan=experiment.plan, **experiment.ensemble)
+    starts = dict(experiment.start)
+    settings = {"n": starts.pop("n", None), **experiment.functions}
+    Design.checked(
+        experiment.config,
+        settings,
+        starts,
+        **experiment.ensemble,
+        plan=experiment.plan,
+        metadata={},
+    )

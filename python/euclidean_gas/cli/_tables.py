@@ -44,7 +44,8 @@ def _lowered(table: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in table.items():
         if key.lower() in lowered:
             raise Mistake(f"{key.lower()} is given twice, in different letter cases; keep one")
-        lowered[key.lower()] = _tidy(value)
+        # The names of observables are the user's own.
+        lowered[key.lower()] = value if key.lower() == "observe" else _tidy(value)
     return lowered
 
 
@@ -57,7 +58,9 @@ def _tidy(value: Any) -> Any:
 
 
 def whole(value: Any) -> Any:
-    """A count may be written as a float, such as 1e6."""
+    """A count may be written as a float, such as 1e6. So may each in a list."""
+    if isinstance(value, list):
+        return [whole(entry) for entry in value]
     exact = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
     return int(value) if exact else value
 

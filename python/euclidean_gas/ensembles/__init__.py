@@ -2,17 +2,9 @@
 
 from __future__ import annotations
 
-from ._api import EnsembleError, ReplicaWarning, ensemble, load_ensemble, resume_ensemble
-from ._replica import Replica
-from ._results import Average, Ensemble
+from ._api import EnsembleError, ReplicaWarning, ensemble
+from ._averages import Average
+from ._outline import Point
+from ._results import Ensemble, Replica
 
-__all__ = [
-    "Average",
-    "Ensemble",
-    "EnsembleError",
-    "Replica",
-    "ReplicaWarning",
-    "ensemble",
-    "load_ensemble",
-    "resume_ensemble",
-]
+__all__ = ["Average", "Ensemble", "EnsembleError", "Point", "Replica", "ReplicaWarning", "ensemble"]

@@ -7,26 +7,30 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
 from .._model.config import GasConfig
-from .._model.descriptions import describe
+from .._model.functions import Fitness, Force, Valid
 from .._model.objective import Objective
 from .._model.trace import Level
-from .._run.loop import Plan, checked_metadata
-from .._util.arrays import integer
+from .._run.plan import Observable, Plan, checked_metadata
+from .._run.start import Law
+from .._util.arrays import flag
 from .._util.progress import Progress, Show
-from ._design import Design, Force, start_of
-from ._replica import Job, Outcome
+from ..storage._files import Directory, locate
+from ._design import Design
+from ._dispatch import Dispatcher, Where
+from ._memory import MemoryWatch
 from ._results import Ensemble
-from ._spreading import Spread
-
-if TYPE_CHECKING:
-    from ._stored import EnsembleStore
+from ._reuse import require_same_results, stored_design, take_over
+from ._store import Stored, StoreWriter, holds_anything, read_store, writing
+from ._table import Table
 
 
 class ReplicaWarning(RuntimeWarning):
@@ -46,16 +50,21 @@ def ensemble(
     steps: int,
     seeds: int | Iterable[int] | None = None,
     n: int | None = None,
-    x: ArrayLike | None = None,
-    v: ArrayLike | None = None,
-    alive: ArrayLike | None = None,
+    x: ArrayLike | Law | None = None,
+    v: ArrayLike | Law | None = None,
+    alive: ArrayLike | Law | None = None,
     sweep: Mapping[str, Iterable[Any]] | None = None,
     potential: Objective | None = None,
     extra_force: Force | None = None,
+    valid: Valid | None = None,
+    fitness: Fitness | None = None,
     record: Level = "summary",
     every: int = 1,
+    schedule: Mapping[str, ArrayLike] | None = None,
+    observe: Mapping[str, Observable] | None = None,
     store: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    verify: bool = True,
     metadata: Mapping[str, Any] | None = None,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -70,30 +79,37 @@ def ensemble(
 
     Parameters
     ----------
-    config, objective, potential, extra_force
+    config, objective, potential, extra_force, valid, fitness
         As for `Swarm`.
-    steps, record, every
-        As for `Swarm.run`.
+    steps, record, every, schedule, observe
+        As for `Swarm.run`. A replica that dies out costs only the steps that it took.
     seeds
         The seeds, or their number: 100 means 0 to 99. Every point of the sweep uses them all.
     n
         The number of walkers, which each seed places for itself. Give `n` or `x`.
     x, v, alive
-        A start that all replicas share, or with a further first axis, one for each seed.
+        A start that all replicas share, or with a further first axis, one for each seed. With
+        `n`, each may be a function ``law(rng, n)`` that draws it from a generator with the seed.
     sweep
         Lists of values, which are run in all combinations. A name is a field of `config`, ``n``,
-        ``objective`` or ``potential``. Under any name, dictionaries set several of them together.
+        or a function's role such as ``objective``. Under any name, dictionaries set several of
+        them together.
     store
         A directory to write the replicas to as they go. If it holds this ensemble, or one with
         fewer seeds or values, finished replicas are skipped and the others resumed.
     overwrite
         Whether to replace the ensemble that `store` holds.
+    verify
+        Whether to run one stored replica again before the others are reused, to check that your
+        functions still give what they gave. One with noise of its own needs False.
     metadata
         Anything that JSON can hold, to be kept with the ensemble.
     executor
         Where to run, such as a Dask client's ``get_executor()``. By default, on this machine.
     workers
-        The most cores to use, all by default. With an executor, about how many workers it has.
+        For Python functions, the number of fresh processes, or -1 for one a core. By default they
+        are called in this thread. For built-in ones, the most threads, by default one a core.
+        With an executor, about how many workers it has.
     progress
         Whether to show a bar. By default a long job in a terminal or a notebook does.
         A function takes the bar's place, and is told the steps done by all replicas.
@@ -111,169 +127,128 @@ def ensemble(
     """
     if seeds is None or seed is not None:
         raise TypeError("give seeds, and not seed: their number such as 100, or a list such as [3]")
-    base: dict[str, Any] = {"config": config, "n": n, "objective": objective}
-    base |= {"potential": potential, "extra_force": extra_force}
-    starts = {"x": x, "v": v, "alive": alive}
-    design = Design.checked(base, sweep, seeds, starts, Plan.checked(0, steps, record, every))
-    _check_workers(executor, workers)
-    if not isinstance(overwrite, bool):
-        raise TypeError(f"overwrite must be True or False, got {overwrite!r}")
-    metadata = None if metadata is None else checked_metadata(metadata)
-    _require_memory(design, stored=store is not None)
+    settings = {"n": n, "objective": objective, "potential": potential, "extra_force": extra_force}
+    design = Design.checked(
+        config,
+        settings | {"valid": valid, "fitness": fitness},
+        {"x": x, "v": v, "alive": alive},
+        sweep,
+        seeds,
+        Plan.checked(0, steps, record, every, schedule, observe),
+        checked_metadata(metadata),
+    )
+    where, overwrite, verify = (
+        Where(workers, executor),
+        flag("overwrite", overwrite),
+        flag("verify", verify),
+    )
+    watch = MemoryWatch(design, stored=store is not None)
     if store is None:
-        return _reported(_in_memory(design, metadata or {}, executor, workers, progress))
-    from ._stored import EnsembleStore, writing
-
-    with writing(store) as path:
-        prepared = EnsembleStore.prepare(path, design, overwrite, metadata)
-        return _reported(_stored(design, prepared, executor, workers, progress))
-
-
-def load_ensemble(path: str | os.PathLike[str]) -> Ensemble:
-    """A stored ensemble, as far as it has got. `euclidean_gas.load` calls this."""
-    from ._stored import EnsembleStore
-
-    return EnsembleStore.open(path).load()
+        table = Table(design.outline)
+        with Dispatcher(design, where) as dispatcher:
+            return _reported(_run(table, dispatcher, progress, watch, lambda: None, lambda: table))
+    with writing(locate(store)) as directory:
+        stored = read_store(directory.path) if holds_anything(directory) and not overwrite else None
+        if stored is not None and metadata is None:
+            design = replace(
+                design, outline=replace(design.outline, metadata=stored.table.outline.metadata)
+            )
+        return _reported(_run_stored(design, directory, stored, verify, where, progress, watch))
 
 
 def resume_ensemble(
-    path: str | os.PathLike[str],
-    objective: Objective | None = None,
-    *,
-    potential: Objective | None = None,
-    extra_force: Force | None = None,
-    executor: Executor | None = None,
-    workers: int | None = None,
-    progress: Show = None,
+    path: Path,
+    given: Mapping[str, Any],
+    observe: Mapping[str, Observable] | None,
+    laws: Mapping[str, Law | None],
+    verify: bool,
+    where: Where,
+    progress: Show,
 ) -> Ensemble:
-    """Finishes a stored ensemble. `euclidean_gas.resume` calls this, on the default executor."""
-    from ._stored import EnsembleStore, writing
-
-    _check_workers(executor, workers)
-    given = {"objective": objective, "potential": potential, "extra_force": extra_force}
-    store = EnsembleStore.open(path)
-    if (runs := store.load()).finished:
-        store.require_functions(store.design(given, needed=False))
-        print(f"{store.path} is already finished", file=sys.stderr)
-        # A finished store may be read-only.
-        if store.has_summaries:
-            return runs
-    with writing(path):
+    """`euclidean_gas.resume` for the store of an ensemble."""
+    stored = read_store(path)
+    if stored.table.finished.all():
+        # It needs no functions and may be read-only, but those that are given must be its own.
+        if given or observe:
+            design = stored_design(stored.table.outline, given, observe, laws)
+            table, _ = take_over(stored, design.outline, path)
+            if verify:
+                with Dispatcher(design, where) as dispatcher:
+                    require_same_results(table, design, dispatcher, path)
+        print(f"{path} is already finished", file=sys.stderr)
+        return Ensemble(stored.table)
+    with writing(path) as directory:
         # Another writer may have changed it before the lock was taken.
-        store = EnsembleStore.open(path)
-        design = store.design(given, needed=not (finished := store.load().finished))
-        if not finished:
-            store.require_part_of(design)
-        return _reported(_stored(design, store, executor, workers, progress))
+        stored = read_store(path)
+        design = stored_design(stored.table.outline, given, observe, laws)
+        watch = MemoryWatch(design, stored=True)
+        return _reported(_run_stored(design, directory, stored, verify, where, progress, watch))
 
 
-def _check_workers(executor: object, workers: object) -> None:
-    if not (executor is None or isinstance(executor, Executor)):
-        advice = "; use its get_executor()" if hasattr(executor, "get_executor") else ""
-        raise TypeError(f"executor must be a concurrent.futures.Executor, got {executor!r}{advice}")
-    if workers is not None:
-        integer("workers", workers, 1)
-
-
-def _jobs(design: Design, store: EnsembleStore | None) -> list[Job]:
-    starts = {seed: start_of(design.starts, k) for k, seed in enumerate(design.seeds)}
-    locate = store.replica_path if store else lambda labels, seed: None
-    return [
-        Job(point, seed, start, design.plan, locate(point.labels, seed))
-        for point in design.points
-        for seed, start in starts.items()
-    ]
-
-
-def _in_memory(
+def _run_stored(
     design: Design,
-    metadata: Mapping[str, Any],
-    executor: Executor | None,
-    workers: int | None,
+    directory: Directory,
+    stored: Stored | None,
+    verify: bool,
+    where: Where,
     progress: Show,
+    watch: MemoryWatch,
 ) -> Ensemble:
-    jobs, plan = _jobs(design, None), design.plan
-    objective = " or ".join(dict.fromkeys(describe(p.objective)["text"] for p in design.points))
-    about = design.config, objective, design.sweep, design.seeds, plan.last, plan.record, plan.every
+    table, identities = Table(design.outline), np.arange(len(design.outline))
+    with Dispatcher(design, where) as dispatcher:
+        if stored is not None:
+            table, identities = take_over(stored, design.outline, directory.path)
+            if verify:
+                require_same_results(table, design, dispatcher, directory.path)
+            if reused := np.count_nonzero(table.finished):
+                print(
+                    f"{directory.path}: reused {reused:,} of {len(identities):,} replicas",
+                    file=sys.stderr,
+                )
+            if reused == len(identities) and design.outline.is_arranged_as(stored.table.outline):
+                return Ensemble(stored.table)
+            # A replica that has begun, but has no checkpoint, starts over.
+            begun = np.flatnonzero(~table.finished & table.has_begun)
+            table.start_over(np.setdiff1d(begun, list(table.paused)))
+        writer = StoreWriter(directory, table, stored, identities)
+        return _run(table, dispatcher, progress, watch, writer.keep_up, writer.finish)
 
-    def assemble(outcomes: list[Outcome]) -> Ensemble:
-        replicas = tuple(map(Job.replica, jobs, outcomes))
-        return Ensemble(*about, _core.__version__, metadata, replicas)
 
-    return _spread(jobs, assemble, executor, workers, progress)
-
-
-def _stored(
-    design: Design,
-    store: EnsembleStore,
-    executor: Executor | None,
-    workers: int | None,
+def _run(
+    table: Table,
+    dispatcher: Dispatcher,
     progress: Show,
+    watch: MemoryWatch,
+    keep_up: Callable[[], None],
+    finish: Callable[[], Table],
 ) -> Ensemble:
-    runs = store.load()
-    jobs = [
-        job for job, replica in zip(_jobs(design, store), runs, strict=True) if not replica.finished
-    ]
-
-    def assemble(outcomes: list[Outcome]) -> Ensemble:
-        store.note_failures(map(Job.replica, jobs, outcomes))
-        store.write_summaries(done := store.load(), final=True)
-        return done
-
-    if jobs:
-        store.outdate_summaries()
-        store.refresh_summaries()
-        return _spread(jobs, assemble, executor, workers, progress, store.refresh_summaries)
-    return runs if store.has_summaries else assemble([])
-
-
-def _spread(
-    jobs: list[Job],
-    assemble: Callable[[list[Outcome]], Ensemble],
-    executor: Executor | None,
-    workers: int | None,
-    progress: Show,
-    meanwhile: Callable[[], None] = lambda: None,
-) -> Ensemble:
-    with Progress(len(jobs) * jobs[0].plan.last, progress) as bar:
-
-        def reach(steps: int) -> None:
-            bar.reach(steps)
-            meanwhile()
-
-        spread = Spread(jobs, reach)
-        try:
-            spread.run(executor, workers)
-        except KeyboardInterrupt as interrupt:
-            vars(interrupt)["partial_ensemble"] = assemble(spread.outcomes)
-            raise
-    return assemble(spread.outcomes)
-
-
-def _require_memory(design: Design, stored: bool) -> None:
-    """The summaries are gathered in memory even with a store."""
-    start = start_of(design.starts, 0)
-    plan = replace(design.plan, record="summary") if stored else design.plan
-    each_seed = sum(plan.memory(point.walkers(start), point.config.d) for point in design.points)
-    job = f"an ensemble of {len(design.seeds) * len(design.points)} replicas"
+    """Runs the replicas that are not finished. An exception gets what was done until then."""
+    steps, replicas = table.outline.steps, np.flatnonzero(~table.finished)
     try:
-        _core.require_memory(len(design.seeds) * each_seed, job)
-    except MemoryError as error:
-        less = "Record less, keep fewer states with every=, write them to disk with store=, or run"
-        advice = "Run" if plan.record == "summary" else less
-        raise MemoryError(f"{error}. {advice} fewer replicas or steps") from None
+        with Progress(len(table.outline) * steps, progress) as bar:
+
+            def report() -> None:
+                keep_up()
+                watch.check(table)
+                bar.reach(table.steps_done)
+
+            keep_up()
+            dispatcher.run(table, replicas, steps, report)
+        return Ensemble(finish())
+    except BaseException as error:
+        with suppress(Exception):
+            table.catch_up()
+            vars(error)["partial_ensemble"] = Ensemble(finish())
+        raise
 
 
 def _reported(runs: Ensemble) -> Ensemble:
     """No failure passes in silence."""
-    failed = [replica for replica in runs if replica.status == "failed"]
-    if not failed:
+    if not (failed := runs.counts["failed"]):
         return runs
-    first = failed[0]
-    message = (
-        f"{len(failed)} of {len(runs)} replicas failed, the first at {first.name}: {first.error}"
-    )
-    if len(failed) < len(runs):
+    first = runs.replicas[int(np.argmax(runs.status == "failed"))]
+    message = f"{failed} of {len(runs)} replicas failed, the first at {first.name}: {first.error}"
+    if failed < len(runs):
         warnings.warn(message, ReplicaWarning, stacklevel=3)
         return runs
     error = EnsembleError(message)

@@ -1,138 +1,162 @@
-"""What an ensemble is to run: the checked seeds, starts and points of the sweep."""
+"""What an ensemble is to run: its outline with the functions, checked."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._model.config import GasConfig
-from .._model.objective import Objective, as_objective
-from .._run.loop import Plan
+from .. import _core
+from .._model.callbacks import function_name
+from .._model.config import checked_config
+from .._model.functions import ROLES, Functions
+from .._model.state import Snapshot
+from .._model.trace import SUMMARY
+from .._run.plan import Plan
+from .._run.start import Law, Start
 from .._run.swarm import Swarm
 from .._util.arrays import Floats, integer, real_array
+from ..storage._files import PRIVATE
+from ._outline import Label, Outline, Point, in_words, label, per_seed, start_of
 
 MAX_REPLICAS = 1_000_000
 
-#: What a value of the sweep is known by.
-Label: TypeAlias = int | float | str
-Force: TypeAlias = Callable[[Floats, Floats], ArrayLike]
-
-ROLES = ("objective", "potential", "extra_force")
-_OTHER_SETTINGS = ("n", "objective", "potential")
-#: The dimensions of a starting array that holds one start for each seed.
-_PER_SEED = {"x": 3, "v": 3, "alive": 2}
-#: Names that the results use for themselves.
-_RESERVED = ("dim", "status", "replicas")
+#: Names that the results and their store use for themselves.
+RESERVED = ("seed", "dim", "status", "replicas", "kept_step", "planned_step", PRIVATE, *SUMMARY)
 
 
-@dataclass(frozen=True)
-class Point:
-    """One combination of the sweep's values."""
-
-    labels: dict[str, Label]
-    config: GasConfig
-    #: None if the start gives the positions.
-    n: int | None
-    objective: Objective
-    potential: Objective | None
-    extra_force: Force | None
-
-    @property
-    def functions(self) -> dict[str, Any]:
-        return {role: getattr(self, role) for role in ROLES}
-
-    def swarm(self, seed: int, start: Mapping[str, Floats], threads: int = 1) -> Swarm:
-        options: dict[str, Any] = {**self.functions, **start}
-        return Swarm(self.config, n=self.n, seed=seed, threads=threads, **options)
-
-    def walkers(self, start: Mapping[str, Floats]) -> int:
-        return self.n or len(start["x"])
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
-    """Every point of a sweep, to be run with every seed."""
+    """An outline, and the code that it describes."""
 
-    config: GasConfig
-    sweep: dict[str, tuple[Label, ...]]
-    points: tuple[Point, ...]
-    seeds: tuple[int, ...]
-    #: Those of `x`, `v` and `alive` that were given.
-    starts: dict[str, Floats]
+    outline: Outline
+    #: For each point.
+    functions: tuple[Functions, ...]
     plan: Plan
+    laws: Mapping[str, Law]
 
     @classmethod
     def checked(
-        cls, base: dict[str, Any], sweep: Any, seeds: Any, starts: dict[str, Any], plan: Plan
-    ) -> Design:
-        """`base` has the fields of a `Point` but its labels. A mistake at any point is raised."""
-        if not isinstance(base["config"], GasConfig):
-            raise TypeError(f"config must be an eg.GasConfig, got {base['config']!r}")
-        seeds, axes = checked_seeds(seeds), _axes(sweep)
+        cls,
+        config: Any,
+        settings: Mapping[str, Any],
+        starts: Mapping[str, Any],
+        sweep: Any,
+        seeds: Any,
+        plan: Plan,
+        metadata: Mapping[str, Any],
+    ) -> Self:
+        """`settings` has `n` and the functions by role. A mistake at any point is raised."""
+        config, seeds, axes = checked_config(config), checked_seeds(seeds), sweep_axes(sweep)
         if (count := len(seeds) * math.prod(map(len, axes.values()))) > MAX_REPLICAS:
             raise ValueError(
                 f"seeds and sweep must make at most {MAX_REPLICAS:,} replicas, got {count:,}"
             )
-        starts = {name: real_array(name, a) for name, a in starts.items() if a is not None}
-        for name in (varied := per_seed(starts)):
-            if len(starts[name]) != len(seeds):
+        _require_free_names(axes, plan)
+        laws = {name: part for name, part in starts.items() if callable(part)}
+        given = {
+            name: part for name, part in starts.items() if part is not None and name not in laws
+        }
+        arrays = {name: real_array(name, part) for name, part in given.items()}
+        for name in (varied := per_seed(arrays)):
+            if len(arrays[name]) != len(seeds):
                 raise ValueError(
-                    f"{name} of shape {starts[name].shape} must have one start for each of the "
+                    f"{name} of shape {arrays[name].shape} must have one start for each of the "
                     f"{len(seeds)} seeds"
                 )
-        grid = (dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values()))
-        points = tuple(_point(base, axes, labels) for labels in grid)
-        labels = {name: tuple(axis) for name, axis in axes.items()}
-        for point, k in itertools.product(points, range(len(seeds) if varied else 1)):
-            with _located(point.labels | ({"seed": seeds[k]} if varied else {})):
-                swarm = point.swarm(seeds[k], start_of(starts, k))
-        if taken := axes.keys() & {*_RESERVED, *swarm.run(0, progress=False).summary}:
-            raise ValueError(f"sweep cannot have an axis named {taken.pop()!r}, as the results do")
-        return cls(base["config"], labels, points, seeds, starts, plan)
+
+        points, functions = [], []
+        known: dict[tuple[int, ...], Functions] = {}
+        for row in itertools.product(*axes.values()):
+            labels = dict(zip(axes, row, strict=True))
+            changes = {k: v for name in axes for k, v in axes[name][labels[name]].items()}
+            own = {name: changes.pop(name, given) for name, given in settings.items()}
+            with _located(labels):
+                own_config, n = config.replace(**changes), own.pop("n")
+                plan.require_valid(own_config)
+                if (key := tuple(id(own[role]) for role in ROLES)) not in known:
+                    known[key] = Functions(**own)
+            for k in range(len(seeds) if varied else 1):
+                with _located(labels | ({"seed": seeds[k]} if varied else {})):
+                    start: dict[str, Any] = start_of(arrays, k) | laws
+                    swarm = Swarm(own_config, n=n, seed=seeds[k], **known[key].by_role(), **start)
+            points.append(Point(labels, own_config, swarm.n, known[key].describe()))
+            functions.append(known[key])
+
+        outline = Outline(
+            config=config,
+            sweep={name: tuple(axis) for name, axis in axes.items()},
+            points=tuple(points),
+            seeds=seeds,
+            steps=plan.last,
+            record=plan.record,
+            every=plan.every,
+            version=_core.__version__,
+            stream_version=_core.STREAM_VERSION,
+            metadata=metadata,
+            starts=arrays,
+            laws={name: function_name(law) for name, law in laws.items()},
+            schedule=plan.schedule,
+            observables=tuple(plan.observe),
+        )
+        return cls(outline, tuple(functions), plan, laws)
+
+    @property
+    def runs_python(self) -> bool:
+        """Whether running a replica calls any Python code."""
+        return bool(self.plan.observe) or any(f.run_python for f in set(self.functions))
+
+    @property
+    def has_uniform_starts(self) -> bool:
+        return not (self.outline.starts or self.laws)
+
+    @property
+    def has_one_start_a_point(self) -> bool:
+        return "x" in self.outline.starts and not (self.laws or self.outline.varied_starts)
+
+    def start(self, replica: int) -> Snapshot:
+        """The walkers that a replica begins with."""
+        index, k = divmod(replica, len(self.outline.seeds))
+        point, seed, parts = (
+            self.outline.points[index],
+            self.outline.seeds[k],
+            self.outline.start_of(k),
+        )
+
+        def uniform(n: int) -> Floats:
+            return Swarm(point.config, n=n, seed=seed, **self.functions[index].by_role()).x
+
+        start = Start(None if "x" in parts else point.n, **parts, **self.laws)
+        return Snapshot(start.state(point.config.d, seed, uniform))
 
 
-def per_seed(starts: Mapping[str, Floats]) -> list[str]:
-    """The starting arrays that hold one start for each seed."""
-    return [name for name, array in starts.items() if array.ndim == _PER_SEED[name]]
+def _require_free_names(axes: Mapping[str, Mapping[Label, dict[str, Any]]], plan: Plan) -> None:
+    for name, axis in axes.items():
+        if name in RESERVED or name in plan.observe or name.startswith(("schedule_", "observed_")):
+            raise ValueError(f"sweep cannot have an axis named {name!r}, as the results do")
+        for field in plan.schedule.keys() & set(itertools.chain(*axis.values())):
+            raise ValueError(f"{field} is both swept and scheduled; give it in one of the two")
 
 
-def start_of(starts: Mapping[str, Floats], k: int) -> dict[str, Floats]:
-    """The starting arrays of the `k`-th seed."""
-    return {**starts, **{name: starts[name][k] for name in per_seed(starts)}}
-
-
-def checked_seeds(seeds: Any) -> tuple[int, ...]:
+def checked_seeds(seeds: Any) -> Sequence[int]:
     """The seeds, from themselves or from their number."""
     if isinstance(seeds, str | bytes) or not np.iterable(seeds):
         seeds = range(integer("seeds", seeds, 1))
+    if (
+        isinstance(seeds, range)
+        and (seeds.start, seeds.step) == (0, 1)
+        and 0 < seeds.stop <= MAX_REPLICAS
+    ):
+        return seeds
     given = _listed("seeds", seeds)
     checked = tuple(integer("each of seeds", seed, 0, bits=128) for seed in given)
     _require_distinct("seeds", checked)
     return checked
-
-
-def label(value: Any) -> Label:
-    """A number or a string stands for itself, and anything else is written out."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, int | float | str):
-        return value
-    if isinstance(value, Mapping):
-        return describe(value)
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(str(label(entry)) for entry in value)}]"
-    return getattr(value, "__name__", None) or repr(value)
-
-
-def describe(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={label(value)}" for name, value in settings.items())
 
 
 def _listed(name: str, values: Iterable[Any]) -> list[Any]:
@@ -151,7 +175,7 @@ def _require_distinct(name: str, values: Iterable[Label], advice: str = "") -> N
         seen.add(value)
 
 
-def _axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
+def sweep_axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
     """For each axis and each of its labels, the settings that it stands for."""
     if not isinstance(sweep, Mapping | None):
         raise TypeError(f'sweep must be a dictionary such as {{"h": [0.02, 0.04]}}, got {sweep!r}')
@@ -183,21 +207,6 @@ def _axis(name: Any, given: Any) -> dict[Label, dict[str, Any]]:
     return dict(zip(labels, settings, strict=True))
 
 
-def _point(
-    base: dict[str, Any], axes: dict[str, dict[Label, dict[str, Any]]], labels: dict[str, Label]
-) -> Point:
-    changes = {key: value for name in axes for key, value in axes[name][labels[name]].items()}
-    fields = base | {name: changes.pop(name) for name in _OTHER_SETTINGS if name in changes}
-    with _located(labels):
-        fields["config"] = base["config"].replace(**changes)
-        fields["objective"] = as_objective("objective", fields["objective"])
-        if fields["potential"] is not None:
-            fields["potential"] = as_objective("potential", fields["potential"])
-        if fields["n"] is not None:
-            fields["n"] = integer("n", fields["n"], 1)
-    return Point(labels, **fields)
-
-
 @contextmanager
 def _located(labels: Mapping[str, Label]) -> Iterator[None]:
     """Adds to a mistake's message the replica in which it was found."""
@@ -207,4 +216,4 @@ def _located(labels: Mapping[str, Label]) -> Iterator[None]:
         if not labels:
             raise
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"at {describe(labels)}: {error}") from None
+        raise kind(f"at {in_words(labels)}: {error}") from None

@@ -1,74 +1,154 @@
-"""The labelled results of an ensemble, and their averages."""
+"""The labelled results of an ensemble."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _core
 from .._model.config import GasConfig
 from .._model.trace import Level, NotRecordedError, Trace
-from .._util.arrays import Floats, Ints, Marks, read_only, real_array
-from .._util.extras import require
-from ._design import Label, label
-from ._replica import Replica, ReplicaStatus
+from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
+from . import _exports
+from ._averages import Average, at_or_before, average, known_cells, rate, share
+from ._batch import COMPLETED, COUNTS, EXTINCT, FIGURES
+from ._outline import Label, Point, in_words, label
+from ._table import Table
 
 if TYPE_CHECKING:
+    import pandas
     import xarray
 
-
-class Average(NamedTuple):
-    """A mean over seeds. All four arrays have one shape.
-
-    Attributes
-    ----------
-    value, stderr
-        The mean, and the sample deviation over √count. They are NaN without one and two replicas.
-    count
-        The replicas in the mean.
-    extinct
-        The replicas that had died out by then, whether or not they are in the mean.
-    """
-
-    value: Floats
-    stderr: Floats
-    count: Ints  # type: ignore[assignment]
-    extinct: Ints
-
-
-def _is_near(a: Label, b: Label) -> bool:
-    return isinstance(a, float) and not isinstance(b, str) and math.isclose(a, b, rel_tol=1e-12)
+ReplicaStatus: TypeAlias = Literal["completed", "extinct", "failed", "unfinished"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Replica:
+    """One run of an ensemble.
+
+    Attributes
+    ----------
+    labels
+        Its place on each axis of the sweep.
+    seed, config, n
+        Those of its swarm.
+    status
+        ``"completed"``, ``"extinct"``, ``"failed"`` with an exception, or ``"unfinished"`` in an
+        ensemble that was interrupted.
+    steps_taken
+        The number of whole steps that it took.
+    error, traceback
+        If it failed, the exception in one line, and its path through your own functions.
+    """
+
+    labels: Mapping[str, Label]
+    seed: int
+    config: GasConfig
+    n: int
+    status: ReplicaStatus
+    steps_taken: int
+    error: str | None
+    traceback: str | None
+    _make_trace: Callable[[], Trace | None] = field(repr=False)
+
+    @cached_property
+    def trace(self) -> Trace | None:
+        """The run, as far as it went. None if it never began, or took its process down at once."""
+        return self._make_trace()
+
+    @property
+    def finished(self) -> bool:
+        """Whether it took all its steps or died out."""
+        return self.status in ("completed", "extinct")
+
+    @property
+    def name(self) -> str:
+        """Its labels and seed, such as ``h=0.02, seed=7``."""
+        return in_words({**self.labels, "seed": self.seed})
+
+    def __repr__(self) -> str:
+        error = f" ({self.error})" if self.error else ""
+        return f"<Replica {self.name}: {self.status} after {self.steps_taken} steps{error}>"
+
+
+class _Replicas(Sequence[Replica]):
+    """Each is made when it is asked for."""
+
+    def __init__(self, table: Table, numbers: Ints) -> None:
+        self._table, self._numbers = table, numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Replica: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Replica]: ...
+    def __getitem__(self, index: int | slice) -> Replica | Sequence[Replica]:
+        if isinstance(index, slice):
+            return _Replicas(self._table, self._numbers[index])
+        table, number = self._table, int(self._numbers[index])
+        k, position = divmod(number, len(table.outline.seeds))
+        point, (error, traceback) = (
+            table.outline.points[k],
+            table.failures.get(number, (None, None)),
+        )
+        status: Any = _core.STATUSES[table.status[number]]
+        about = point.labels, table.outline.seeds[position], point.config, point.n
+        steps = int(table.steps_taken[number])
+        return Replica(*about, status, steps, error, traceback, partial(table.trace, number))
+
+
+class _Arrays(Mapping[str, NDArray[Any]]):
+    """Named arrays, each of which is made when it is first asked for."""
+
+    def __init__(self, names: Sequence[str], make: Callable[[str], NDArray[Any]]) -> None:
+        self._make, self._made = make, dict.fromkeys(names)
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if (array := self._made[name]) is None:
+            array = self._made[name] = read_only(self._make(name))
+        return np.asarray(array)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._made
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._made)
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+    def __repr__(self) -> str:
+        return f"<arrays: {', '.join(self)}>"
+
+
 class Ensemble:
     """Replicas over seeds at each point of a sweep. Iterating gives each `Replica`.
 
-    Its arrays have one axis for each axis of the sweep, then one for the seeds.
+    Its arrays have one axis for each axis of the sweep, then one for the seeds. An axis of steps
+    has an entry for each planned step. If that made over ten million entries, it ends with the
+    longest replica.
 
     Attributes
     ----------
     config
         The parameters that the sweep starts from.
-    objective
-        The objective in words.
     sweep
         The labels along each axis. It is empty without a sweep.
-    seeds, steps, record, every
-        What each point was run with.
+    steps, record, every, schedule
+        What each replica was run with.
     version
         The version of the package that ran it.
     metadata
         What was given to be kept with it.
-    replicas
-        All of them, with the seed changing fastest.
 
     Examples
     --------
@@ -81,37 +161,75 @@ class Ensemble:
     <Ensemble of 8 replicas (seed: 8) of 20 steps: 8 completed>
     """
 
-    config: GasConfig
-    objective: str
-    sweep: Mapping[str, tuple[Label, ...]]
-    seeds: tuple[int, ...]
-    steps: int
-    record: Level
-    every: int
-    version: str
-    metadata: Mapping[str, Any]
-    replicas: tuple[Replica, ...]
+    def __init__(self, table: Table, fixed: Mapping[str, int] | None = None) -> None:
+        """`eg.ensemble` and `eg.load` make one. `fixed` has an index on some axes of the sweep."""
+        outline = table.outline
+        self._table, self._fixed = table, dict(fixed or {})
+        self.sweep: Mapping[str, tuple[Label, ...]] = {
+            name: axis for name, axis in outline.sweep.items() if name not in self._fixed
+        }
+        where = tuple(self._fixed.get(name, slice(None)) for name in outline.sweep)
+        self._points = np.ravel(outline.point_grid[where])
+        self.config: GasConfig = self._shared_config() if fixed else outline.config
+        self.steps: int = outline.steps
+        self.record: Level = outline.record
+        self.every: int = outline.every
+        self.schedule: Mapping[str, Floats] = outline.schedule
+        self.version: str = outline.version
+        self.metadata: Mapping[str, Any] = outline.metadata
+
+    @cached_property
+    def seeds(self) -> tuple[int, ...]:
+        """The seeds that each point was run with."""
+        return tuple(self._table.outline.seeds)
+
+    @property
+    def points(self) -> list[Point]:
+        """The `labels`, `config`, `n` and `functions` at each point of the sweep."""
+        return [self._table.outline.points[k] for k in self._points]
+
+    @property
+    def objective(self) -> str:
+        """The objective in words."""
+        return _exports.objective_in_words(self.points)
+
+    @property
+    def replicas(self) -> Sequence[Replica]:
+        """All of them, with the seed changing fastest."""
+        return _Replicas(self._table, self._numbers.ravel())
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The length of each axis of the sweep, then the number of seeds."""
-        return (*map(len, self.sweep.values()), len(self.seeds))
+        return (*map(len, self.sweep.values()), len(self._table.outline.seeds))
 
     @cached_property
     def status(self) -> NDArray[np.str_]:
         """Each replica's status."""
-        return read_only(np.reshape([replica.status for replica in self], self.shape))
+        return read_only(np.array(_core.STATUSES)[self._codes].reshape(self.shape))
 
     @property
     def finished(self) -> bool:
         """Whether every replica took all its steps or died out."""
-        return all(replica.finished for replica in self)
+        return bool(((self._codes == COMPLETED) | (self._codes == EXTINCT)).all())
 
     @property
     def counts(self) -> dict[str, int]:
         """The number of replicas with each status."""
-        counts = Counter(replica.status for replica in self)
-        return {status: counts[status] for status in get_args(ReplicaStatus)}
+        counts = np.bincount(self._codes.ravel(), minlength=len(_core.STATUSES))
+        return dict(zip(_core.STATUSES, counts.tolist(), strict=True))
+
+    @property
+    def lifetimes(self) -> Floats:
+        """The step in which each replica died out: inf if it outlived the run, and NaN if it failed
+        or is unfinished."""
+        others = np.where(self._codes == COMPLETED, np.inf, np.nan)
+        return np.where(self._codes == EXTINCT, self._taken, others).reshape(self.shape)
+
+    @property
+    def best_values(self) -> Floats:
+        """The lowest value of the objective that each replica has measured, or NaN."""
+        return self._table.best_values[self._numbers].reshape(self.shape)
 
     @cached_property
     def summary(self) -> Mapping[str, NDArray[Any]]:
@@ -120,93 +238,195 @@ class Ensemble:
         An extinct replica goes on with 0 for what is counted, such as its alive walkers, and with
         NaN for the rest. Steps that a failed or unfinished replica did not take are NaN.
         """
-        names = next((r.trace.summary for r in self if r.trace is not None), {})
-        stacked = {name: self._stack(name) for name in names if name != "step"}
-        return {"step": read_only(np.arange(1, self.steps + 1)), **stacked}
+        return _Arrays(("step", *FIGURES), self._padded)
 
-    def _stack(self, name: str) -> Floats:
-        parts = {k: r.trace.summary[name] for k, r in enumerate(self) if r.trace is not None}
-        # A sweep over d leaves NaN beyond the axes of the smaller ones.
-        row = max(part.shape[1:] for part in parts.values())
-        stacked = np.full((len(self), self.steps, *row), np.nan)
-        for k, part in parts.items():
-            if part.dtype.kind == "i" and self.replicas[k].status == "extinct":
-                stacked[k] = 0
-            stacked[k][tuple(slice(size) for size in part.shape)] = part
-        return read_only(stacked.reshape(*self.shape, self.steps, *row))
+    @cached_property
+    def observed(self) -> Mapping[str, Floats]:
+        """Each observable, with an axis for `kept_steps`. It is NaN once a replica has ended."""
+        return _Arrays(self._table.outline.observables, self._padded)
+
+    @property
+    def kept_steps(self) -> Ints:
+        """The steps after which observables are taken: 0, every `every`-th, and the last."""
+        return self._table.kept_steps()
 
     def collect(self, function: Callable[[Trace], ArrayLike]) -> Floats:
-        """`function` of each finished replica's trace, as one array. The others have NaN."""
-        traces = ((k, r.trace) for k, r in enumerate(self) if r.finished)
-        name = "the result of the function"
+        """`function` of each finished replica's trace, as one array. The others have NaN.
+
+        A series may be shorter for a replica that died out, and is then continued with NaN.
+        """
+        name, replicas = "the result of the function", self.replicas
+        traces = ((k, r.trace) for k, r in enumerate(replicas) if r.finished)
         values = {k: real_array(name, function(trace)) for k, trace in traces if trace is not None}
-        shapes = {value.shape: self.replicas[k].name for k, value in values.items()}
-        if len(shapes) > 1:
-            found = " and ".join(f"{shape} at {at}" for shape, at in list(shapes.items())[:2])
-            raise ValueError(f"{name} must have one shape for all replicas, got {found}")
-        shape = next(iter(shapes), ())
+        shapes = {value.shape: k for k, value in values.items()}
+        shape, extinct = max(shapes, default=()), (self._codes == EXTINCT).ravel()
         collected = np.full((len(self), *shape), np.nan)
         for k, value in values.items():
-            collected[k] = value
-        return collected.reshape(*self.shape, *shape)
+            is_shorter = extinct[k] and value.ndim == len(shape) and value.shape[1:] == shape[1:]
+            if value.shape != shape and not is_shorter:
+                found = (
+                    f"{values[j].shape} at {replicas[j].name}" for j in sorted((k, shapes[shape]))
+                )
+                raise ValueError(
+                    f"{name} must have one shape for all replicas, got {' and '.join(found)}"
+                )
+            collected[k, *corner(value.shape)] = value
+        return collected.reshape((*self.shape, *shape))
 
     def mean(self, of: str | Callable[[Trace], ArrayLike]) -> Average:
-        """The mean over seeds of a name in `summary`, or of a function as in `collect`.
+        """The mean over seeds of a name in `summary` or `observed`, or of a function to `collect`.
 
         A NaN is left out, and `count` shows it. So a figure that needs alive walkers is averaged
         over the survivors, and one that counts walkers over the extinct replicas too.
         """
+        seeds, is_extinct = self.shape[-1], self._codes == EXTINCT
         if callable(of):
-            return self._average(self.collect(of), self.status == "extinct")
-        if of == "step" or of not in self.summary:
-            names = ", ".join(name for name in self.summary if name != "step")
-            raise ValueError(f"mean takes a function of a trace or one of {names}; got {of!r}")
-        return self._average(self.summary[of], self._dead())
+            values = self.collect(of)
+            shape = values.shape[len(self.shape) :]
+            known = known_cells(np.arange(len(self)) // seeds, values.reshape(len(self), *shape))
+            extinct = is_extinct.sum(axis=1).reshape((*self.shape[:-1], *[1] * len(shape)))
+            return average(lambda: [known], np.zeros((*self.shape[:-1], *shape), np.int64), extinct)
+        if of not in (names := (*FIGURES, *self._table.outline.observables)):
+            raise ValueError(
+                f"mean takes a function of a trace or one of {', '.join(names)}; got {of!r}"
+            )
+        table, shape = self._table, self._row_shape(of)
+        length = table.slots(of, table.horizon)
+        _core.require_memory(
+            64.0 * len(self._points) * length * math.prod(shape), f"the mean of {of}"
+        )
+
+        def blocks() -> Iterator[tuple[Ints, Floats]]:
+            for rows in table.rows(of, self._numbers.ravel(), shape):
+                yield known_cells(rows.owner // seeds * length + rows.slot, rows.values)
+
+        lives, whole = table.slots(of, self._taken), (*self.shape[:-1], length, *shape)
+        extinct = at_or_before(lives - 1, is_extinct, length).reshape(
+            whole[: len(self.shape)] + (1,) * len(shape)
+        )
+        zeros = (
+            at_or_before(lives, is_extinct, length) if of in COUNTS else np.zeros(whole, np.int64)
+        )
+        if lives.sum() * math.prod(shape) > _MOST_HELD:
+            return average(blocks, zeros.reshape(whole), extinct)
+        return average(list(blocks()).__iter__, zeros.reshape(whole), extinct)
 
     @property
     def survival(self) -> Average:
         """The share of replicas that still have an alive walker after each step."""
-        dead = self._dead()
-        known = dead | (np.arange(self.steps) < self._steps_taken())
-        return self._average(np.where(known, ~dead, np.nan), dead)
+        length, is_extinct = self._table.horizon, self._codes == EXTINCT
+        extinct = at_or_before(self._taken - 1, is_extinct, length)
+        count = self.shape[-1] - at_or_before(self._taken, ~is_extinct, length)
+        parts = (
+            part.reshape((*self.shape[:-1], length)) for part in (count - extinct, count, extinct)
+        )
+        return share(*parts)
 
-    def _steps_taken(self) -> Ints:
-        return np.reshape([replica.steps_taken for replica in self], (*self.shape, 1))
+    def extinction_rate(self, burn_in: int = 0) -> Average:
+        """The chance to die out in a step: extinctions over steps at risk, after `burn_in` steps.
 
-    def _dead(self) -> Marks:
-        """Whether each replica is extinct after each step."""
-        over = np.arange(1, self.steps + 1) >= self._steps_taken()
-        dead: Marks = over & (self.status == "extinct")[..., None]
-        return dead
-
-    def _average(self, values: Floats, dead: Marks) -> Average:
-        axis, known = len(self.sweep), ~np.isnan(values)
-        count = known.sum(axis)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            mean = values.sum(axis, where=known) / count
-            squares = np.square(values - np.expand_dims(mean, axis)).sum(axis, where=known)
-            stderr = np.sqrt(squares / (count - 1) / count)
-        dead = np.expand_dims(dead, tuple(range(dead.ndim, values.ndim)))
-        return Average(mean, stderr, count, np.broadcast_to(dead, values.shape).sum(axis))
+        Replicas that outlive the run add their steps and no extinction. `count` has the replicas
+        that were at risk, and `extinct` the extinctions among them.
+        """
+        at_risk = np.maximum(self._taken - integer("burn_in", burn_in, 0), 0).reshape(self.shape)
+        return rate((self._codes == EXTINCT).reshape(self.shape) & (at_risk > 0), at_risk)
 
     def sel(self, /, **labels: Any) -> Ensemble:
         """The replicas at these values of the sweep, without the axes that they fix."""
         index = {name: self._position(name, value) for name, value in labels.items()}
-        where = tuple(index.get(name, slice(None)) for name in self.sweep)
-        replicas = tuple(self.replicas[k] for k in self._grid[where].flat)
-        sweep = {name: axis for name, axis in self.sweep.items() if name not in labels}
-        fields = [vars(replica.config) for replica in replicas[:: len(self.seeds)]]
-        shared = {key: v for key, v in fields[0].items() if all(f[key] == v for f in fields)}
-        try:
-            config = self.config.replace(**shared)
-        except ValueError:
-            # The fixed values may have a meaning only with those of the axes that remain.
-            config = replicas[0].config
-        return replace(self, config=config, sweep=sweep, replicas=replicas)
+        return Ensemble(self._table, self._fixed | index)
+
+    def groups(self) -> Iterator[tuple[dict[str, Label], Ensemble]]:
+        """The labels and the replicas of each point of the sweep. No sweep is one point."""
+        for row in itertools.product(*map(enumerate, self.sweep.values())):
+            index = {name: k for name, (k, _) in zip(self.sweep, row, strict=True)}
+            labels = {name: self.sweep[name][k] for name, k in index.items()}
+            yield labels, Ensemble(self._table, self._fixed | index)
+
+    def trace(self, seed: int, **labels: Any) -> Trace:
+        """The trace of one replica, given by its seed and its value on each axis of the sweep."""
+        index = {name: self._position(name, value) for name, value in labels.items()}
+        if missing := [name for name in self.sweep if name not in index]:
+            raise TypeError(f"trace needs a value for each axis of the sweep; give {missing[0]}=")
+        if (position := self._table.outline.seed_positions.get(seed)) is None:
+            raise ValueError(f"seed must be one of the ensemble's seeds, got {seed!r}")
+        place = np.ravel_multi_index([*(index[name] for name in self.sweep), position], self.shape)
+        replica = self.replicas[int(place)]
+        if replica.trace is None:
+            raise NotRecordedError(f"there is no trace of {replica!r}")
+        return replica.trace
+
+    def to_xarray(self) -> xarray.Dataset:
+        """`summary`, `observed`, `schedule` and `status`, over the sweep's axes and ``seed``."""
+        arrays = {name: self._padded(name) for name in (*FIGURES, *self.observed)}
+        about = _exports.attributes(self.config, self.points, self.version)
+        dataset: xarray.Dataset = _exports.to_xarray(
+            self._table, self.sweep, arrays, self.status, about
+        )
+        return dataset
+
+    def to_dataframe(self) -> pandas.DataFrame:
+        """The summaries and the observables, with a row for each step that a replica took.
+
+        The index has the sweep's labels, the seed and the step. Columns are as in
+        `Trace.to_dataframe`, and ``status`` has that of the replica.
+        """
+        shapes = {name: self._row_shape(name) for name in (*FIGURES, *self.observed)}
+        return _exports.to_dataframe(self._table, self.sweep, self._numbers.ravel(), shapes)
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def __iter__(self) -> Iterator[Replica]:
+        return iter(self.replicas)
+
+    def __repr__(self) -> str:
+        axes = ", ".join(map("{}: {}".format, (*self.sweep, "seed"), self.shape))
+        counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
+        return f"<Ensemble of {len(self)} replicas ({axes}) of {self.steps} steps: {counts}>"
 
     @cached_property
-    def _grid(self) -> Ints:
-        return np.arange(len(self)).reshape(self.shape)
+    def _numbers(self) -> Ints:
+        """(points, seeds) Each replica's number in the table."""
+        seeds = self.shape[-1]
+        return self._points[:, None] * seeds + np.arange(seeds)
+
+    @property
+    def _codes(self) -> NDArray[np.int8]:
+        return self._table.status[self._numbers]
+
+    @property
+    def _taken(self) -> Ints:
+        return self._table.steps_taken[self._numbers]
+
+    def _row_shape(self, name: str) -> tuple[int, ...]:
+        """A sweep over N or d leaves NaN beyond the rows of the smaller ones."""
+        return self._table.row_shape(name, {point.size for point in self.points})
+
+    def _padded(self, name: str) -> NDArray[Any]:
+        table = self._table
+        if name == "step":
+            return np.arange(1, table.horizon + 1)
+        shape = (table.slots(name, table.horizon), *self._row_shape(name))
+        _core.require_memory(
+            8.0 * len(self) * math.prod(shape), f"{name} of all replicas and steps"
+        )
+        padded = np.full((len(self), *shape), np.nan)
+        if name in COUNTS:
+            padded[(self._codes == EXTINCT).ravel()] = 0
+        for rows in table.rows(name, self._numbers.ravel(), shape[1:]):
+            padded[rows.owner, rows.slot] = rows.values
+        return padded.reshape((*self.shape, *shape))
+
+    def _shared_config(self) -> GasConfig:
+        """The parameters with the values that the fixed axes give them."""
+        first, *others = (point.config.to_dict() for point in self.points)
+        shared = {key: v for key, v in first.items() if all(other[key] == v for other in others)}
+        try:
+            return self._table.outline.config.replace(**shared)
+        except ValueError:
+            # The fixed values may have a meaning only with those of the axes that remain.
+            return self.points[0].config
 
     def _position(self, name: str, value: Any) -> int:
         if name not in self.sweep:
@@ -221,52 +441,10 @@ class Ensemble:
             return near[0]
         raise ValueError(f"{name} must be one of {self.sweep[name]}, got {value!r}")
 
-    def groups(self) -> Iterator[tuple[dict[str, Label], Ensemble]]:
-        """The labels and the replicas of each point of the sweep. No sweep is one point."""
-        for row in itertools.product(*self.sweep.values()):
-            labels = dict(zip(self.sweep, row, strict=True))
-            yield labels, self.sel(**labels)
 
-    def trace(self, seed: int, **labels: Any) -> Trace:
-        """The trace of one replica, given by its seed and its value on each axis of the sweep."""
-        index = {name: self._position(name, value) for name, value in labels.items()}
-        if missing := [name for name in self.sweep if name not in index]:
-            raise TypeError(f"trace needs a value for each axis of the sweep; give {missing[0]}=")
-        if seed not in self.seeds:
-            raise ValueError(f"seed must be one of the ensemble's seeds, got {seed!r}")
-        replica = self.replicas[self._grid[*map(index.get, self.sweep), self.seeds.index(seed)]]
-        if (trace := replica.trace) is None:
-            raise NotRecordedError(f"there is no trace of {replica!r}")
-        return trace
+#: A mean goes through its values twice. Up to this many are held in between, and not fetched again.
+_MOST_HELD = 1 << 20
 
-    def to_xarray(self) -> xarray.Dataset:
-        """The summaries and `status` over the sweep's axes, ``seed``, ``step`` and ``dim``."""
-        xr = require("xarray", "store")
-        axes = (*self.sweep, "seed")
-        variables = {
-            name: ((*axes, "step", "dim")[: array.ndim], array)
-            for name, array in {**self.summary, "status": self.status.astype(object)}.items()
-            if name != "step"
-        }
-        # No integer type of NumPy holds a seed of 128 bits.
-        seeds = self.seeds if max(self.seeds) < 2**63 else tuple(map(str, self.seeds))
-        coordinates = {
-            name: np.array(labels, object if isinstance(labels[0], str) else None)
-            for name, labels in {**self.sweep, "seed": seeds}.items()
-        }
-        about = {"config": repr(self.config), "objective": self.objective, "version": self.version}
-        dataset: xarray.Dataset = xr.Dataset(
-            variables, coordinates | {"step": self.summary["step"]}, about
-        )
-        return dataset
 
-    def __len__(self) -> int:
-        return len(self.replicas)
-
-    def __iter__(self) -> Iterator[Replica]:
-        return iter(self.replicas)
-
-    def __repr__(self) -> str:
-        axes = ", ".join(map("{}: {}".format, (*self.sweep, "seed"), self.shape))
-        counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
-        return f"<Ensemble of {len(self)} replicas ({axes}) of {self.steps} steps: {counts}>"
+def _is_near(a: Label, b: Label) -> bool:
+    return isinstance(a, float) and not isinstance(b, str) and math.isclose(a, b, rel_tol=1e-12)

@@ -67,10 +67,11 @@ class WalkerLaws:
         self._seed, max_maps = seed_or_random(seed), integer("max_maps", max_maps, 0)
         # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
         self._swarm = frozen = copy.copy(swarm)
-        threads = frozen._settings["threads"]
-        self._engine = _core.WalkerLaws(frozen._engine, samples, self._seed, max_maps, threads)
-        now = frozen._engine.snapshot()
-        self._frames = [now, *now["history"]]
+        self._engine = _core.WalkerLaws(
+            frozen.engine, samples, self._seed, max_maps, frozen.threads
+        )
+        now = frozen.snapshot
+        self._frames = [now.state, *now.history]
         self._n, self._alive = frozen.n, frozen.alive
         self._donor_shape = (
             (len(self._frames), self._n) if self.config.donor_history else (self._n,)
@@ -186,7 +187,7 @@ class WalkerLaws:
         """The expected variance of the N positions after cloning, summed over the axes."""
         noise = variance("jitter", self.config.jitter)
         sums, weights, _ = self._engine.cloned_variance()
-        x = np.vstack([frame["x"][frame["alive"]] for frame in self._frames])
+        x = np.vstack([frame.x[frame.alive] for frame in self._frames])
         unseen = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
         return Average.of(sums[:, 0], weights).estimate(unseen, self.exact)
 
@@ -276,7 +277,7 @@ class WalkerLaws:
 
     def _field_row(self, i: int, accepted: Average) -> Estimate:
         field = accepted.probability(self.samples, self.exact or not self._alive[i])
-        random = np.concatenate([frame["alive"] for frame in self._frames])
+        random = np.concatenate([frame.alive for frame in self._frames])
         random[i] = False
         return Estimate(field.value, field.stderr * random, field.exact).reshape(self._donor_shape)
 
@@ -293,7 +294,7 @@ class WalkerLaws:
 
     @cached_property
     def _positions(self) -> Floats:
-        return read_only(np.vstack([frame["x"] for frame in self._frames]))
+        return read_only(np.vstack([frame.x for frame in self._frames]))
 
     @cached_property
     def _exits(self) -> Exits:
@@ -310,7 +311,7 @@ class WalkerLaws:
 
     def _reach(self, i: int) -> Floats:
         """(d,) How far a walker's velocity is from any that it may copy, or from a pair's mean."""
-        v = np.vstack([self._frames[0]["v"], *(past["v"][past["alive"]] for past in self._frames)])
+        v = np.vstack([self._frames[0].v, *(past.v[past.alive] for past in self._frames)])
         return np.asarray(
             np.abs(v - v[i]).max(axis=0) / (1 if self.config.collision == "copy" else 2)
         )

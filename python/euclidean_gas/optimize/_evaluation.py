@@ -124,7 +124,7 @@ def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> 
 
 
 def _from_objective(objective: Objective, jac: Any) -> Problem:
-    value, gradient, batched = getattr(objective, "_arguments", (None, None, True))
+    value, gradient, batched = objective.given or (None, None, True)
     # An objective's own numeric gradient would step outside the bounds.
     exact = objective.has_gradient and not isinstance(gradient, str)
     if callable(jac) and jac != objective.gradient:
@@ -138,4 +138,4 @@ def _from_objective(objective: Objective, jac: Any) -> Problem:
 
 
 def _native_values(objective: Objective, points: Floats) -> Floats:
-    return objective._function.evaluate(points, False)
+    return objective.engine.evaluate(points, False)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._figures import centre, contour_levels, sample_rows, terrain
 from .._model.config import GasConfig
-from .._model.descriptions import rebuild
+from .._model.functions import rebuild
 from .._model.objective import Objective, as_objective
 from .._model.state import State
 from .._model.trace import Trace

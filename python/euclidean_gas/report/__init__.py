@@ -54,7 +54,7 @@ def write_report(
     'run.html'
     """
     plotly = require("plotly.offline", "plot")
-    points, path = groups(source), Path(output)
+    points, path = groups(source), Path(output).expanduser()
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
     if objective is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._core import STAGES
 from .._figures import Runs, centre, contour_levels, donor_positions, sample_rows, span, terrain
-from .._model.descriptions import rebuild
+from .._model.functions import rebuild
 from .._model.objective import Objective
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
@@ -122,13 +122,13 @@ class _Run:
     def _step(self, step: StepTrace) -> dict[str, Any]:
         # A StepTrace keeps what it has read, so each array is read through a copy that is dropped.
         stages = [
-            self._stage(name, lambda part, name=name: copy(step)._field(f"{name}.{part}"))
+            self._stage(name, lambda part, name=name: copy(step).field(f"{name}.{part}"))
             for name in STAGES
         ]
         step = copy(step)
-        columns = {name: step._field(name)[self.rows] for name in _COLUMNS}
+        columns = {name: step.field(name)[self.rows] for name in _COLUMNS}
         companion: Ints = columns["companion"]
-        columns["companion_x"] = step._field("input.x")[companion, : self.dims]
+        columns["companion_x"] = step.field("input.x")[companion, : self.dims]
         columns["companion_x"][companion < 0] = np.nan
         columns["donor_x"] = donor_positions(step, self.rows)[:, : self.dims]
         packed = {name: self.pool.add(column) for name, column in columns.items()}

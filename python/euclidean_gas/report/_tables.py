@@ -8,7 +8,7 @@ from itertools import islice
 
 from .._figures import Runs
 from .._model.config import GasConfig
-from .._model.descriptions import SOURCE_KEY
+from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
 
 MOST_FAILURES = 20
@@ -50,7 +50,7 @@ def facts(source: Runs) -> str:
             f"{count:,} {status}" for status, count in source.counts.items() if count
         )
         entries = {"objective": source.objective, "replicas": counts}
-        sizes = sorted({replica.n for replica in source})
+        sizes = sorted({point.n for point in source.points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{len(source.seeds):,}", "steps": f"{source.steps:,}"}
     every = "" if source.every == 1 or source.record == "summary" else f", every {source.every:,}"
@@ -64,7 +64,7 @@ def configuration(source: Runs) -> str:
     """Every field, with those marked that are not canonical or that a sweep varies."""
     config = source.config
     fields, canonical = config.to_dict(), GasConfig(config.d).to_dict()
-    configs = [config] if isinstance(source, Trace) else [replica.config for replica in source]
+    configs = [config] if isinstance(source, Trace) else [point.config for point in source.points]
     for name in fields:
         values = dict.fromkeys(getattr(each, name) for each in configs)
         fields[name] = " | ".join(map(str, values))

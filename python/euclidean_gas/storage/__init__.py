@@ -9,19 +9,15 @@
 
 from __future__ import annotations
 
-from .._model.descriptions import describe, rebuild
-from ._errors import BusyError, MismatchError, StoreError
-from ._reading import load
-from ._resuming import check, restore, resume
+from ._errors import BusyError, MismatchError, MissingFunctionError, StoreError, StoreExistsError
+from ._resuming import check, restore
 
 __all__ = [
     "BusyError",
     "MismatchError",
+    "MissingFunctionError",
     "StoreError",
+    "StoreExistsError",
     "check",
-    "describe",
-    "load",
-    "rebuild",
     "restore",
-    "resume",
 ]

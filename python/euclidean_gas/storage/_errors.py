@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
+
+from .._util.errors import Advised
 
 
 class StoreError(ValueError):
@@ -13,19 +16,55 @@ class BusyError(StoreError):
     """Another run is writing to the store."""
 
 
-class MismatchError(StoreError):
-    """A run cannot go on as it began. `reason` says what differs."""
+class MismatchError(Advised, StoreError):
+    """A run cannot go on as it began.
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    `reason` says what differs, and `may_be_noise` whether noise in a function would explain it.
+    """
+
+    def __init__(self, reason: str, advice: str, may_be_noise: bool = False) -> None:
+        super().__init__(reason, advice)
+        self.may_be_noise = may_be_noise
+
+    def __str__(self) -> str:
+        noise = ["If it has noise of its own, give verify=False"] * self.may_be_noise
+        return ". ".join([self.reason, *noise, self.advice])
+
+
+class MissingFunctionError(TypeError):
+    """A store holds no code, so the function `text` must be passed again as `role`."""
+
+    def __init__(self, role: str, text: str) -> None:
+        super().__init__(role, text)
+        self.role, self.text = role, text
 
     def __str__(self) -> str:
         return (
-            f"{self.reason}. To start a new run from the stored state all the same, "
-            "make a swarm with eg.restore(path, ...)"
+            f"this run's {self.role} was {self.text}, and a store holds no code; pass it again as "
+            f"{self.role}="
         )
+
+
+class StoreExistsError(FileExistsError):
+    """The directory `path` holds a run, which only ``overwrite=True`` replaces."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} already holds a run; resume it, give another path, or replace it with "
+            "overwrite=True"
+        )
+        self.path = path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path,)
 
 
 def damaged(path: Path, fault: object) -> StoreError:
     return StoreError(f"the store {path} is damaged: {fault}")
+
+
+def rechunked(path: Path, name: str) -> StoreError:
+    return StoreError(
+        f"another program has rewritten or rechunked {name} of the store {path}. xarray can "
+        "still open it, but this package reads a store only as it wrote it"
+    )

@@ -1,171 +1,307 @@
-"""The root ``zarr.json``: all about a run but its arrays, and the sizes of those."""
+"""A commit of a store: its attributes, its arrays and its archives.
+
+The header stands twice. ``zarr.json`` is for xarray, which may rewrite it. The copy in the private
+folder is renamed last, and that rename is the commit.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
-import numpy as np
+from ._arrays import METADATA, Array
+from ._errors import StoreError, damaged, rechunked
+from ._files import LOCK, PRIVATE, Directory, Drafts, checksum
 
-from .._model.config import GasConfig
-from .._model.state import Best
-from .._model.trace import Trace
-from .._run.loop import Plan
-from .._util.arrays import read_only
-from ._chunks import Grid, checksum
-from ._directory import METADATA, PRIVATE, SPARE
-from ._errors import StoreError, damaged
-from ._layout import ARRAYS
+Kind: TypeAlias = Literal["run", "ensemble"]
 
 FORMAT = "euclidean-gas"
-FORMAT_VERSION = 1
-#: The attributes that the checksum covers. Users may add others.
-_CHECKED = (
+FORMAT_VERSION = 2
+#: The attributes by which a Zarr group is known as a store.
+MARK = {"format": FORMAT, "format_version": FORMAT_VERSION}
+_COPY = f"{PRIVATE}/header.json"
+_EMPTY_GROUP = b'{"zarr_format":3,"node_type":"group"}'
+#: The attributes of a run in format 1, which its checksum covers.
+_FORMAT_1 = (
     *("version", "status", "record", "every", "walkers", "first_step", "last_step", "seed"),
     *("config", "functions", "best", "metadata", "id", "checkpoint"),
 )
 
 
-def attributes(trace: Trace) -> dict[str, Any]:
-    """A run's description, in numbers and strings.
-
-    What is nested is JSON inside a string. Zarr's own JSON has no infinity, and netCDF no nesting.
-    """
-    best = trace.best and trace.best._asdict() | {"x": trace.best.x.tolist()}
-    return {
-        "version": trace.version,
-        "status": trace.status,
-        "record": trace.record,
-        "every": trace.every,
-        "walkers": trace.n,
-        "first_step": trace.planned.start,
-        "last_step": trace.planned.stop,
-        "seed": str(trace.seed),
-        "config": json.dumps(trace.config.to_dict()),
-        "functions": json.dumps(trace.functions),
-        "best": json.dumps(best),
-        "metadata": json.dumps(trace.metadata),
-    }
-
-
-def encode(
-    trace: Trace, identity: str, checkpoint: Mapping[str, Any] | None, arrays: Mapping[str, Any]
-) -> bytes:
-    known = attributes(trace) | {"id": identity, "checkpoint": json.dumps(checkpoint)}
-    mark = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    group = {
-        "zarr_format": 3,
-        "node_type": "group",
-        "attributes": mark | known | {"checksum": _checksum(known, arrays)},
-        "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": arrays},
-    }
-    return json.dumps(group).encode()
-
-
 @dataclass(frozen=True)
 class Header:
-    """One commit of a store."""
+    """One commit of the store at `path`."""
 
     path: Path
-    attributes: dict[str, Any]
-    grids: dict[str, Grid]
-    lengths: dict[str, int]
+    kind: Kind
+    #: Numbers and strings. Zarr's JSON has no infinity, and netCDF no nesting.
+    attributes: Mapping[str, Any]
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    #: The ``.npz`` files that belong to it, by their use.
+    archives: Mapping[str, str] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
 
     @classmethod
-    def read(cls, path: Path) -> Header:
-        group = _read_group(path)
-        known = group["attributes"]
+    def read(cls, path: Path) -> Self:
+        if not path.exists():
+            raise FileNotFoundError(f"there is no store at {path}")
         try:
-            if known["format_version"] > FORMAT_VERSION:
-                raise StoreError(
-                    f"the store {path} has format {known['format_version']}, and this release "
-                    f"reads formats up to {FORMAT_VERSION}; upgrade euclidean-gas"
-                )
-            listed = group["consolidated_metadata"]["metadata"]
-            arrays = {name: listed[name] for name in ARRAYS[known["record"]]}
-            if known["checksum"] != _checksum(known, arrays):
-                raise damaged(path, f"{METADATA} does not match its checksum")
-        except (KeyError, TypeError) as error:
+            root = _read_group(path, METADATA)
+            shown = root.get("attributes", {})
+            if not (path / _COPY).is_file():
+                _require_readable(path, shown)
+                if "checksum" not in shown:
+                    raise (
+                        rechunked(path, "the arrays")
+                        if not (path / LOCK).exists()
+                        else damaged(path, f"it has no {_COPY}")
+                    )
+                return cls._parse(path, root)
+            copy = _read_group(path, _COPY)
+            if shown.get("format") == FORMAT:
+                _require_readable(path, shown)
+            # If xarray has kept our attributes they must be whole, but they may be out of date.
+            if (
+                "checksum" in shown
+                and shown["format_version"] == copy["attributes"]["format_version"]
+            ):
+                cls._parse(path, root)
+            header = cls._parse(path, copy)
+        except (KeyError, TypeError, AttributeError) as error:
             raise damaged(path, f"{METADATA} has a missing or wrong entry ({error})") from None
-        shapes = {name: _chunk_shape(array) for name, array in arrays.items()}
-        grids = {name: Grid(name, shape[0], tuple(shape[1:])) for name, shape in shapes.items()}
-        return cls(path, known, grids, {name: array["shape"][0] for name, array in arrays.items()})
+        return (
+            header._with_deleted_chunks() if header.format_version == 1 and root != copy else header
+        )
 
-    @property
-    def checkpoint(self) -> dict[str, Any] | None:
-        """The checkpoint's `file`, `stream_version` and `probes`. A saved trace has none."""
-        checkpoint: dict[str, Any] | None = json.loads(self.attributes["checkpoint"])
-        return checkpoint
+    @classmethod
+    def _parse(cls, path: Path, group: dict[str, Any]) -> Self:
+        _require_readable(path, known := group["attributes"])
+        listed: Any = (group.get("consolidated_metadata") or {}).get("metadata")
+        if known["format_version"] == 1:
+            return cls._parse_format_1(path, known, listed)
+        try:
+            contents = json.loads(known["contents"])
+        except ValueError as error:
+            raise damaged(path, f"the attribute contents is not JSON ({error})") from None
+        attributes = {name: known[name] for name in contents["attributes"]}
+        if known["checksum"] != _checksum([attributes, known["contents"]]):
+            raise damaged(path, f"{METADATA} does not match its checksum")
+        arrays = {fields["name"]: Array.from_dict(fields) for fields in contents["arrays"]}
+        for name in arrays.keys() & (listed or {}).keys():
+            if not arrays[name].is_laid_out_as(listed[name]):
+                raise rechunked(path, name)
+        return cls(path, contents["kind"], attributes, arrays, contents["archives"])
 
-    @property
-    def steps_taken(self) -> int:
-        return int(self.attributes["first_step"]) + self.lengths["summary_step"]
+    @classmethod
+    def _parse_format_1(cls, path: Path, known: dict[str, Any], listed: Any) -> Self:
+        """Format 1 has no list of its own arrays, so the copy's consolidated metadata serves."""
+        has_copy = (path / _COPY).is_file()
+        own = _read_group(path, _COPY)["consolidated_metadata"]["metadata"] if has_copy else listed
+        arrays = {}
+        for name, metadata in own.items():
+            found = (listed or own).get(name, metadata)
+            shape, chunks = found["shape"], found["chunk_grid"]["configuration"]["chunk_shape"]
+            about = tuple(metadata["dimension_names"]), metadata["data_type"]
+            arrays[name] = Array(name, *about, tuple(shape), tuple(chunks))
+            if not (arrays[name].is_laid_out_as(found) and arrays[name].is_laid_out_as(metadata)):
+                raise rechunked(path, name)
+        attributes = {name: known[name] for name in _FORMAT_1}
+        sizes = {name: [array.shape, array.chunks] for name, array in arrays.items()}
+        if known["checksum"] != _checksum([attributes, sizes]):
+            raise damaged(path, f"{METADATA} does not match its checksum")
+        checkpoint = json.loads(known["checkpoint"])
+        return cls(
+            path, "run", attributes, arrays, {"last": checkpoint["file"]} if checkpoint else {}, 1
+        )
 
-    @property
-    def plan(self) -> Plan:
-        return Plan(*(self.attributes[k] for k in ("first_step", "last_step", "record", "every")))
+    def _with_deleted_chunks(self) -> Self:
+        """Format 1 does not say which chunks are blank. After xarray has written to the store, a
+        missing one is taken to be, unless it has positions or other floats that are never NaN."""
+        arrays = dict(self.arrays)
+        for name, array in arrays.items():
+            if array.data_type != "float64" or name.startswith("output_"):
+                missing = frozenset(
+                    key for key in array.row_keys() if not (self.path / key).exists()
+                )
+                arrays[name] = replace(array, blank=missing)
+        return replace(self, arrays=arrays)
 
-    @property
-    def regular_states(self) -> int:
-        """The number of states so far that an unbroken run keeps."""
-        return self.plan.slot(self.plan.last_kept(self.steps_taken)) + 1
-
-    def trace_fields(self) -> dict[str, Any]:
-        """The inverse of `attributes`."""
-        known = self.attributes
-        best = json.loads(known["best"])
-        return {
-            **{name: known[name] for name in ("version", "status", "record", "every")},
-            **{name: json.loads(known[name]) for name in ("functions", "metadata")},
-            "n": known["walkers"],
-            "planned": range(known["first_step"], known["last_step"]),
-            "seed": int(known["seed"]),
-            "config": GasConfig(**json.loads(known["config"])),
-            "best": best and Best(read_only(np.array(best["x"])), best["value"], best["step"]),
-        }
-
-    def require_chunks(self) -> None:
-        for name, grid in self.grids.items():
-            grid.require_chunks(self.path, self.lengths[name])
+    def version_on_disk(self) -> object:
+        """A value that changes with each commit to the store."""
+        try:
+            status = os.stat(f"{self.path}/{METADATA}")
+        except FileNotFoundError:
+            raise StoreError(
+                f"the store {self.path} was moved or removed after it was opened"
+            ) from None
+        return status.st_ino, status.st_ctime_ns
 
 
-def _read_group(path: Path) -> Any:
-    if not path.exists():
-        raise FileNotFoundError(f"there is no store at {path}")
+def has_header(path: Path) -> bool:
+    return (path / METADATA).exists() or (path / _COPY).exists()
+
+
+def files_of(header: Header) -> list[str]:
+    """All files of the store of a run, with those last that make it a store."""
+    files = [*header.archives.values(), LOCK, f"{PRIVATE}/{METADATA}"]
+    for array in header.arrays.values():
+        files += [*array.row_keys(), f"{array.name}/{METADATA}"]
+    return [*files, _COPY, METADATA]
+
+
+def kind_at(path: Path) -> Kind | None:
+    """What a store holds, if its header can be read."""
     try:
-        group = json.loads((path / METADATA).read_bytes())
-        if _is_rewritten(group) and (path / SPARE).is_file():
-            group = json.loads((path / SPARE).read_bytes())
-        if group["attributes"]["format"] == FORMAT:
+        return Header.read(path).kind
+    except (StoreError, OSError):
+        return None
+
+
+class Commit(NamedTuple):
+    """A header with the drafts that it needs, and the header that it follows."""
+
+    header: Header
+    drafts: Drafts
+    previous: Header | None
+
+
+class Committer:
+    """Moves a store from one header to the next."""
+
+    def __init__(self, directory: Directory, previous: Header | None) -> None:
+        self.directory, self.header = directory, previous
+        #: What each array's own metadata says, if this writer wrote it.
+        self._stated: dict[str, dict[str, Any]] = {}
+
+    def stage(self, header: Header) -> Commit:
+        """Drafts all metadata. The header's chunks and archives must have been drafted."""
+        directory, listed = self.directory, {}
+        groups = {PRIVATE} | {name.rpartition("/")[0] for name in header.arrays} - {""}
+        for group in groups - self._stated.keys():
+            # As a group, a folder is no stranger to readers that list the store.
+            directory.write(f"{group}/{METADATA}", _EMPTY_GROUP)
+            self._stated[group] = {}
+        for name, array in header.arrays.items():
+            metadata = array.metadata()
+            if self._stated.get(name) != metadata:
+                directory.write(f"{name}/{METADATA}", _strict(metadata))
+                self._stated[name] = metadata
+            if "/" not in name:
+                listed[name] = metadata
+        arrays = [array.to_dict() for array in header.arrays.values()]
+        about = {"attributes": list(header.attributes), "archives": header.archives}
+        contents = json.dumps({"kind": header.kind, **about, "arrays": arrays})
+        own = MARK | dict(header.attributes)
+        own |= {"contents": contents, "checksum": _checksum([header.attributes, contents])}
+        users_attributes, users_arrays = self._users_additions(header)
+        # An ensemble shows xarray just what `Ensemble.to_xarray` has.
+        hidden = () if header.kind == "run" else ("id", "contents", "checksum")
+        shown = {name: value for name, value in own.items() if name not in hidden}
+        directory.write(METADATA, _group(users_attributes | shown, users_arrays | listed))
+        directory.write(_COPY, _group(own, None))
+        previous, self.header = self.header, header
+        return Commit(header, directory.take_drafts(), previous)
+
+    def commit(self, commit: Commit, *, durable: bool) -> None:
+        """Makes a staged header the store's, and removes what only the one before it needed."""
+        directory, (header, drafts, previous) = self.directory, commit
+        old = previous.arrays if previous else {}
+        renewed = [
+            a for name, a in header.arrays.items() if name not in old or old[name].keys != a.keys
+        ]
+        if previous is not None or not directory.is_new:
+            # A commit that was killed may have left chunks under the same names.
+            directory.remove(key for key in self._chunks(renewed) if key not in drafts)
+        directory.commit(drafts, (METADATA, _COPY), durable=durable)
+        gone = old.keys() - header.arrays.keys()
+        directory.remove(
+            self._chunks(
+                [*(old[a.name] for a in renewed if a.name in old), *map(old.__getitem__, gone)]
+            )
+        )
+        groups = {name.rpartition("/")[0] for name in gone} - {
+            name.rpartition("/")[0] for name in header.arrays
+        }
+        for name in [*gone, *groups - {""}]:
+            directory.remove([f"{name}/{METADATA}"])
+            self._stated.pop(name, None)
+        archives = directory.archives() | set(previous.archives.values() if previous else ())
+        directory.remove(archives - set(header.archives.values()))
+
+    def _chunks(self, arrays: Iterable[Array]) -> Iterator[str]:
+        for array in arrays:
+            files = filter(array.owns, self.directory.listing(array.name))
+            yield from (f"{array.name}/{file}" for file in files)
+
+    def _users_additions(self, header: Header) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The attributes and arrays that xarray has added. An array that no longer fits the sizes
+        of the dimensions stays on disk, but is not listed, or the group would not open."""
+        before = self.header
+        if before is None or before.attributes["id"] != header.attributes["id"]:
+            return {}, {}
+        arrays = (array for name, array in header.arrays.items() if "/" not in name)
+        sizes = {d: n for a in arrays for d, n in zip(a.dimensions, a.shape, strict=True)}
+
+        def fits(name: str, metadata: dict[str, Any]) -> bool:
+            if "/" in name or name in before.arrays or metadata["node_type"] != "array":
+                return False
+            axes = zip(metadata.get("dimension_names") or (), metadata["shape"], strict=False)
+            return all(sizes.get(dimension, size) == size for dimension, size in axes)
+
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            root = _read_group(header.path, METADATA)
+            listed = root["consolidated_metadata"]["metadata"]
+            additions = root["attributes"], {k: m for k, m in listed.items() if fits(k, m)}
+            _strict(additions)
+            return additions
+        return {}, {}
+
+
+def _group(attributes: Mapping[str, Any], arrays: Mapping[str, Any] | None) -> bytes:
+    listed = arrays and {"kind": "inline", "must_understand": False, "metadata": arrays}
+    group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    return _strict(group | {"consolidated_metadata": listed})
+
+
+def _strict(value: object) -> bytes:
+    return json.dumps(value, allow_nan=False).encode()
+
+
+def _checksum(value: object) -> str:
+    return checksum(json.dumps(value, sort_keys=True).encode()).hex()
+
+
+def _read_group(path: Path, name: str) -> dict[str, Any]:
+    try:
+        group: dict[str, Any] = json.loads((path / name).read_bytes())
+        if group["node_type"] == "group":
             return group
+        fault = f"its {name} is that of another format"
     except (FileNotFoundError, NotADirectoryError):
-        fault = f"it has no {METADATA}"
+        fault = f"it has no {name}"
     except ValueError as error:
-        fault = f"its {METADATA} is not JSON ({error})"
+        fault = f"its {name} is not JSON ({error})"
     except (KeyError, TypeError):
-        fault = f"its {METADATA} does not describe a run"
-    else:
-        fault = f"its {METADATA} is that of another format"
+        fault = f"its {name} does not describe a run"
+    raise _no_store(path, fault)
+
+
+def _require_readable(path: Path, attributes: Mapping[str, Any]) -> None:
+    if attributes.get("format") != FORMAT:
+        raise _no_store(path, f"its {METADATA} is that of another format")
+    if (version := attributes["format_version"]) > FORMAT_VERSION:
+        raise StoreError(
+            f"the store {path} has format {version}, and this release reads formats up to "
+            f"{FORMAT_VERSION}; upgrade euclidean-gas"
+        )
+
+
+def _no_store(path: Path, fault: str) -> StoreError:
     if (path / PRIVATE).is_dir():
-        raise damaged(path, fault)
-    raise StoreError(f"{path} is not the store of a run: {fault}")
-
-
-def _is_rewritten(group: Any) -> bool:
-    """Whether another Zarr writer has dropped the run's attributes or the list of its arrays."""
-    if group["node_type"] != "group":
-        return False
-    return "checksum" not in group.get("attributes", ()) or not group.get("consolidated_metadata")
-
-
-def _chunk_shape(array: Mapping[str, Any]) -> Any:
-    return array["chunk_grid"]["configuration"]["chunk_shape"]
-
-
-def _checksum(known: Mapping[str, Any], arrays: Mapping[str, Any]) -> str:
-    sizes = {name: [array["shape"], _chunk_shape(array)] for name, array in arrays.items()}
-    covered = {name: known[name] for name in _CHECKED}
-    return checksum(json.dumps([covered, sizes], sort_keys=True).encode()).hex()
+        return damaged(path, fault)
+    return StoreError(f"{path} is not the store of a run or an ensemble: {fault}")

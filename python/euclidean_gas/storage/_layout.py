@@ -1,22 +1,36 @@
-"""Which arrays make up a run. Each grows along its first dimension."""
+"""Which attributes and arrays make up a run. Each array grows along its first dimension."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import copy
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core import STAGES
-from .._model.state import State
+from .._model import trace as model
+from .._model.config import GasConfig
+from .._model.state import Best
 from .._model.step_trace import FIELDS, Rotations, StepTrace
-from .._model.trace import Trace
+from .._model.trace import Level, Trace
+from .._run.plan import Plan
+from .._util.arrays import Floats, read_only
+from ._arrays import Array
+from ._files import PRIVATE
 
 #: The name of an array, and rows to add to it.
 Rows: TypeAlias = tuple[str, NDArray[Any]]
 
+#: The attributes that give an array's name among a trace's observables, or in its schedule.
+OBSERVABLE, SCHEDULED = "observable", "scheduled"
 _BYTES_OF_ROTATIONS = 1 << 24
+#: Names that every file system keeps apart. Windows has devices of the excepted ones.
+_PLAIN_NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z][a-z0-9_]{0,60}")
 
 
 def stored_name(field: str) -> str:
@@ -32,16 +46,16 @@ def _stages(*parts: str) -> list[str]:
     return [f"{stage}_{part}" for stage in STAGES for part in parts]
 
 
+#: The arrays behind the names of `Trace.summary`, and behind the states.
+SUMMARY = {name: "summary_step" if name == "step" else name for name in model.SUMMARY}
+STATES = {"steps": "step", "x": "x", "v": "v", "alive": "alive"}
+
 _SUMMARY = {
-    **_arrays("summary_step", "int64", "summary_step", "cloned", "revived", "components"),
-    **_arrays("summary_step", "int64", "largest_component"),
-    **_arrays("summary_step", "float64", "input_best_objective", "input_mean_objective"),
-    **_arrays("summary_step", "int64", "output_alive"),
-    **_arrays("summary_step dim", "float64", "output_position_mean"),
-    **_arrays("summary_step", "float64", "output_position_variance", "output_kinetic_energy"),
+    SUMMARY[name]: (("summary_step", "dim")[: 1 + (name == "output_position_mean")], dtype)
+    for name, dtype in model.SUMMARY.items()
 }
+_KEPT = _arrays("step", "int64", "step")
 _STATES = {
-    **_arrays("step", "int64", "step"),
     **_arrays("step walker dim", "float64", "x", "v"),
     **_arrays("step walker", "bool", "alive"),
 }
@@ -58,52 +72,123 @@ _STEPS = {
     **_arrays("traced_step kick walker dim", "float64", "forces"),
     **_arrays("rotation row column", "float64", "rotations"),
 }
-#: The dimensions and the type of each array, at each level of recording.
-ARRAYS = {"summary": _SUMMARY, "states": _SUMMARY | _STATES, "full": _SUMMARY | _STATES | _STEPS}
-DIMENSIONS = {name: dimensions for name, (dimensions, _) in ARRAYS["full"].items()}
-#: The arrays behind the names of `Trace.summary`, and behind the states.
-SUMMARY = {"step" if name == "summary_step" else name: name for name in _SUMMARY}
-STATES = {"steps" if name == "step" else name: name for name in _STATES}
+_ALL = _SUMMARY | _KEPT | _STATES | _STEPS
+#: Every name that a run's arrays, dimensions and folders may have.
+_RESERVED = {PRIVATE, "planned_step", *(n for k in _ALL for n in (k.lower(), *_ALL[k][0]))}
 
 
-def row_shape(name: str, n: int, d: int) -> tuple[int, ...]:
+def kept_arrays(record: Level, observes: bool) -> list[str]:
+    """The arrays that a level of recording has beyond the summary and the observables."""
+    return {
+        "summary": [*_KEPT] if observes else [],
+        "states": [*_KEPT, *_STATES],
+        "full": [*_KEPT, *_STATES, *_STEPS],
+    }[record]
+
+
+def empty_array(name: str, n: int, d: int, steps: int, kept: int, folder: str = "") -> Array:
+    """One of the arrays of `n` walkers, with chunks that suit so many steps and kept states."""
+    dimensions, dtype = _ALL[name]
     sizes = {"walker": n, "kick": 2, "dim": d, "row": d, "column": d}
-    return tuple(sizes[dimension] for dimension in DIMENSIONS[name][1:])
+    most = {"summary_step": steps, "step": kept, "traced_step": kept - 1, "rotation": kept * n // 4}
+    row_shape = tuple(sizes[dimension] for dimension in dimensions[1:])
+    return Array.of_rows(folder + name, dimensions, dtype, most[dimensions[0]], row_shape)
 
 
-def summary_rows(summary: Mapping[str, NDArray[Any]]) -> Iterator[Rows]:
-    return ((SUMMARY[name], values) for name, values in summary.items())
+def observable_names(names: Iterable[str], taken: Collection[str] = _RESERVED) -> dict[str, str]:
+    """The array of each observable. It has the same name, if that is free and fit for a folder."""
+
+    def is_fit(name: str) -> bool:
+        is_ours = name in taken or re.match(r"observed_\d|schedule_|.*_dim\d+$", name)
+        return bool(_PLAIN_NAME.fullmatch(name)) and not is_ours
+
+    return {name: name if is_fit(name) else f"observed_{k}" for k, name in enumerate(names)}
 
 
-def state_rows(step: int, state: State) -> Iterator[Rows]:
-    yield "step", np.array([step])
-    yield from ((name, values[None]) for name, values in vars(state).items())
+def own_dimensions(name: str, count: int) -> list[str]:
+    """The dimensions of an observable's value."""
+    return [f"{name}_dim{axis}" for axis in range(count)]
+
+
+def schedule_arrays(schedule: Mapping[str, Floats]) -> Iterator[tuple[Array, Floats]]:
+    """An empty array for each scheduled field, and its values."""
+    for field, values in schedule.items():
+        name = f"schedule_{field}"
+        dimensions = ["planned_step", "dim"][: values.ndim]
+        array = Array.of_rows(name, dimensions, "float64", len(values), values.shape[1:])
+        yield replace(array, attributes={SCHEDULED: field}), values
+
+
+def run_arrays(run: Trace, plan: Plan, observed: Mapping[str, tuple[int, ...]]) -> list[Array]:
+    """All the arrays of a run, empty. `observed` has the shape of each observable."""
+    steps, kept = plan.last - plan.first, plan.slot(plan.last) + 1
+    names = [*_SUMMARY, *kept_arrays(run.record, bool(observed))]
+    arrays = [empty_array(name, run.n, run.config.d, steps, kept) for name in names]
+    for key, name in observable_names(observed).items():
+        dimensions = ["step", *own_dimensions(name, len(observed[key]))]
+        array = Array.of_rows(name, dimensions, "float64", kept, observed[key])
+        arrays.append(replace(array, attributes={OBSERVABLE: key}))
+    return [*arrays, *(array for array, _ in schedule_arrays(plan.schedule))]
 
 
 def step_rows(step: StepTrace) -> Iterator[Rows]:
+    # The copy keeps the step itself from caching every field.
+    step = copy.copy(step)
     rotations = step.rotations
     yield "traced_step", np.array([step.step])
     yield "rotation_count", np.array([len(rotations)])
     for field in FIELDS:
         if field != "rotations":
-            yield stored_name(field), step._field(field)[None]
+            yield stored_name(field), step.field(field)[None]
     if isinstance(rotations, Rotations):
         # All at once, the matrices can take d times the memory of the walkers.
         size = _BYTES_OF_ROTATIONS // (8 * rotations.shape[1] ** 2)
         for start in range(0, len(rotations), size):
-            yield "rotations", rotations._trace.rotations(start, start + size)
+            yield "rotations", rotations.between(start, start + size)
     else:
         yield "rotations", rotations
 
 
-def trace_rows(trace: Trace) -> Iterator[Rows]:
-    """All of a trace, in pieces that need little memory."""
-    yield from summary_rows(trace.summary)
-    if trace.record != "summary":
-        for key, name in STATES.items():
-            values = trace._states[key]
-            pieces = [values] if isinstance(values, np.ndarray) else values._chunks()
-            yield from ((name, piece) for piece in pieces)
-    for step in trace._step_traces.values():
-        # The copy keeps the trace from caching every field.
-        yield from step_rows(step.__copy__())
+def whole_arrays(trace: Trace) -> dict[str, Any]:
+    """The arrays that a trace has as they are stored, which is all but those of its steps."""
+    recorded = trace.recorded
+    names = observable_names(recorded.observed)
+    return {
+        **{SUMMARY[key]: values for key, values in recorded.summary.items()},
+        **{STATES[key]: values for key, values in recorded.states.items()},
+        **{names[key]: values for key, values in recorded.observed.items()},
+        **{array.name: values for array, values in schedule_arrays(recorded.schedule)},
+    }
+
+
+def attributes(trace: Trace) -> dict[str, Any]:
+    """A run's description. What is nested is JSON inside a string."""
+    best = trace.best and trace.best._asdict() | {"x": trace.best.x.tolist()}
+    return {
+        "version": trace.version,
+        "status": trace.status,
+        "record": trace.record,
+        "every": trace.every,
+        "walkers": trace.n,
+        "first_step": trace.planned.start,
+        "last_step": trace.planned.stop,
+        "seed": str(trace.seed),
+        "config": json.dumps(trace.config.to_dict()),
+        "functions": json.dumps(trace.functions),
+        "best": json.dumps(best),
+        "metadata": json.dumps(trace.metadata),
+    }
+
+
+def trace_fields(known: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `attributes`."""
+    best = json.loads(known["best"])
+    return {
+        **{name: known[name] for name in ("version", "status", "record", "every")},
+        **{name: json.loads(known[name]) for name in ("functions", "metadata")},
+        "n": known["walkers"],
+        "planned": range(known["first_step"], known["last_step"]),
+        "seed": int(known["seed"]),
+        "config": GasConfig(**json.loads(known["config"])),
+        "best": best and Best(read_only(np.array(best["x"])), best["value"], best["step"]),
+    }

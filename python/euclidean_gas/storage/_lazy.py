@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import EllipsisType
 from typing import Any
 
@@ -12,9 +12,13 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _core
-from .._util.arrays import Ints, read_only
-from ._chunks import Grid
+from .._util.arrays import Ints, corner, read_only
+from .._util.extras import require
+from ._arrays import Array
+from ._errors import StoreError
+from ._header import Header
 
+_BYTES_A_PIECE = 1 << 22
 _Basic = int | np.integer | slice | EllipsisType | None
 
 
@@ -25,34 +29,42 @@ class StoredArray(NDArrayOperatorsMixin):
     ``np.asarray``, arithmetic or a method of ``ndarray``, reads them all.
     """
 
-    def __init__(self, grid: Grid, length: int, read: Callable[..., NDArray[Any]]) -> None:
-        self.shape, self.dtype = (length, *grid.row_shape), grid.dtype
-        self.ndim, self.size = len(self.shape), math.prod(self.shape)
+    def __init__(self, array: Array, reader: _Reader, rows: Ints | None = None) -> None:
+        """With `rows`, it is only those rows of `array`."""
+        self.shape = array.shape if rows is None else (len(rows), *array.shape[1:])
+        self.dtype, self.ndim, self.size = array.dtype, len(self.shape), math.prod(self.shape)
         self.nbytes = self.size * self.dtype.itemsize
-        self._grid, self._read = grid, read
+        self._array, self._reader, self._rows = array, reader, rows
+        self._chunk_rows = array.chunks[0]
         self._recent: tuple[int, Any] = (-1, None)
         self._held: tuple[int, Any] = (-1, None)
 
-    def _hold_last_row(self) -> None:
+    def select(self, rows: Ints) -> StoredArray:
+        """Some of the rows, still unread."""
+        selected = StoredArray(self._array, self._reader, self._on_disk(rows))
+        selected._held = self._held
+        return selected
+
+    def hold_last_row(self) -> None:
         """Reads the last row now, for when the store may replace it."""
-        index = (len(self) - 1) // self._grid.rows
+        index = (len(self) - 1) // self._chunk_rows
         self._held = index, self._chunk(index)
+
+    def _on_disk(self, rows: Any) -> Any:
+        return rows if self._rows is None else self._rows[rows]
 
     def _chunk(self, index: int) -> NDArray[Any]:
         for known, chunk in (self._held, self._recent):
             if known == index:
                 return np.asarray(chunk)
-        chunk = read_only(self._read(self._grid, index))
-        if self._grid.rows > 1:
+        whole = self._reader.read(self._array, index)
+        chunk = read_only(whole[:, *corner(self.shape[1:])])
+        if self._chunk_rows > 1:
             self._recent = index, chunk
         return chunk
 
-    def _chunks(self) -> Iterator[NDArray[Any]]:
-        size = self._grid.rows
-        return (self._chunk(at // size)[: len(self) - at] for at in range(0, len(self), size))
-
     def _empty(self, shape: tuple[int, ...]) -> NDArray[Any]:
-        job = f"reading {self._grid.name} of shape {shape} at once"
+        job = f"reading {self._array.name} of shape {shape} at once"
         _core.require_memory(math.prod(shape) * self.dtype.itemsize, job)
         return np.empty(shape, self.dtype)
 
@@ -60,7 +72,7 @@ class StoredArray(NDArrayOperatorsMixin):
         """``self[rows, *within]`` for a basic index `within`, one chunk at a time."""
         each = (slice(None), *within)
         out = self._empty((len(rows), *np.empty((0, *self.shape[1:]))[each].shape[1:]))
-        chunks, offsets = np.divmod(rows, self._grid.rows)
+        chunks, offsets = np.divmod(self._on_disk(rows), self._chunk_rows)
         order = np.argsort(chunks, kind="stable")
         for places in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1):
             if len(places):
@@ -75,7 +87,7 @@ class StoredArray(NDArrayOperatorsMixin):
         if isinstance(first, int | np.integer) and not isinstance(first, bool):
             if not -len(self) <= first < len(self):
                 raise IndexError(f"index {first} is out of bounds for axis 0 with size {len(self)}")
-            index, offset = divmod(int(first) % len(self), self._grid.rows)
+            index, offset = divmod(int(self._on_disk(int(first) % len(self))), self._chunk_rows)
             chunk = self._chunk(index)
             found = chunk[offset, *rest]
             # A small view would keep its whole chunk in memory.
@@ -91,11 +103,13 @@ class StoredArray(NDArrayOperatorsMixin):
         return read_only(found) if isinstance(found, np.ndarray) else found
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        out, size = self._empty(self.shape), self._grid.rows
+        if self._rows is not None or not self.size:
+            return np.asarray(self._take(np.arange(len(self))), dtype)
+        out, size = self._empty(self.shape), self._chunk_rows
         for index, start in enumerate(range(0, len(self), size)):
             part = out[start : start + size]
             if len(part) == size and index != self._held[0]:
-                self._read(self._grid, index, part)
+                self._reader.read(self._array, index, part)
             else:
                 part[...] = self._chunk(index)[: len(part)]
         return np.asarray(out, dtype)
@@ -121,7 +135,50 @@ class StoredArray(NDArrayOperatorsMixin):
         return bool(np.asarray(self))
 
     def __iter__(self) -> Iterator[Any]:
-        return (row for chunk in self._chunks() for row in chunk)
+        return (row for chunk in in_pieces(self) for row in chunk)
 
     def __repr__(self) -> str:
-        return f"<stored array {self._grid.name} of shape {self.shape}, {self.dtype}>"
+        return f"<stored array {self._array.name} of shape {self.shape}, {self.dtype}>"
+
+
+class _Reader:
+    """Reads the chunks of one run, and of no other that has since taken its place."""
+
+    def __init__(self, header: Header) -> None:
+        self._header = header
+        self._verified: object = None
+
+    def read(self, array: Array, index: int, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        try:
+            return array.read(self._header.path, index, out=out)
+        finally:
+            self._require_same_run()
+
+    def _require_same_run(self) -> None:
+        header = self._header
+        if (version := header.version_on_disk()) != self._verified:
+            if Header.read(header.path).attributes["id"] != header.attributes["id"]:
+                raise StoreError(f"the store {header.path} was overwritten after it was opened")
+            self._verified = version
+
+
+def stored_arrays(header: Header, folder: str = "") -> dict[str, StoredArray]:
+    """The arrays whose names begin with `folder`. Their chunks must be whole rows."""
+    reader = _Reader(header)
+    named = (item for item in header.arrays.items() if item[0].startswith(folder))
+    return {name.removeprefix(folder): StoredArray(array, reader) for name, array in named}
+
+
+def in_pieces(values: Any) -> Iterator[NDArray[Any]]:
+    """The rows of an array, stored or not, a few at a time."""
+    rows = max(1, _BYTES_A_PIECE * len(values) // max(values.nbytes, 1))
+    return (values[start : start + rows] for start in range(0, len(values), rows))
+
+
+def for_xarray(values: Any) -> Any:
+    """A stored array as one of xarray's lazy ones. Unlike `open_zarr`, it notices a lost chunk."""
+    if not isinstance(values, StoredArray):
+        return values
+    from ._xarray import Unread
+
+    return require("xarray.core.indexing", "store").LazilyIndexedArray(Unread(values))

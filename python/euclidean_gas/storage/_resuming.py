@@ -1,100 +1,84 @@
-"""Goes on from a store's checkpoint: as the same run, or as a new one under other settings."""
+"""Goes on from a run's checkpoint: as the same run, or as a new one under other settings."""
 
 from __future__ import annotations
 
+import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from .. import _core
-from .._model.config import GasConfig
-from .._model.descriptions import describe, rebuild
-from .._model.objective import Objective, as_objective
+from .._model.callbacks import require_callable
+from .._model.config import GasConfig, checked_config
+from .._model.functions import Fitness, Force, Functions, Valid, given_functions, is_built_in
+from .._model.objective import Objective
+from .._model.state import Snapshot
 from .._model.trace import Trace
-from .._run.loop import check_callback, drive
+from .._run.plan import Observable, Plan, checked_observables
 from .._run.swarm import Swarm
-from .._util.arrays import Floats
 from .._util.progress import Show
-from ._checkpoints import read_snapshot
-from ._chunks import GrowingArray
-from ._directory import Directory, Location, locate
-from ._errors import MismatchError, StoreError
+from ..objectives import Flat
+from . import _checkpoints as checkpoints
+from ._comparing import (
+    Difference,
+    complete,
+    other_fields,
+    other_kinds,
+    other_observables,
+    other_results,
+    other_streams,
+)
+from ._errors import MismatchError, MissingFunctionError, StoreError
+from ._files import Directory, Location, locate, read_archive
 from ._header import Header
-from ._layout import STATES
-from ._probes import differences
-from ._reading import is_ensemble, open_trace
+from ._reading import open_trace
 from ._recorder import StoreRecorder
-from ._writing import Writer
 
-Force = Callable[[Floats, Floats], ArrayLike]
+_RESTORE = (
+    "To start a new run from the stored state all the same, make a swarm with eg.restore(path, ...)"
+)
 
 
-def resume(
-    path: Location,
-    objective: Objective | None = None,
-    *,
-    potential: Objective | None = None,
-    extra_force: Force | None = None,
-    config: GasConfig | None = None,
-    threads: int | None = None,
-    progress: Show = None,
-    callback: Callable[[Swarm], object] | None = None,
-) -> Any:
-    """Takes a stored run from its last checkpoint to its end, and returns its whole `Trace`.
-
-    The result has the same bits as an unbroken run. If the run has already finished, this says so
-    on the standard error stream and changes nothing. A stored ensemble gives its `Ensemble`.
-
-    Parameters
-    ----------
-    objective, potential, extra_force
-        The run's own functions. A store holds no code, so only built-in ones may be left out.
-    config
-        If given, it must be the run's.
-    threads, progress, callback
-        As for `Swarm` and `Swarm.run`.
-
-    Raises
-    ------
-    MismatchError
-        If a function, the configuration or the random streams are not those of the run.
-
-    Examples
-    --------
-    >>> import euclidean_gas as eg
-    >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=50, seed=7)
-    >>> swarm.run(30, store="paused.zarr", callback=lambda swarm: swarm.steps_taken == 12)
-    <Trace of 12 steps: stopped, ...>
-    >>> eg.resume("paused.zarr")
-    <Trace of 30 steps: completed, ...>
-    """
-    root = locate(path)
-    if is_ensemble(root):
-        from ..ensembles import resume_ensemble
-
-        for name, value in {"config": config, "threads": threads, "callback": callback}.items():
-            if value is not None:
-                raise TypeError(f"{name} applies to a single run, and {root} holds an ensemble")
-        return resume_ensemble(
-            root, objective, potential=potential, extra_force=extra_force, progress=progress
-        )
-    check_callback(callback)
-    given = _given(objective, potential, extra_force)
+def resume_run(
+    root: Path,
+    given: Mapping[str, Any],
+    observe: Mapping[str, Observable] | None,
+    config: GasConfig | None,
+    verify: bool,
+    threads: int | None,
+    progress: Show,
+    callback: Callable[[Swarm], object] | None,
+) -> Trace:
+    """`euclidean_gas.resume` for the store of a run."""
+    if callback is not None:
+        require_callable("callback", callback)
     header = Header.read(root)
     if not (run := open_trace(header)).finished:
         with closing(Directory(root)) as directory:
             # Another writer may have moved the run on before the lock was taken.
             header = Header.read(root)
             if not (run := open_trace(header)).finished:
-                swarm = _same_swarm(header, run, given, config, threads)
-                with closing(_reopen(directory, header, run, swarm)) as recorder, swarm._stepping():
-                    recorder.begin()
-                    return drive(swarm, header.plan, recorder, progress, callback)
-    header.require_chunks()
-    _require_same(header, run, given, config)
+                archive, now = _checkpoint(header, run)
+                _require_same_streams(header, run)
+                _require_same_kinds(header, run, given, config)
+                functions, plan = _functions(run, given), _plan(run, _observables(run, observe))
+                if verify and not functions.are_built_in:
+                    _refuse(header, other_results(header, run, plan, functions), may_be_noise=True)
+                if verify:
+                    _refuse(header, other_observables(archive, plan), may_be_noise=True)
+                _require_chunks(header)
+                config = plan.config_at(run.config, now.steps_taken)
+                swarm = Swarm.from_snapshot(
+                    config, snapshot=now, seed=run.seed, threads=threads, **functions.by_role()
+                )
+                with StoreRecorder.reopen(directory, header, plan, archive) as recorder:
+                    return swarm.follow(plan, recorder, progress, callback)
+    _require_chunks(header)
+    _require_same_kinds(header, run, given, config)
+    if verify:
+        _require_same_results(header, run, given)
     print(f"{root} is already finished: {run.status} after {len(run)} steps", file=sys.stderr)
     return run
 
@@ -105,11 +89,22 @@ def check(
     *,
     potential: Objective | None = None,
     extra_force: Force | None = None,
+    valid: Valid | None = None,
+    fitness: Fitness | None = None,
     config: GasConfig | None = None,
 ) -> None:
-    """Raises `MismatchError` unless all that is given is what the stored run used."""
+    """Raises `MismatchError` unless all that is given is what the stored run used.
+
+    The objective's values can be checked alone. Any other function of your own is checked by
+    taking steps again, which needs all of them.
+    """
     header = Header.read(locate(path))
-    _require_same(header, open_trace(header), _given(objective, potential, extra_force), config)
+    run, given = (
+        open_trace(header),
+        given_functions(objective, potential, extra_force, valid, fitness),
+    )
+    _require_same_kinds(header, run, given, config)
+    _require_same_results(header, run, given)
 
 
 def restore(
@@ -118,14 +113,17 @@ def restore(
     *,
     potential: Objective | None = None,
     extra_force: Force | None = None,
+    valid: Valid | None = None,
+    fitness: Fitness | None = None,
     config: GasConfig | None = None,
     seed: int | None = None,
     threads: int | None = None,
 ) -> Swarm:
     """A swarm at a store's last checkpoint, under any settings. The store does not change.
 
-    What is left out is taken from the store, so the swarm can also prolong a finished run.
-    With another objective, it forgets its best point and its donor history.
+    What is left out is taken from the store, so the swarm can also prolong a finished run. With
+    another objective, it forgets its best point and its donor history. Walkers outside another box
+    or region die, as in `Swarm.replace`.
 
     Examples
     --------
@@ -135,119 +133,121 @@ def restore(
     >>> restore("warm.zarr", config=trace.config.replace(velocity_noise=0.1)).steps_taken
     30
     """
-    header, snapshot = _latest(path)
-    run, given = open_trace(header), _given(objective, potential, extra_force)
-    config = run.config if config is None else _checked_config(config)
-    if config.d != run.config.d:
-        raise ValueError(f"config must have the stored walkers' d = {run.config.d}, got {config.d}")
-    if any(role == "objective" for role, _ in _changes(header, run, given)):
-        snapshot |= {"best": None, "history": []}
-    del snapshot["history"][config.donor_history :]
-    settings = _complete(run, given) | {"seed": run.seed if seed is None else seed}
-    return _swarm(snapshot, config, settings, threads)
-
-
-def _latest(path: Location) -> tuple[Header, dict[str, Any]]:
-    """The last commit, even while a run is replacing its checkpoint."""
+    given = given_functions(objective, potential, extra_force, valid, fitness)
     header = Header.read(locate(path))
     while True:
         try:
-            return header, read_snapshot(header)
+            run = open_trace(header)
+            now, functions = _checkpoint(header, run)[1], complete(run.functions, given)
+            if "objective" in given and _is_another_objective(header, run, functions):
+                now = replace(now, best=None, history=())
+            break
         except StoreError:
+            # A run that is still going may have replaced its checkpoint just now.
             if header == (header := Header.read(header.path)):
                 raise
+    own = _plan(run, {}).config_at(run.config, now.steps_taken)
+    config = own if config is None else checked_config(config)
+    if config.d != own.d:
+        raise ValueError(f"config must have the stored walkers' d = {own.d}, got {config.d}")
+    roles = replace(functions, valid=None).by_role()
+    seed = run.seed if seed is None else seed
+    swarm = Swarm.from_snapshot(own, snapshot=now, seed=seed, threads=threads, **roles)
+    return swarm.replace(config=config, valid=functions.valid)
 
 
-def _same_swarm(
-    header: Header, run: Trace, given: dict[str, Any], config: GasConfig | None, threads: int | None
-) -> Swarm:
-    snapshot = read_snapshot(header)
-    assert header.checkpoint is not None
-    if (streams := header.checkpoint["stream_version"]) != _core.STREAM_VERSION:
-        raise MismatchError(
-            f"{header.path} was run by euclidean-gas {run.version} with version {streams} of the "
-            f"random streams, and this release has version {_core.STREAM_VERSION}"
+def last_snapshot(path: Location) -> tuple[Trace, Snapshot]:
+    """A stored run, and the swarm at its checkpoint."""
+    header = Header.read(locate(path))
+    run = open_trace(header)
+    return run, _checkpoint(header, run)[1]
+
+
+def _checkpoint(header: Header, run: Trace) -> tuple[checkpoints.Archive, Snapshot]:
+    if "last" not in header.archives:
+        raise StoreError(
+            f"{header.path} holds a saved trace, which has no checkpoint; only a run with store= "
+            "has one. To go on from a saved state, give its x, v and alive to a new eg.Swarm"
         )
-    _require_same(header, run, given, config)
-    header.require_chunks()
-    if run.functions["potential"] is None:
-        given = given | {"potential": None}
-    return _swarm(snapshot, run.config, _complete(run, given) | {"seed": run.seed}, threads)
+    archive = read_archive(header.path, header.archives["last"])
+    return archive, checkpoints.unpack_snapshot(archive, run.planned.start + len(run), run.best)
 
 
-def _swarm(
-    snapshot: dict[str, Any], config: GasConfig, settings: dict[str, Any], threads: int | None
-) -> Swarm:
-    swarm = Swarm(config, n=1, threads=threads, **settings)
-    swarm._start(snapshot)
-    return swarm
+def _plan(run: Trace, observe: Mapping[str, Observable]) -> Plan:
+    return Plan(run.planned.start, run.planned.stop, run.record, run.every, run.schedule, observe)
 
 
-def _reopen(directory: Directory, header: Header, run: Trace, swarm: Swarm) -> StoreRecorder:
-    assert header.checkpoint is not None
-    directory.sweep(header.checkpoint["file"])
-    # The state at which the run broke off is not among those of an unbroken run.
-    lengths = header.lengths | dict.fromkeys(STATES.values(), header.regular_states)
-    arrays = {
-        name: GrowingArray(directory, grid, lengths[name]) for name, grid in header.grids.items()
-    }
-    writer = Writer(directory, header.attributes["id"], arrays)
-    return StoreRecorder(swarm, header.plan, run.metadata, writer, header.checkpoint)
+def _functions(run: Trace, given: Mapping[str, Any]) -> Functions:
+    """The run's functions. A potential that is given to a run without one is its objective."""
+    shared = run.functions["potential"] is None
+    return complete(
+        run.functions, {r: f for r, f in given.items() if r != "potential" or not shared}
+    )
 
 
-def _given(objective: Any, potential: Any, extra_force: Any) -> dict[str, Any]:
-    if not (extra_force is None or callable(extra_force)):
-        raise TypeError(f"extra_force must be callable, got {extra_force!r}")
-    pair = {"objective": objective, "potential": potential}
-    given = {role: None if f is None else as_objective(role, f) for role, f in pair.items()}
-    return given | {"extra_force": extra_force}
+def _observables(run: Trace, observe: Any) -> dict[str, Observable]:
+    """The run's observables, in its order."""
+    given, names = checked_observables(observe), list(run.recorded.observed)
+    if names and not given:
+        raise MissingFunctionError("observe", ", ".join(map(repr, names)))
+    if set(names) != set(given):
+        reason = f"{run.recorded.path} has the observables {names}, not {list(given)}"
+        raise MismatchError(reason, _RESTORE)
+    return {name: given[name] for name in names}
 
 
-def _complete(run: Trace, given: dict[str, Any]) -> dict[str, Any]:
-    """The given functions, and the store's own for those that are left out."""
-    functions = dict(given)
-    for role, description in run.functions.items():
-        if description is not None and given[role] is None:
-            functions[role] = rebuild(description)
-            if functions[role] is None:
-                raise TypeError(
-                    f"this run's {role} was {description['text']}, and a store holds no code; "
-                    f"pass it again as {role}="
-                )
-    return functions
+def _is_another_objective(header: Header, run: Trace, functions: Functions) -> bool:
+    if any(other_kinds(run.functions, {"objective": functions.objective})):
+        return True
+    if is_built_in(functions.objective):
+        return False
+    return any(other_results(header, run, _plan(run, {}), functions, values_only=True))
 
 
-def _checked_config(config: object) -> GasConfig:
-    if not isinstance(config, GasConfig):
-        raise TypeError(f"config must be an eg.GasConfig, got {config!r}")
-    return config
+def _require_chunks(header: Header) -> None:
+    for array in header.arrays.values():
+        array.require_chunks(header.path)
 
 
-def _require_same(
-    header: Header, run: Trace, given: dict[str, Any], config: GasConfig | None
+def _require_same_streams(header: Header, run: Trace) -> None:
+    version = json.loads(header.attributes["checkpoint"])["stream_version"]
+    if reason := other_streams(version, run.config):
+        raise MismatchError(f"{header.path} cannot go on with the same bits: {reason}", _RESTORE)
+
+
+def _require_same_kinds(
+    header: Header, run: Trace, given: Mapping[str, Any], config: GasConfig | None
 ) -> None:
-    if config is not None and _checked_config(config) != run.config:
-        was, now = run.config.to_dict(), config.to_dict()
-        changed = (f"{k} was {was[k]!r}, and is {now[k]!r}" for k in was if was[k] != now[k])
-        raise MismatchError(f"the configuration is not that of {header.path}: {'; '.join(changed)}")
-    for role, evidence in _changes(header, run, given):
-        raise MismatchError(f"the {role} is not that of {header.path}: {evidence}")
+    if config is not None and checked_config(config) != run.config:
+        changed = (
+            f"{k} was {was!r}, and is {now!r}" for k, was, now in other_fields(run.config, config)
+        )
+        reason = f"the configuration is not that of {header.path}: {'; '.join(changed)}"
+        raise MismatchError(reason, _RESTORE)
+    _refuse(header, other_kinds(run.functions, given))
+    force = "objective" if run.functions["potential"] is None else "potential"
+    if force in given and not given[force].has_gradient:
+        _refuse(header, [Difference(force, "it has no gradient")])
 
 
-def _changes(header: Header, run: Trace, given: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """The role of each given function that is not the run's, and the evidence."""
-    stored, shared = dict(run.functions), run.functions["potential"] is None
-    stored["potential"] = stored["potential"] or stored["objective"]
-    for role, function in given.items():
-        if function is None:
-            continue
-        was, now = stored[role], describe(function)
-        # A function of the user's may be renamed or rewritten, as long as it gives the same.
-        if was is None or any(was.get(key) != now.get(key) for key in ("name", "parameters")):
-            yield role, f"it was {was and was['text']}, and is {now['text']}"
-    for probe in (header.checkpoint or {}).get("probes", []):
-        yield from differences(probe, given, run.n)
-        if shared:
-            as_potential = dict.fromkeys(given) | {"potential": given["objective"]}
-            for _, evidence in differences(probe, as_potential, run.n):
-                yield "objective", evidence
+def _require_same_results(header: Header, run: Trace, given: Mapping[str, Any]) -> None:
+    """Checks the functions that are given, which need not be all."""
+    if not (own := {role for role, function in given.items() if not is_built_in(function)}):
+        return
+    try:
+        functions, values_only = complete(run.functions, given), False
+    except MissingFunctionError:
+        if own != {"objective"}:
+            raise
+        functions, values_only = Functions(given["objective"], Flat()), True
+    changes = other_results(header, run, _plan(run, {}), functions, values_only=values_only)
+    _refuse(header, changes, may_be_noise=True)
+
+
+def _refuse(
+    header: Header, differences: Iterable[Difference], *, may_be_noise: bool = False
+) -> None:
+    for role, proof in differences:
+        raise MismatchError(
+            f"the {role} is not that of {header.path}: {proof}", _RESTORE, may_be_noise
+        )

@@ -14,16 +14,20 @@ pub trait OrRaise<T> {
 
 impl<T> OrRaise<T> for gas::Result<T> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| match error {
-            gas::Error::Callback(error) => match error.downcast::<PyErr>() {
-                Ok(exception) => *exception,
-                Err(error) => PyRuntimeError::new_err(error.to_string()),
-            },
-            gas::Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
-            gas::Error::Invalid(_) | gas::Error::NonFinite { .. } => {
-                PyValueError::new_err(error.to_string())
-            }
-        })
+        self.map_err(exception)
+    }
+}
+
+pub fn exception(error: gas::Error) -> PyErr {
+    match error {
+        gas::Error::Callback(error) => match error.downcast::<PyErr>() {
+            Ok(exception) => *exception,
+            Err(error) => PyRuntimeError::new_err(error.to_string()),
+        },
+        gas::Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
+        gas::Error::Invalid(_) | gas::Error::NonFinite { .. } => {
+            PyValueError::new_err(error.to_string())
+        }
     }
 }
 
@@ -46,12 +50,6 @@ pub fn settings<T: DeserializeOwned>(fields: &Bound<PyAny>) -> PyResult<T> {
     )
 }
 
-pub fn config(fields: &Bound<PyAny>) -> PyResult<gas::GasConfig> {
-    let config: gas::GasConfig = settings(fields)?;
-    config.validate().or_raise()?;
-    Ok(config)
-}
-
 /// A copy of the C-ordered array under `key`, unless the key is missing or `None`.
 pub fn optional<T: Element + Copy>(fields: &Bound<PyDict>, key: &str) -> PyResult<Option<Vec<T>>> {
     let value = fields.get_item(key)?.filter(|value| !value.is_none());
@@ -66,30 +64,24 @@ pub fn flat<T: Element + Copy>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
 /// Hands numbers over to NumPy.
 pub fn array<'py, T: Element>(
     py: Python<'py>,
-    values: Vec<T>,
+    mut values: Vec<T>,
     shape: &[usize],
 ) -> PyResult<Bound<'py, PyAny>> {
+    values.shrink_to_fit();
     Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
 }
 
 /// Summaries as named arrays with one entry a step.
-pub fn summaries<'py>(
-    py: Python<'py>,
-    steps: &[gas::Summary],
-    d: usize,
-) -> PyResult<Bound<'py, PyDict>> {
-    let columns = PyDict::new(py);
+pub fn summaries(py: Python, summaries: gas::Summaries, d: usize) -> PyResult<Bound<PyDict>> {
+    let (columns, steps) = (PyDict::new(py), summaries.cloned.len());
     macro_rules! put {
-        ($type:ty: $($field:ident),*) => {$(
-            let column = PyArray1::from_iter(py, steps.iter().map(|step| step.$field as $type));
-            columns.set_item(stringify!($field), column)?;
+        ($shape:expr, $($field:ident),*) => {$(
+            columns.set_item(stringify!($field), array(py, summaries.$field, &$shape)?)?;
         )*};
     }
-    put!(i64: step, cloned, revived, components, largest_component);
-    put!(f64: input_best_objective, input_mean_objective);
-    put!(i64: output_alive);
-    let means = steps.iter().flat_map(|step| &step.output_position_mean).copied().collect();
-    columns.set_item("output_position_mean", array(py, means, &[steps.len(), d])?)?;
-    put!(f64: output_position_variance, output_kinetic_energy);
+    put!([steps], cloned, revived, components, largest_component);
+    put!([steps], input_best_objective, input_mean_objective, output_alive);
+    put!([steps, d], output_position_mean);
+    put!([steps], output_position_variance, output_kinetic_energy);
     Ok(columns)
 }

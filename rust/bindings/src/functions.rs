@@ -1,65 +1,20 @@
-//! Objectives and forces: native, compiled, or written in Python.
+//! Objectives: native, compiled, or written in Python.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use euclidean_gas::objectives::{self, GaussianMixture, NumericGradient, Quadratic};
-use euclidean_gas::{
-    CallbackError, Calls, ExtraForce, Objective, PerAxis, Quantity, evaluate_points,
-};
-use numpy::{
-    PyArray1, PyArrayMethods, PyReadonlyArray2, PyReadonlyArrayDyn, PyUntypedArrayMethods,
-};
-use pyo3::exceptions::{PyReferenceError, PyValueError};
+use euclidean_gas::{Calls, Objective, PerAxis, Quantity, evaluate_points};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyTuple, PyWeakrefReference};
+use pyo3::types::PyCapsule;
 use serde::Deserialize;
 
-use crate::convert::{self, OrRaise, array, settings};
+use crate::callback::{Callback, Done};
+use crate::convert::{OrRaise, array, settings};
+use crate::model::Config;
 use crate::raw::Compiled;
-
-type Done = Result<(), CallbackError>;
-
-/// A Python callable from (N, d) arrays to a C-ordered float64 array.
-///
-/// The reference is weak, and the Python layer holds the strong one. The collector can then free a
-/// swarm whose callback refers back to it.
-pub struct Callback(Py<PyWeakrefReference>);
-
-impl Callback {
-    pub fn new(callable: &Bound<PyAny>) -> PyResult<Self> {
-        Ok(Self(PyWeakrefReference::new(callable)?.unbind()))
-    }
-
-    /// The callable gets copies, which it may change or keep.
-    fn call(&self, arguments: &[&[f64]], d: usize, out: &mut [f64]) -> Done {
-        Python::attach(|py| {
-            let callable = self
-                .0
-                .bind(py)
-                .upgrade()
-                .ok_or_else(|| PyReferenceError::new_err("the callback is gone"))?;
-            let copy =
-                |values: &&[f64]| PyArray1::from_slice(py, values).reshape([values.len() / d, d]);
-            let copies = arguments.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
-            let result = callable.call1(PyTuple::new(py, copies)?)?;
-            let result = result.extract::<PyReadonlyArrayDyn<f64>>()?;
-            if result.len() != out.len() {
-                return Err(PyValueError::new_err("a callback's result has the wrong size"));
-            }
-            out.copy_from_slice(result.as_slice()?);
-            Ok(())
-        })?;
-        Ok(())
-    }
-}
-
-impl ExtraForce for Callback {
-    fn accelerations(&self, x: &[f64], v: &[f64], d: usize, out: &mut [f64]) -> Done {
-        self.call(&[x, v], d, out)
-    }
-}
 
 /// A compiled function counts as slow until it has been timed.
 const UNTIMED: u64 = 20_000;
@@ -84,7 +39,7 @@ impl Routine {
 
     fn call(&self, x: &[f64], d: usize, out: &mut [f64], width: usize) -> Done {
         match self {
-            Self::Python(callback, _) => callback.call(&[x], d, out),
+            Self::Python(callback, _) => callback.call(&[x], &[x.len() / d, d], out),
             Self::Compiled(compiled, pace) => {
                 let start = Instant::now();
                 compiled.call(x, d, out, width)?;
@@ -177,12 +132,12 @@ impl Function {
     }
 
     /// The same values, with differences that suit the box of a configuration, if one is given.
-    fn with_numeric_gradient(&self, config: Option<&Bound<PyAny>>) -> PyResult<Self> {
+    fn with_numeric_gradient(&self, config: Option<&Config>) -> Self {
         let numeric = NumericGradient::new(self.0.clone());
-        Ok(Self(Arc::new(match config {
-            Some(config) => numeric.within(&convert::config(config)?),
+        Self(Arc::new(match config {
+            Some(config) => numeric.within(&config.0),
             None => numeric,
-        })))
+        }))
     }
 
     fn check(&self, d: usize) -> PyResult<()> {

@@ -2,13 +2,17 @@
 
 #![deny(unsafe_code)]
 
+mod callback;
 mod convert;
+mod ensemble;
 mod functions;
 mod laws;
 mod minimize;
+mod model;
 #[allow(unsafe_code)]
 mod raw;
 mod signals;
+mod snapshot;
 mod swarm;
 mod trace;
 
@@ -21,12 +25,6 @@ use crate::convert::OrRaise;
 /// large arrays with huge pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Completes and validates the fields of a configuration.
-#[pyfunction]
-fn complete_config<'py>(fields: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    Ok(pythonize::pythonize(fields.py(), &convert::config(fields)?)?)
-}
 
 /// Raises `MemoryError` unless `needed` more bytes are available.
 #[pyfunction]
@@ -54,11 +52,16 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
         "STAGES",
         pyo3::types::PyTuple::new(module.py(), gas::Stage::ALL.map(|(_, name)| name))?,
     )?;
-    module.add_function(wrap_pyfunction!(complete_config, module)?)?;
+    module.add_function(wrap_pyfunction!(ensemble::run_replicas, module)?)?;
     module.add_function(wrap_pyfunction!(require_memory, module)?)?;
     module.add_function(wrap_pyfunction!(trace_bytes_per_row, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
     module.add_class::<functions::Function>()?;
+    module.add("STATUSES", pyo3::types::PyTuple::new(module.py(), ensemble::STATUSES)?)?;
+    module.add_class::<model::Config>()?;
+    module.add_class::<model::Landscape>()?;
+    module.add_class::<model::Region>()?;
+    module.add_class::<model::Schedule>()?;
     module.add_class::<swarm::Swarm>()?;
     module.add_class::<trace::StepTrace>()?;
     laws::register(module)?;

@@ -6,13 +6,21 @@ use std::time::Instant;
 use euclidean_gas as gas;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyInt};
 
-use crate::convert::{self, OrRaise, array, flat, optional};
-use crate::functions::{Callback, Function};
-use crate::raw::view;
+use crate::convert::{self, OrRaise, array, optional};
+use crate::model::{Config, Landscape, Schedule};
 use crate::signals::interruptible;
+use crate::snapshot::{read_snapshot, write_best, write_snapshot, write_state};
 use crate::trace::StepTrace;
+
+/// A step's input, and what the functions gave in it.
+#[derive(Clone)]
+struct Evidence {
+    before: gas::Snapshot,
+    reward: Vec<f64>,
+    fitness: Vec<f64>,
+}
 
 /// What the last whole step left.
 struct Published {
@@ -21,12 +29,25 @@ struct Published {
     /// Ctrl-C can discard any value on its way there.
     summaries: Vec<gas::Summary>,
     trace: Option<StepTrace>,
+    wants_evidence: bool,
+    evidence: Option<Evidence>,
+}
+
+impl Published {
+    fn update(&mut self, engine: &gas::Swarm) {
+        let before = std::mem::replace(&mut self.snapshot, engine.snapshot().clone());
+        if self.wants_evidence {
+            let (reward, fitness) = (engine.last_reward().to_vec(), engine.last_fitness().to_vec());
+            self.evidence = Some(Evidence { before, reward, fitness });
+        }
+    }
 }
 
 #[pyclass(frozen, module = "euclidean_gas._core")]
 pub struct Swarm {
     engine: Mutex<gas::Swarm>,
     published: Mutex<Published>,
+    /// The parameters that it was made with, which a schedule may since have changed.
     pub config: gas::GasConfig,
     pub landscape: gas::Landscape,
 }
@@ -36,6 +57,8 @@ impl Swarm {
         self.engine.try_lock().map_err(|_| PyRuntimeError::new_err("the swarm is already stepping"))
     }
 
+    /// No array may be made under this lock: that can run the collector, and with it any code that
+    /// reads this swarm.
     fn published(&self) -> MutexGuard<'_, Published> {
         self.published.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -48,35 +71,38 @@ impl Swarm {
 
 #[pymethods]
 impl Swarm {
-    /// `start` is a number of walkers, or what `snapshot` returns.
+    /// `start` is a number of walkers or a snapshot. Walkers outside the domain are an error under
+    /// the `placement` "at", die under "confined", and are not looked for under "paused".
     #[new]
     fn new(
-        config: &Bound<PyAny>,
-        objective: &Function,
-        potential: &Function,
-        extra_force: Option<&Bound<PyAny>>,
+        config: &Config,
+        landscape: &Landscape,
         start: &Bound<PyAny>,
+        placement: &str,
         seed: u128,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        let config = convert::config(config)?;
-        let extra_force =
-            extra_force.map(Callback::new).transpose()?.map(|force| Arc::new(force) as _);
-        let landscape = gas::Landscape {
-            objective: objective.0.clone(),
-            potential: potential.0.clone(),
-            extra_force,
+        let py = start.py();
+        let start = match (start.is_instance_of::<PyInt>(), placement) {
+            (true, _) => gas::Start::Uniform(start.extract()?),
+            (false, "confined") => gas::Start::Confined(read_snapshot(start)?),
+            (false, "paused") => gas::Start::Paused(read_snapshot(start)?),
+            (false, _) => gas::Start::At(read_snapshot(start)?),
         };
-        let snapshot = match start.cast::<PyDict>() {
-            Ok(fields) => read_snapshot(fields)?,
-            Err(_) => gas::State::uniform(&config, start.extract()?, seed).or_raise()?.into(),
-        };
-        let mut engine = gas::Swarm::new(config.clone(), landscape.clone(), snapshot.clone(), seed)
-            .or_raise()?;
+        let (config, landscape) = (config.0.clone(), landscape.0.clone());
+        let mut engine = interruptible(py, |interrupt| {
+            gas::Swarm::start(config.clone(), landscape.clone(), start, seed, interrupt)
+        })?;
         if let Some(threads) = threads {
             engine = engine.with_threads(threads).or_raise()?;
         }
-        let published = Mutex::new(Published { snapshot, summaries: Vec::new(), trace: None });
+        let published = Mutex::new(Published {
+            snapshot: engine.snapshot().clone(),
+            summaries: Vec::new(),
+            trace: None,
+            wants_evidence: false,
+            evidence: None,
+        });
         Ok(Self { engine: Mutex::new(engine), published, config, landscape })
     }
 
@@ -91,45 +117,49 @@ impl Swarm {
     }
 
     #[getter]
-    fn is_canonical(&self) -> bool {
-        self.config.is_canonical() && self.landscape.is_canonical()
+    fn n(&self) -> usize {
+        self.published().snapshot.state.n()
     }
 
-    /// `x`, `v` and `alive`.
+    /// Whether its functions, under this configuration, make the canonical transition.
+    fn is_canonical(&self, config: &Config) -> bool {
+        config.0.is_canonical() && self.landscape.is_canonical()
+    }
+
     fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let state = self.published().snapshot.state.clone();
-        write_state(py, &state, self.config.d)
+        write_state(py, &state)
     }
 
-    /// The state with `steps_taken`, `best` and `history`.
+    fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let best = self.published().snapshot.best.clone();
+        best.map(|best| write_best(py, &best)).transpose()
+    }
+
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (now, d) = (self.now(), self.config.d);
-        let fields = write_state(py, &now.state, d)?;
-        fields.set_item("steps_taken", now.steps_taken)?;
-        let best = now
-            .best
-            .map(|best| array(py, best.x.clone(), &[d]).map(|x| (x, best.value, best.step)));
-        fields.set_item("best", best.transpose()?)?;
-        let history = now.history.iter().map(|frame| {
-            let (fields, shape) = (write_state(py, &frame.state, d)?, [frame.state.n()]);
-            fields.set_item("reward", view(py, frame, |frame| &frame.reward, &shape)?)?;
-            fields.set_item("separation", view(py, frame, |frame| &frame.separation, &shape)?)?;
-            Ok(fields)
-        });
-        fields.set_item("history", history.collect::<PyResult<Vec<_>>>()?)?;
-        Ok(fields)
+        write_snapshot(py, &self.now())
+    }
+
+    /// Sets up a run or ends one, and forgets all that was held for the run before.
+    fn prepare(&self, schedule: Option<&Schedule>, wants_evidence: bool) -> PyResult<()> {
+        self.engine()?.follow(schedule.map(|schedule| schedule.0.clone()));
+        let mut published = self.published();
+        (published.summaries, published.trace, published.evidence) = Default::default();
+        published.wants_evidence = wants_evidence;
+        Ok(())
     }
 
     /// Takes up to `steps` steps, and starts no further one after `seconds` or extinction.
     fn advance(&self, py: Python, steps: u64, seconds: f64) -> PyResult<()> {
         let (engine, start) = (&mut *self.engine()?, Instant::now());
+        let steps_between_clocks = if engine.is_brief() { 16 } else { 1 };
         interruptible(py, |interrupt| {
-            for _ in 0..steps {
+            for taken in 1..=steps {
                 let Some(summary) = engine.advance(interrupt)? else { break };
                 let mut published = self.published();
-                published.snapshot.clone_from(engine.snapshot());
+                published.update(engine);
                 published.summaries.push(summary);
-                if start.elapsed().as_secs_f64() > seconds {
+                if taken % steps_between_clocks == 0 && start.elapsed().as_secs_f64() > seconds {
                     break;
                 }
             }
@@ -148,7 +178,7 @@ impl Swarm {
         let engine = &mut *self.engine()?;
         let trace = interruptible(py, |interrupt| engine.replay(&given, interrupt))?;
         let mut published = self.published();
-        published.snapshot.clone_from(engine.snapshot());
+        published.update(engine);
         let trace = StepTrace { trace: Arc::new(trace), step: published.snapshot.steps_taken };
         if in_run {
             published.summaries.extend(trace.trace.summary.clone());
@@ -163,54 +193,26 @@ impl Swarm {
         published.trace.clone().filter(|trace| trace.step == published.snapshot.steps_taken)
     }
 
-    /// The summaries of the steps after step `after`. Forgets those up to it, and its trace.
+    /// The last step's input, rewards and fitness, if the run asked for them.
+    fn evidence<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let evidence = self.published().evidence.clone();
+        let Some(Evidence { before, reward, fitness }) = evidence else { return Ok(None) };
+        let (fields, shape) = (PyDict::new(py), [reward.len()]);
+        fields.set_item("before", write_snapshot(py, &before)?)?;
+        fields.set_item("reward", array(py, reward, &shape)?)?;
+        fields.set_item("fitness", array(py, fitness, &shape)?)?;
+        Ok(Some(fields))
+    }
+
+    /// The summaries of the steps after step `after`. Forgets those up to it.
     fn summaries<'py>(&self, py: Python<'py>, after: u64) -> PyResult<Bound<'py, PyDict>> {
+        let mut columns = gas::Summaries::default();
         let mut published = self.published();
         published.summaries.retain(|summary| summary.step > after);
-        published.trace.take_if(|trace| trace.step <= after);
-        let summaries = published.summaries.clone();
-        // Making arrays can run the collector, and with it any code that reads this swarm.
+        columns.extend(&published.summaries);
         drop(published);
-        convert::summaries(py, &summaries, self.config.d)
+        convert::summaries(py, columns, self.config.d)
     }
-}
-
-fn write_state<'py>(
-    py: Python<'py>,
-    state: &Arc<gas::State>,
-    d: usize,
-) -> PyResult<Bound<'py, PyDict>> {
-    let (fields, n) = (PyDict::new(py), state.n());
-    fields.set_item("x", view(py, state, |state| &state.x, &[n, d])?)?;
-    fields.set_item("v", view(py, state, |state| &state.v, &[n, d])?)?;
-    fields.set_item("alive", view(py, state, |state| &state.alive, &[n])?)?;
-    Ok(fields)
-}
-
-fn read_state(fields: &Bound<PyAny>) -> PyResult<gas::State> {
-    Ok(gas::State {
-        x: flat(&fields.get_item("x")?)?,
-        v: flat(&fields.get_item("v")?)?,
-        alive: flat(&fields.get_item("alive")?)?,
-    })
-}
-
-fn read_snapshot(fields: &Bound<PyAny>) -> PyResult<gas::Snapshot> {
-    let best: Option<(Bound<PyAny>, f64, u64)> = fields.get_item("best")?.extract()?;
-    let best =
-        best.map(|(x, value, step)| flat(&x).map(|x| Arc::new(gas::Best { x, value, step })));
-    let history = fields.get_item("history")?.try_iter()?.map(|frame| {
-        let frame = frame?;
-        let (reward, separation) =
-            (flat(&frame.get_item("reward")?)?, flat(&frame.get_item("separation")?)?);
-        Ok(Arc::new(gas::Frame { state: Arc::new(read_state(&frame)?), reward, separation }))
-    });
-    Ok(gas::Snapshot {
-        state: Arc::new(read_state(fields)?),
-        steps_taken: fields.get_item("steps_taken")?.extract()?,
-        best: best.transpose()?,
-        history: history.collect::<PyResult<_>>()?,
-    })
 }
 
 fn read_innovations(fields: &Bound<PyDict>) -> PyResult<gas::Innovations> {
@@ -220,6 +222,7 @@ fn read_innovations(fields: &Bound<PyDict>) -> PyResult<gas::Innovations> {
         donor_frame: optional(fields, "donor_frame")?,
         gate: optional(fields, "gate")?,
         jitter: optional(fields, "jitter")?,
+        jitter_drawn: optional(fields, "jitter_drawn")?,
         rotations: optional(fields, "rotations")?,
         thermostat: optional(fields, "thermostat")?,
         diffusion: optional(fields, "diffusion")?,

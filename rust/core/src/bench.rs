@@ -1,12 +1,12 @@
 //! The stages one by one, for timing. This is no stable interface.
 
+use crate::domain::Domain;
 use crate::draws::{Draws, Innovations};
 use crate::random::Role;
 use crate::record::Record;
 use crate::stages::cloning::Cloning;
-use crate::stages::companions::Pool;
 use crate::stages::{Context, collision, gates};
-use crate::step::Stages;
+use crate::step::{Readings, Stages};
 use crate::threads::Threads;
 use crate::{Result, Swarm};
 
@@ -18,20 +18,23 @@ pub fn each_stage(
 ) -> Result<()> {
     let (config, input, landscape) = (swarm.config(), swarm.snapshot(), swarm.landscape());
     let draws = Draws { seed: swarm.seed(), step: input.steps_taken + 1, given: Innovations::NONE };
-    let context = &Context { config, input, draws, threads: Threads::SERIAL };
+    let domain = &Domain::new(config, landscape.valid.clone());
+    let context = &Context { config, domain, input, draws, threads: Threads::SERIAL };
     let (mut stages, mut next, mut record) =
-        (Stages::new(config), swarm.state().clone(), Record::default());
-    stages.step(context, landscape, &mut next, &mut record)?;
+        (Stages::new(config, landscape), swarm.state().clone(), Record::default());
+    let mut readings = Readings::default();
+    readings.update(context, &*landscape.objective)?;
+    stages.step(context, landscape, &readings, &mut next, &mut record)?;
     let (s, Record { planes, columns }) = (&mut stages, &mut record);
 
-    time("features", &mut || s.features.update(context));
-    time("reward", &mut || s.reward.measure(context, &*landscape.objective));
-    let pool = Pool::new(s.features.present(), s.features.width, &input.state.alive);
+    time("features", &mut || readings.features.update(context));
+    time("reward", &mut || readings.reward.measure(context, &*landscape.objective));
+    let pool = readings.pool(&input.state);
     time("companions", &mut || s.companions.draw(context, &pool));
     time("fitness", &mut || {
-        s.fitness.compute(context, pool.points, &s.reward, &s.companions, columns)
+        s.fitness.compute(context, pool.points, &readings.reward, &s.companions, columns)
     });
-    time("donors", &mut || s.donors.draw(context, &s.features, &pool));
+    time("donors", &mut || s.donors.draw(context, &readings.features, &pool));
     time("gates", &mut || gates::recipients(context, &s.fitness, &s.donors, columns).map(drop));
     time("groups", &mut || {
         s.grouping.find(config.collision, &s.recipients, &s.donors.rows);

@@ -7,22 +7,30 @@ use crate::error::{Result, require};
 /// The largest dimension.
 pub const MAX_DIMENSION: usize = 256;
 
-/// One number for all axes, or one for each.
+/// One value for all axes, or one for each.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, or one number for each axis")]
-pub enum PerAxis {
+pub enum PerAxis<T = f64> {
     /// The same on every axis.
-    All(f64),
+    All(T),
     /// One for each axis.
-    Each(Vec<f64>),
+    Each(Vec<T>),
 }
 
-impl PerAxis {
+impl<T: Copy> PerAxis<T> {
     /// The values on `d` axes.
-    pub fn expand(&self, d: usize) -> Vec<f64> {
+    pub fn expand(&self, d: usize) -> Vec<T> {
         match self {
             Self::All(value) => vec![*value; d],
             Self::Each(values) => values.clone(),
+        }
+    }
+
+    /// The value on one axis.
+    pub fn on(&self, axis: usize) -> T {
+        match self {
+            Self::All(value) => *value,
+            Self::Each(values) => values[axis],
         }
     }
 
@@ -31,7 +39,7 @@ impl PerAxis {
             let len = values.len();
             require!(
                 len == d,
-                "{name} has {len} entries; give a number, or one for each of the d = {d} axes"
+                "{name} has {len} entries; give one value, or one for each of the d = {d} axes"
             );
         }
         Ok(())
@@ -60,7 +68,7 @@ pub enum Collision {
     DonorGroup,
 }
 
-/// When the box is tested.
+/// When the box and the region are tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Absorption {
@@ -115,7 +123,8 @@ pub struct GasConfig {
     pub reward_exponent: f64,
     /// β, the separation's exponent in the fitness.
     pub diversity_exponent: f64,
-    /// p_max, the relative gain in fitness at which cloning is certain.
+    /// p_max, the relative gain in fitness at which cloning is certain. Infinite if only the dead
+    /// clone.
     pub clone_saturation: f64,
     /// ε_clone, added to the fitness that a gain is relative to.
     pub clone_epsilon: f64,
@@ -137,6 +146,8 @@ pub struct GasConfig {
     pub low: PerAxis,
     /// The upper walls of the closed box. They may be infinite.
     pub high: PerAxis,
+    /// The axes whose walls are joined, and so kill no walker.
+    pub periodic: PerAxis<bool>,
     /// How companions are drawn.
     pub pairing: Pairing,
     /// ρ, the kernel width of local statistics. Infinite for global ones.
@@ -185,6 +196,7 @@ impl GasConfig {
             velocity_cap: 2.0,
             low: PerAxis::All(-2.0),
             high: PerAxis::All(2.0),
+            periodic: PerAxis::All(false),
             pairing: Pairing::Independent,
             locality: f64::INFINITY,
             collision: Collision::Component,
@@ -221,7 +233,6 @@ impl GasConfig {
                 diversity_amplitude,
                 reward_offset,
                 diversity_offset,
-                clone_saturation,
                 clone_epsilon,
                 mass
             ]
@@ -234,6 +245,7 @@ impl GasConfig {
                 donor_width,
                 position_radius,
                 velocity_radius,
+                clone_saturation,
                 velocity_cap,
                 locality,
                 viscosity_width
@@ -260,8 +272,13 @@ impl GasConfig {
         );
         self.low.check("low", self.d)?;
         self.high.check("high", self.d)?;
-        let (low, high) = self.bounds();
-        for (axis, (low, high)) in low.iter().zip(&high).enumerate() {
+        self.periodic.check("periodic", self.d)?;
+        for axis in 0..self.d {
+            let (low, high) = (self.low.on(axis), self.high.on(axis));
+            require!(
+                !self.periodic.on(axis) || (high - low).is_finite(),
+                "a periodic axis needs finite walls, got low = {low:?} and high = {high:?} on axis {axis}"
+            );
             require!(
                 low < high,
                 "low must be below high, got low = {low:?} and high = {high:?} on axis {axis}"
@@ -285,10 +302,20 @@ impl GasConfig {
         (self.low.expand(self.d), self.high.expand(self.d))
     }
 
+    /// The walls that kill: the bounds, but infinite on a periodic axis.
+    pub fn walls(&self) -> (Vec<f64>, Vec<f64>) {
+        let (mut low, mut high) = self.bounds();
+        for axis in (0..self.d).filter(|&axis| self.periodic.on(axis)) {
+            (low[axis], high[axis]) = (f64::NEG_INFINITY, f64::INFINITY);
+        }
+        (low, high)
+    }
+
     /// Whether this is the canonical transition, at any values of its parameters, and no variant.
     pub fn is_canonical(&self) -> bool {
-        let (low, high) = self.bounds();
+        let (low, high) = self.walls();
         let scales = [
+            self.clone_saturation,
             self.companion_width,
             self.donor_width,
             self.position_radius,

@@ -30,6 +30,8 @@ pub struct Innovations {
     pub gate: Option<Vec<f64>>,
     /// ζ, `d` numbers a row.
     pub jitter: Option<Vec<f64>>,
+    /// The rows that `jitter` speaks for, if not all. The others' ζ is drawn from the seed.
+    pub jitter_drawn: Option<Vec<bool>>,
     /// The row-major `d` × `d` matrices, in the order of [`crate::StepTrace::rotation`].
     pub rotations: Option<Vec<f64>>,
     /// ξ_v, `d` numbers a row.
@@ -46,6 +48,7 @@ impl Innovations {
         donor_frame: None,
         gate: None,
         jitter: None,
+        jitter_drawn: None,
         rotations: None,
         thermostat: None,
         diffusion: None,
@@ -72,6 +75,10 @@ impl Innovations {
                 "{name} must hold {n} rows of {d} finite numbers"
             );
         }
+        require!(
+            self.jitter_drawn.as_ref().is_none_or(|drawn| drawn.len() == n),
+            "jitter_drawn must have {n} entries"
+        );
         if let Some(gate) = &self.gate {
             require!(gate.len() == n, "gate must have {n} entries, got {}", gate.len());
             for (i, u) in gate.iter().enumerate() {
@@ -232,5 +239,19 @@ impl<'a> Draws<'a> {
             Role::Start | Role::Companion | Role::Donor => &None,
         };
         Source { given: given.as_deref(), stream: self.stream(role) }
+    }
+
+    /// ζ for each recipient, padded to an even length.
+    pub fn jitter(&self, recipients: &[u32], d: usize) -> Vec<f64> {
+        let source = self.source(Role::Jitter);
+        let mut jitter = source.normals_of(recipients, d);
+        if let Some(drawn) = &self.given.jitter_drawn {
+            let rows = izip!(recipients, jitter.chunks_exact_mut(d.next_multiple_of(2)));
+            for (&i, row) in rows.filter(|row| !drawn[*row.0 as usize]) {
+                row[..d]
+                    .copy_from_slice(&Source { given: None, ..source }.normals_of(&[i], d)[..d]);
+            }
+        }
+        jitter
     }
 }

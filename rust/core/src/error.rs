@@ -13,7 +13,7 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// A step met an infinity or a NaN.
-    #[error("the {quantity} of row {row} is not finite at step {step}")]
+    #[error("the {quantity} of row {row} is not finite at step {step}{detail}")]
     NonFinite {
         /// What was being computed.
         quantity: &'static str,
@@ -21,6 +21,8 @@ pub enum Error {
         step: u64,
         /// The first row affected.
         row: usize,
+        /// Where it happened and what to do, if that is known.
+        detail: String,
     },
     /// The job needs more memory than there is.
     #[error("{job} needs {:.3} GB of memory, and {:.3} GB is available", needed / 1e9, available / 1e9)]

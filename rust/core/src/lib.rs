@@ -23,8 +23,11 @@
 #[cfg(feature = "bench")]
 pub mod bench;
 mod config;
+mod domain;
 mod draws;
+pub mod ensemble;
 mod error;
+mod landscape;
 pub mod laws;
 mod memory;
 pub mod minimize;
@@ -35,8 +38,10 @@ mod random;
 #[allow(unsafe_code)]
 mod raw;
 mod record;
+mod schedule;
 mod snapshot;
 mod stages;
+mod start;
 mod state;
 mod step;
 mod summary;
@@ -45,16 +50,20 @@ mod threads;
 mod trace;
 
 pub use config::{Absorption, Collision, GasConfig, MAX_DIMENSION, Pairing, PerAxis};
+pub use domain::{Ball, Polytope, Region};
 pub use draws::Innovations;
 pub use error::{CallbackError, Error, Result};
+pub use landscape::{ExtraForce, FitnessRule, Landscape};
 pub use memory::require_memory;
 pub use numerics::simd::instruction_set;
-pub use objective::{Calls, ExtraForce, Landscape, Objective, Quantity, evaluate_points};
+pub use objective::{Calls, Objective, Quantity, evaluate_points};
 pub use random::STREAM_VERSION;
-pub use record::{Column, Plane};
+pub use record::{Column, Plane, Stage};
+pub use schedule::Schedule;
 pub use snapshot::{Best, Frame, Snapshot};
+pub use start::Start;
 pub use state::{MAX_ROWS, State};
-pub use summary::Summary;
+pub use summary::{Summaries, Summary};
 pub use swarm::Swarm;
 pub use threads::Interrupt;
-pub use trace::{Stage, StepTrace};
+pub use trace::StepTrace;

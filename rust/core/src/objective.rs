@@ -1,7 +1,5 @@
 //! The user's functions, and how the engine calls them.
 
-use std::sync::Arc;
-
 use itertools::izip;
 
 use crate::error::{CallbackError, Result, require};
@@ -59,50 +57,6 @@ pub trait Objective: Send + Sync {
     /// Refuses a dimension in which the function is not defined.
     fn check(&self, _d: usize) -> Result<()> {
         Ok(())
-    }
-}
-
-/// An acceleration f(x, v) that both kicks add. It is called as [`Calls::Batched`] describes.
-pub trait ExtraForce: Send + Sync {
-    /// Writes the acceleration of each row.
-    fn accelerations(
-        &self,
-        x: &[f64],
-        v: &[f64],
-        d: usize,
-        out: &mut [f64],
-    ) -> Result<(), CallbackError>;
-}
-
-/// The functions that drive a swarm.
-#[derive(Clone)]
-pub struct Landscape {
-    /// The source of the reward.
-    pub objective: Arc<dyn Objective>,
-    /// The source of the force.
-    pub potential: Arc<dyn Objective>,
-    /// A further acceleration.
-    pub extra_force: Option<Arc<dyn ExtraForce>>,
-}
-
-impl Landscape {
-    /// Whether one function gives both the reward and all the force.
-    pub fn is_canonical(&self) -> bool {
-        Arc::ptr_eq(&self.objective, &self.potential) && self.extra_force.is_none()
-    }
-
-    /// A rough cost of one row's value and two gradients.
-    pub(crate) fn seconds_per_row(&self) -> f64 {
-        self.objective.seconds_per_row(Quantity::Value)
-            + 2.0 * self.potential.seconds_per_row(Quantity::Gradient)
-    }
-}
-
-impl<O: Objective + 'static> From<O> for Landscape {
-    /// One function for both reward and force.
-    fn from(objective: O) -> Self {
-        let objective = Arc::new(objective);
-        Self { potential: objective.clone(), objective, extra_force: None }
     }
 }
 

@@ -1,5 +1,46 @@
 //! Where the stages report what they computed. Without a recording, reporting does nothing.
 
+/// The moments of a step at which the walkers are recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Before the step.
+    Input,
+    /// After cloning and collisions.
+    Clone,
+    /// After the first kick.
+    B1,
+    /// After the first drift.
+    A1,
+    /// After the thermostat.
+    O,
+    /// After the second drift.
+    A2,
+    /// After the second kick.
+    B2,
+    /// After the position diffusion.
+    Diffusion,
+    /// After the velocity cap.
+    Cap,
+    /// After the domain is tested: the step's output.
+    Terminal,
+}
+
+impl Stage {
+    /// Every stage in order, with its name.
+    pub const ALL: [(Self, &str); 10] = [
+        (Self::Input, "input"),
+        (Self::Clone, "clone"),
+        (Self::B1, "B1"),
+        (Self::A1, "A1"),
+        (Self::O, "O"),
+        (Self::A2, "A2"),
+        (Self::B2, "B2"),
+        (Self::Diffusion, "diffusion"),
+        (Self::Cap, "cap"),
+        (Self::Terminal, "terminal"),
+    ];
+}
+
 /// A recorded array with `d` numbers a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Plane {

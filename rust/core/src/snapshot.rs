@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::config::GasConfig;
+use crate::domain::Domain;
 use crate::error::{Result, require};
 use crate::numerics::rows::first_non_finite;
 use crate::state::{State, check_size};
 
 /// The lowest value of the objective that was measured.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Best {
     /// Where.
     pub x: Vec<f64>,
@@ -20,7 +23,7 @@ pub struct Best {
 }
 
 /// An earlier step's input, kept for historical donors.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     /// The walkers.
     pub state: Arc<State>,
@@ -32,7 +35,7 @@ pub struct Frame {
 
 /// A swarm between two steps. With the configuration and the seed, it determines the future.
 /// Cloning it copies no walkers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     /// The walkers.
     pub state: Arc<State>,
@@ -56,6 +59,19 @@ impl Snapshot {
         if age == 0 { &self.state } else { &self.history[age - 1].state }
     }
 
+    /// Wraps all frames into a domain, and marks their rows outside it as dead. Returns those of
+    /// the present frame.
+    pub(crate) fn absorb(&mut self, domain: &Domain) -> Result<Vec<u32>> {
+        for frame in &mut self.history {
+            let mut state = frame.state.clone();
+            absorb(&mut state, domain)?;
+            if !Arc::ptr_eq(&state, &frame.state) {
+                Arc::make_mut(frame).state = state;
+            }
+        }
+        absorb(&mut self.state, domain)
+    }
+
     pub(crate) fn validate(&self, config: &GasConfig) -> Result<()> {
         let (n, kept) = (self.state.n(), self.history.len());
         check_size(config, n)?;
@@ -69,6 +85,11 @@ impl Snapshot {
             kept <= config.donor_history && kept as u64 <= self.steps_taken,
             "the history has {kept} frames, more than donor_history or the steps taken"
         );
+        require!(
+            self.best.as_ref().is_none_or(|best| best.x.len() == config.d),
+            "the best point must have d = {} coordinates",
+            config.d
+        );
         for frame in &self.history {
             frame.state.validate(config)?;
             let whole = |values: &[f64]| values.len() == n && first_non_finite(values, 1).is_none();
@@ -79,4 +100,17 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// Copies a shared state only if it may change.
+fn absorb(state: &mut Arc<State>, domain: &Domain) -> Result<Vec<u32>> {
+    if !domain.circles.is_empty() {
+        domain.circles.wrap(&mut Arc::make_mut(state).x);
+    }
+    let mut alive = state.alive.clone();
+    let absorbed = domain.absorb(&state.x, &mut alive)?;
+    if !absorbed.is_empty() {
+        Arc::make_mut(state).alive = alive;
+    }
+    Ok(absorbed)
 }

@@ -1,19 +1,17 @@
 //! The walkers at one moment.
 
-use itertools::izip;
+use serde::{Deserialize, Serialize};
 
 use crate::config::GasConfig;
 use crate::error::{Result, require};
 use crate::memory::require_memory;
-use crate::numerics::rows::{first_non_finite, row};
-use crate::random::{Role, Stream};
-use crate::stages::walls::Walls;
+use crate::numerics::rows::first_non_finite;
 
 /// The most rows, past frames included. Row numbers are 32-bit.
 pub const MAX_ROWS: usize = i32::MAX as usize;
 
 /// Positions, velocities and marks. Arrays are row-major, with one row of `d` numbers a walker.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// Positions.
     pub x: Vec<f64>,
@@ -24,27 +22,6 @@ pub struct State {
 }
 
 impl State {
-    /// `n` walkers at rest, uniform on the middle half of the box. An unbounded axis uses [-1, 1],
-    /// and a half-bounded one the interval from 1 to 3 inside its wall.
-    pub fn uniform(config: &GasConfig, n: usize, seed: u128) -> Result<Self> {
-        config.validate()?;
-        check_size(config, n)?;
-        let (low, high) = config.bounds();
-        let intervals =
-            izip!(low, high).map(|(low, high)| match (low.is_finite(), high.is_finite()) {
-                (true, true) => (0.5 * low + 0.5 * high, 0.25 * high - 0.25 * low),
-                (true, false) => (low + 2.0, 1.0),
-                (false, true) => (high - 2.0, 1.0),
-                (false, false) => (0.0, 1.0),
-            });
-        let mut state = Self::zeros(n, config.d);
-        Stream::new(seed, 0, Role::Start).uniforms(0, &mut state.x);
-        for (x, (centre, radius)) in izip!(&mut state.x, intervals.cycle()) {
-            *x = centre + radius * (2.0 * *x - 1.0);
-        }
-        Ok(state)
-    }
-
     pub(crate) fn zeros(n: usize, d: usize) -> Self {
         Self { x: vec![0.0; n * d], v: vec![0.0; n * d], alive: vec![true; n] }
     }
@@ -59,7 +36,7 @@ impl State {
         !self.alive.contains(&true)
     }
 
-    /// Checks the shapes, that all is finite, and that every alive row is in the box.
+    /// Checks the shapes, and that all is finite.
     pub fn validate(&self, config: &GasConfig) -> Result<()> {
         let (n, d) = (self.n(), config.d);
         for (name, values) in [("x", &self.x), ("v", &self.v)] {
@@ -70,15 +47,6 @@ impl State {
             );
             let bad = first_non_finite(values, d);
             require!(bad.is_none(), "{name} must be finite, and row {} is not", bad.unwrap_or(0));
-        }
-        let walls = Walls::new(config);
-        for i in walls.outside(&self.x).into_iter().map(|i| i as usize) {
-            require!(
-                !self.alive[i],
-                "row {i} of x is outside the box: {}. Set low and high in the configuration, \
-                 or mark the row dead with alive",
-                walls.describe_breach(row(&self.x, d, i))
-            );
         }
         Ok(())
     }

@@ -1,10 +1,11 @@
-//! One step of the gas.
+//! One step of the gas. The laws of a step are computed by the same four calls.
 
 use crate::config::{Collision, GasConfig};
 use crate::error::Result;
+use crate::landscape::Landscape;
 use crate::numerics::rows::count;
-use crate::objective::Landscape;
-use crate::record::Record;
+use crate::objective::Objective;
+use crate::record::{Arrays, Record};
 use crate::stages::cloning::Cloning;
 use crate::stages::companions::{Companions, Donors, Pool};
 use crate::stages::features::Features;
@@ -16,10 +17,27 @@ use crate::stages::{Context, collision, gates};
 use crate::state::State;
 use crate::summary::{Summary, Totals};
 
-/// The stages with their working arrays. Each step overwrites what the one before left.
-pub struct Stages {
+/// What a step reads off its input before it draws anything.
+#[derive(Default)]
+pub struct Readings {
     pub features: Features,
     pub reward: Reward,
+}
+
+impl Readings {
+    pub fn update(&mut self, context: &Context, objective: &dyn Objective) -> Result<()> {
+        self.features.update(context)?;
+        self.reward.measure(context, objective)
+    }
+
+    /// The rows that can be drawn as companions.
+    pub fn pool(&self, input: &State) -> Pool<'_> {
+        Pool::new(self.features.present(), self.features.width, &input.alive)
+    }
+}
+
+/// The random stages with their working arrays. Each step overwrites what the one before left.
+pub struct Stages {
     pub companions: Companions,
     pub fitness: Fitness,
     pub donors: Donors,
@@ -35,46 +53,66 @@ impl Stages {
         &mut self,
         context: &Context,
         landscape: &Landscape,
+        readings: &Readings,
         next: &mut State,
         record: &mut Record,
     ) -> Result<Summary> {
-        let Self {
-            features,
-            reward,
-            companions,
-            fitness,
-            donors,
-            recipients,
-            grouping,
-            collided,
-            kinetics,
-        } = self;
-
-        // Measure every alive row against one companion.
-        features.update(context)?;
-        reward.measure(context, &*landscape.objective)?;
-        let pool = Pool::new(features.present(), features.width, &context.input.state.alive);
-        companions.draw(context, &pool)?;
-        fitness.compute(context, features.present(), reward, companions, &mut record.columns)?;
-
-        // Decide who clones from whom, and collide the rows that those edges connect.
-        donors.draw(context, features, &pool)?;
-        *recipients = gates::recipients(context, fitness, donors, &mut record.columns)?;
-        grouping.find(context.config.collision, recipients, &donors.rows);
-        collision::collide(context, &grouping.groups, recipients, collided)?;
-
-        // Clone, move, and test the box.
-        let cloning = Cloning::new(context, donors, recipients, &grouping.places, collided);
-        let totals = kinetics.advance(context, landscape, &cloning, next, &mut record.planes)?;
-        Ok(self.summarize(context, totals))
+        let pool = readings.pool(&context.input.state);
+        self.measure(context, readings, &pool, &mut record.columns)?;
+        self.select(context, readings, &pool, &mut record.columns)?;
+        self.collide(context)?;
+        let totals = self.advance(context, landscape, next, &mut record.planes)?;
+        Ok(self.summarize(context, &readings.reward, totals))
     }
 
-    pub fn new(config: &GasConfig) -> Self {
+    /// Measures every alive row against one companion, which gives its fitness.
+    pub fn measure(
+        &mut self,
+        context: &Context,
+        readings: &Readings,
+        pool: &Pool,
+        record: &mut Arrays,
+    ) -> Result<()> {
+        self.companions.draw(context, pool)?;
+        self.fitness.compute(context, pool.points, &readings.reward, &self.companions, record)
+    }
+
+    /// Decides who clones from whom.
+    pub fn select(
+        &mut self,
+        context: &Context,
+        readings: &Readings,
+        pool: &Pool,
+        record: &mut Arrays,
+    ) -> Result<()> {
+        self.donors.draw(context, &readings.features, pool)?;
+        self.recipients = gates::recipients(context, &self.fitness, &self.donors, record)?;
+        Ok(())
+    }
+
+    /// Collides the rows that the accepted edges connect.
+    pub fn collide(&mut self, context: &Context) -> Result<()> {
+        self.grouping.find(context.config.collision, &self.recipients, &self.donors.rows);
+        collision::collide(context, &self.grouping.groups, &self.recipients, &mut self.collided)
+    }
+
+    /// Clones, moves, and tests the domain.
+    pub fn advance(
+        &mut self,
+        context: &Context,
+        landscape: &Landscape,
+        next: &mut State,
+        record: &mut Arrays,
+    ) -> Result<Totals> {
+        let Self { donors, recipients, grouping, collided, kinetics, .. } = self;
+        let cloning = Cloning::new(context, donors, recipients, &grouping.places, collided);
+        kinetics.advance(context, landscape, &cloning, next, record)
+    }
+
+    pub fn new(config: &GasConfig, landscape: &Landscape) -> Self {
         Self {
-            features: Features::default(),
-            reward: Reward::default(),
             companions: Companions::default(),
-            fitness: Fitness::new(config),
+            fitness: Fitness::new(config, landscape.fitness.clone()),
             donors: Donors::default(),
             recipients: Vec::new(),
             grouping: Grouping::default(),
@@ -83,25 +121,31 @@ impl Stages {
         }
     }
 
-    fn summarize(
-        &self,
-        context: &Context,
-        Totals { positions, squared_speeds }: Totals,
-    ) -> Summary {
+    /// Takes up other parameters, and keeps the working arrays.
+    pub fn configure(&mut self, config: &GasConfig) {
+        self.fitness.configure(config);
+        self.kinetics.configure(config);
+    }
+
+    fn summarize(&self, context: &Context, reward: &Reward, totals: Totals) -> Summary {
+        let Totals { positions, squared_speeds } = totals;
         let revived = context.n() - count(&context.input.state.alive);
         let components =
             (context.config.collision == Collision::Component).then_some(&self.grouping.groups);
-        let (alive, d) = (positions.count as f64, context.config.d);
+        let alive = positions.count as f64;
         Summary {
             step: context.draws.step,
             cloned: self.recipients.len() - revived,
             revived,
             components: components.map_or(0, |groups| groups.count()),
             largest_component: components.map_or(0, |groups| groups.largest()),
-            input_best_objective: self.reward.best.0,
-            input_mean_objective: self.reward.mean_objective,
+            input_best_objective: reward.best.0,
+            input_mean_objective: reward.mean_objective,
             output_alive: positions.count,
-            output_position_mean: if alive > 0.0 { positions.mean } else { vec![f64::NAN; d] },
+            output_position_mean: match positions.count {
+                0 => vec![f64::NAN; context.config.d],
+                _ => context.domain.circles.roll(positions.mean),
+            },
             output_position_variance: positions.squares / alive,
             output_kinetic_energy: 0.5 * context.config.mass * squared_speeds / alive,
         }

@@ -1,5 +1,6 @@
 //! The few numbers that every step reports.
 
+use crate::domain::Circles;
 use crate::numerics::lanes::dot;
 use crate::numerics::moments::Scatter;
 use crate::numerics::rows::alive_rows;
@@ -24,7 +25,7 @@ pub struct Summary {
     pub input_mean_objective: f64,
     /// Rows alive after the step.
     pub output_alive: usize,
-    /// Their mean position.
+    /// Their mean position, which on a periodic axis is the circular mean.
     pub output_position_mean: Vec<f64>,
     /// Their mean squared distance from it.
     pub output_position_variance: f64,
@@ -32,18 +33,51 @@ pub struct Summary {
     pub output_kinetic_energy: f64,
 }
 
-/// Sums over some alive rows.
+/// The summaries of many steps, with an array for each field of [`Summary`] but the step.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[expect(missing_docs)]
+pub struct Summaries {
+    pub cloned: Vec<i32>,
+    pub revived: Vec<i32>,
+    pub components: Vec<i32>,
+    pub largest_component: Vec<i32>,
+    pub input_best_objective: Vec<f64>,
+    pub input_mean_objective: Vec<f64>,
+    pub output_alive: Vec<i32>,
+    pub output_position_mean: Vec<f64>,
+    pub output_position_variance: Vec<f64>,
+    pub output_kinetic_energy: Vec<f64>,
+}
+
+impl<'a> Extend<&'a Summary> for Summaries {
+    fn extend<I: IntoIterator<Item = &'a Summary>>(&mut self, steps: I) {
+        for step in steps {
+            self.cloned.push(step.cloned as i32);
+            self.revived.push(step.revived as i32);
+            self.components.push(step.components as i32);
+            self.largest_component.push(step.largest_component as i32);
+            self.input_best_objective.push(step.input_best_objective);
+            self.input_mean_objective.push(step.input_mean_objective);
+            self.output_alive.push(step.output_alive as i32);
+            self.output_position_mean.extend(&step.output_position_mean);
+            self.output_position_variance.push(step.output_position_variance);
+            self.output_kinetic_energy.push(step.output_kinetic_energy);
+        }
+    }
+}
+
+/// Sums over some alive rows, with their periodic axes unrolled.
 pub struct Totals {
     pub positions: Scatter,
     pub squared_speeds: f64,
 }
 
 impl Totals {
-    pub fn of(x: &[f64], v: &[f64], alive: &[bool]) -> Self {
+    pub fn of(x: &[f64], v: &[f64], alive: &[bool], circles: &Circles) -> Self {
         let d = x.len() / alive.len();
         let v = &*alive_rows(v, d, alive);
         Self {
-            positions: Scatter::of(&alive_rows(x, d, alive), d),
+            positions: Scatter::of(&circles.unroll(&alive_rows(x, d, alive)), circles.width()),
             squared_speeds: vectorized!(dot(v, v)),
         }
     }

@@ -1,62 +1,108 @@
 //! A population of walkers and the means to step it.
 
+use std::mem::replace;
 use std::sync::Arc;
 
 use crate::config::GasConfig;
+use crate::domain::Domain;
 use crate::draws::{Draws, Innovations};
 use crate::error::{Result, require};
+use crate::landscape::Landscape;
 use crate::memory::require_memory;
 use crate::numerics::rows::row;
-use crate::objective::Landscape;
 use crate::record::Record;
+use crate::schedule::Schedule;
 use crate::snapshot::{Best, Frame, Snapshot};
 use crate::stages::Context;
+use crate::start::{Start, confine};
 use crate::state::State;
-use crate::step::Stages;
+use crate::step::{Readings, Stages};
 use crate::summary::Summary;
 use crate::threads::{Interrupt, Workers};
 use crate::trace::StepTrace;
 
 const UNINTERRUPTED: Interrupt = &|| Ok(());
+/// Up to this many coordinates, no step of the engine's own is long enough to need interrupting.
+const BRIEF: usize = 512;
 
 /// A population of walkers. A step that fails leaves it exactly as it was.
 pub struct Swarm {
     config: GasConfig,
     landscape: Landscape,
+    domain: Domain,
+    schedule: Option<Schedule>,
     seed: u128,
     now: Snapshot,
     /// The state before the present one. The next step writes over it if nobody else holds it.
     spare: Option<Arc<State>>,
+    readings: Readings,
     stages: Stages,
     workers: Workers,
 }
 
 impl Swarm {
-    /// A swarm that starts from a [`State`], or goes on from a [`Snapshot`].
+    /// A swarm that starts from a [`State`], goes on from a [`Snapshot`], or has any other [`Start`].
     pub fn new(
         config: GasConfig,
         landscape: impl Into<Landscape>,
-        start: impl Into<Snapshot>,
+        start: impl Into<Start>,
         seed: u128,
     ) -> Result<Self> {
-        let (landscape, now) = (landscape.into(), start.into());
-        config.validate()?;
-        landscape.objective.check(config.d)?;
-        landscape.potential.check(config.d)?;
-        now.validate(&config)?;
-        let (stages, workers) = (Stages::new(&config), Workers::new(None, 1));
-        Ok(Self { config, landscape, seed, now, spare: None, stages, workers })
+        Self::start(config, landscape.into(), start.into(), seed, UNINTERRUPTED)
     }
 
-    /// A swarm that starts from [`State::uniform`].
+    /// A swarm that starts from [`Start::Uniform`].
     pub fn uniform(
         config: GasConfig,
         landscape: impl Into<Landscape>,
         n: usize,
         seed: u128,
     ) -> Result<Self> {
-        let state = State::uniform(&config, n, seed)?;
-        Self::new(config, landscape, state, seed)
+        Self::new(config, landscape, Start::Uniform(n), seed)
+    }
+
+    /// [`Self::new`] with an interrupt, since a start in a small region can take long to draw.
+    pub fn start(
+        config: GasConfig,
+        landscape: Landscape,
+        start: Start,
+        seed: u128,
+        interrupt: Interrupt,
+    ) -> Result<Self> {
+        config.validate()?;
+        landscape.check(config.d)?;
+        let domain = Domain::new(&config, landscape.valid.clone());
+        Ok(Self {
+            now: start.place(&config, &domain, seed, interrupt)?,
+            stages: Stages::new(&config, &landscape),
+            readings: Readings::default(),
+            workers: Workers::new(None, 1),
+            schedule: None,
+            spare: None,
+            config,
+            landscape,
+            domain,
+            seed,
+        })
+    }
+
+    /// Another swarm with the same settings, which takes over the working arrays.
+    pub(crate) fn restart(
+        mut self,
+        start: Start,
+        seed: u128,
+        interrupt: Interrupt,
+    ) -> Result<Self> {
+        self.now = start.place(&self.config, &self.domain, seed, interrupt)?;
+        self.seed = seed;
+        self.readings.features.forget();
+        Ok(self)
+    }
+
+    /// Has each further step take its parameters from a schedule, which [`Schedule::validate`]
+    /// should have passed. Walkers that a moving wall leaves outside die before the step.
+    pub fn follow(&mut self, schedule: Option<Schedule>) {
+        self.schedule = schedule;
     }
 
     /// Limits the threads that a step uses. The default is one a core. Results do not depend on it.
@@ -66,7 +112,7 @@ impl Swarm {
         Ok(self)
     }
 
-    /// The parameters.
+    /// The parameters. Under a schedule they are those of the last step.
     pub fn config(&self) -> &GasConfig {
         &self.config
     }
@@ -91,6 +137,23 @@ impl Swarm {
         &self.now
     }
 
+    /// The reward of each row in the last step, if that one succeeded.
+    pub fn last_reward(&self) -> &[f64] {
+        &self.readings.reward.values
+    }
+
+    /// The fitness of each row in that step, or its logarithm if it could overflow.
+    pub fn last_fitness(&self) -> &[f64] {
+        &self.stages.fitness.values
+    }
+
+    /// Whether a step is sure to be quick: the swarm is small, and its functions are the engine's.
+    pub fn is_brief(&self) -> bool {
+        self.now.state.x.len() * (self.now.history.len() + 1) <= BRIEF
+            && self.landscape.is_parallel()
+            && self.landscape.seconds_per_row() == 0.0
+    }
+
     /// Whether the transition is the canonical one: no variant, and no force but the objective's.
     pub fn is_canonical(&self) -> bool {
         self.config.is_canonical() && self.landscape.is_canonical()
@@ -106,31 +169,72 @@ impl Swarm {
         (0..steps).map_while(|_| self.advance(UNINTERRUPTED).transpose()).collect()
     }
 
-    /// Takes one step without recording it, unless the swarm is extinct.
+    /// Takes one step without recording it, unless the swarm is extinct. A step that
+    /// [is brief](Self::is_brief) does not call `interrupt`.
     pub fn advance(&mut self, interrupt: Interrupt) -> Result<Option<Summary>> {
         if self.now.state.extinct() {
             return Ok(None);
         }
-        self.take_step(Innovations::NONE, &mut Record::default(), interrupt).map(Some)
+        self.scheduled(|swarm| {
+            swarm.take_step(Innovations::NONE, &mut Record::default(), interrupt)
+        })
+        .map(Some)
     }
 
     /// [`Self::step`] with some or all of the draws supplied.
     pub fn replay(&mut self, given: &Innovations, interrupt: Interrupt) -> Result<StepTrace> {
-        let (input, d) = (self.now.state.clone(), self.config.d);
-        let n = input.n();
+        let (n, d) = (self.now.state.n(), self.config.d);
         require_memory(n as f64 * StepTrace::bytes_per_row(d), || {
             format!("the trace of one step of {n} walkers")
         })?;
-        if input.extinct() {
-            return Ok(StepTrace::without_step(&self.config, &input));
+        if self.now.state.extinct() {
+            return Ok(StepTrace::without_step(&self.config, &self.now.state));
         }
+        self.scheduled(|swarm| swarm.record_step(given, interrupt))
+    }
+
+    /// Takes a step under the parameters that the schedule has for it.
+    fn scheduled<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let Some(schedule) = &self.schedule else { return step(self) };
+        let mut config = self.config.clone();
+        schedule.apply(self.now.steps_taken + 1, &mut config);
+        let mut unmoved = None;
+        if schedule.moves_walls() {
+            config.validate()?;
+            let domain = Domain::new(&config, self.landscape.valid.clone());
+            let now = confine(self.now.clone(), &domain)?;
+            unmoved = Some((replace(&mut self.domain, domain), replace(&mut self.now, now)));
+            self.readings.features.forget();
+        }
+        let before = self.configure(config);
+        step(self).inspect_err(|_| {
+            self.configure(before);
+            if let Some(unmoved) = unmoved {
+                (self.domain, self.now) = unmoved;
+                self.readings.features.forget();
+            }
+        })
+    }
+
+    /// Takes up other values of the configuration's numbers, and returns those before.
+    fn configure(&mut self, config: GasConfig) -> GasConfig {
+        let metric = |c: &GasConfig| [c.position_radius, c.velocity_radius, c.velocity_weight];
+        if metric(&config) != metric(&self.config) {
+            self.readings.features.forget();
+        }
+        self.stages.configure(&config);
+        replace(&mut self.config, config)
+    }
+
+    fn record_step(&mut self, given: &Innovations, interrupt: Interrupt) -> Result<StepTrace> {
         given.validate(&self.config, &self.now)?;
-        let mut record = Record::new(n, d);
+        let input = self.now.state.clone();
+        let mut record = Record::new(input.n(), self.config.d);
         let summary = self.take_step(given, &mut record, interrupt)?;
         let draws = Draws { seed: self.seed, step: summary.step, given };
         Ok(StepTrace::new(
             self.config.collision,
-            &self.stages,
+            (&self.readings.reward, &self.stages),
             draws,
             [input, self.now.state.clone()],
             record,
@@ -144,16 +248,23 @@ impl Swarm {
         record: &mut Record,
         interrupt: Interrupt,
     ) -> Result<Summary> {
-        let spare = self.spare.take().and_then(Arc::into_inner);
-        let mut next = spare.unwrap_or_else(|| State::zeros(self.now.state.n(), self.config.d));
+        let n = self.now.state.n();
+        let spare =
+            self.spare.take().filter(|state| Arc::strong_count(state) == 1 && state.n() == n);
+        let mut next = spare.unwrap_or_else(|| Arc::new(State::zeros(n, self.config.d)));
+        let interrupt = if self.is_brief() { UNINTERRUPTED } else { interrupt };
         self.workers.expect(self.useful_threads());
         let context = Context {
             config: &self.config,
+            domain: &self.domain,
             input: &self.now,
             draws: Draws { seed: self.seed, step: self.now.steps_taken + 1, given },
             threads: self.workers.threads(interrupt),
         };
-        let summary = self.stages.step(&context, &self.landscape, &mut next, record)?;
+        self.readings.update(&context, &*self.landscape.objective)?;
+        let output = Arc::make_mut(&mut next);
+        let summary =
+            self.stages.step(&context, &self.landscape, &self.readings, output, record)?;
         self.commit(next);
         Ok(summary)
     }
@@ -167,9 +278,9 @@ impl Swarm {
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.
-    fn commit(&mut self, next: State) {
-        let (now, Stages { reward, companions, .. }) = (&mut self.now, &self.stages);
-        let input = std::mem::replace(&mut now.state, Arc::new(next));
+    fn commit(&mut self, next: Arc<State>) {
+        let (now, reward) = (&mut self.now, &self.readings.reward);
+        let input = replace(&mut now.state, next);
         now.steps_taken += 1;
         let (value, best_row) = reward.best;
         if now.best.as_ref().is_none_or(|best| value < best.value) {
@@ -186,7 +297,7 @@ impl Swarm {
         let frame = Frame {
             state: input,
             reward: reward.values.clone(),
-            separation: companions.separation.clone(),
+            separation: self.stages.companions.separation.clone(),
         };
         now.history.push_front(Arc::new(frame));
     }

@@ -8,55 +8,15 @@ use crate::config::{Collision, GasConfig};
 use crate::draws::{Draws, Innovations};
 use crate::numerics::rows::row;
 use crate::random::{Role, Stream};
-use crate::record::{Column, Plane, Record};
+use crate::record::{Column, Plane, Record, Stage};
 use crate::stages::collision::{
     component_matrix, recipient_matrix, relative_velocities, rotation_count,
 };
 use crate::stages::groups::Groups;
+use crate::stages::reward::Reward;
 use crate::state::State;
 use crate::step::Stages;
 use crate::summary::Summary;
-
-/// The moments of a step at which the walkers are recorded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    /// Before the step.
-    Input,
-    /// After cloning and collisions.
-    Clone,
-    /// After the first kick.
-    B1,
-    /// After the first drift.
-    A1,
-    /// After the thermostat.
-    O,
-    /// After the second drift.
-    A2,
-    /// After the second kick.
-    B2,
-    /// After the position diffusion.
-    Diffusion,
-    /// After the velocity cap.
-    Cap,
-    /// After the box is tested: the step's output.
-    Terminal,
-}
-
-impl Stage {
-    /// Every stage in order, with its name.
-    pub const ALL: [(Self, &str); 10] = [
-        (Self::Input, "input"),
-        (Self::Clone, "clone"),
-        (Self::B1, "B1"),
-        (Self::A1, "A1"),
-        (Self::O, "O"),
-        (Self::A2, "A2"),
-        (Self::B2, "B2"),
-        (Self::Diffusion, "diffusion"),
-        (Self::Cap, "cap"),
-        (Self::Terminal, "terminal"),
-    ];
-}
 
 #[derive(Clone, Debug)]
 enum Rotations {
@@ -124,7 +84,7 @@ impl StepTrace {
     /// The trace of the step that `stages` just took.
     pub(crate) fn new(
         collision: Collision,
-        stages: &Stages,
+        (reward, stages): (&Reward, &Stages),
         draws: Draws,
         [input, output]: [Arc<State>; 2],
         record: Record,
@@ -139,7 +99,7 @@ impl StepTrace {
                 .collect(),
             donor: donors.rows.iter().map(|&j| j.into()).collect(),
             donor_frame: (0..alive.len()).map(|i| donors.age(i) as i64).collect(),
-            reward: stages.reward.values.clone(),
+            reward: reward.values.clone(),
             separation: companions.separation.clone(),
             fitness: izip!(&fitness.values, alive)
                 .map(|(&kept, &alive)| if alive { fitness.map.value(kept) } else { 0.0 })
@@ -264,6 +224,7 @@ impl StepTrace {
             donor_frame: Some(self.donor_frame.clone()),
             gate: Some(self.column(Column::Gate).to_vec()),
             jitter: Some(self.plane(Plane::Jitter).to_vec()),
+            jitter_drawn: Some(self.accepted()),
             rotations: Some((0..).map_while(|index| self.rotation(index)).flatten().collect()),
             thermostat: Some(self.plane(Plane::Thermostat).to_vec()),
             diffusion: Some(self.plane(Plane::Diffusion).to_vec()),

@@ -199,7 +199,7 @@ impl WalkerLaws {
         let chances = |donors: &Donors| gates::chances(context, fitness, donors, 0..self.n());
         let Some(offers) = offers else {
             let donors = &mut sample.stages.donors;
-            donors.draw(context, &self.features, sample.pool)?;
+            donors.draw(context, &self.readings.features, sample.pool)?;
             take(donors, &chances(donors));
             return Ok(());
         };

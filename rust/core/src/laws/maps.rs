@@ -48,7 +48,8 @@ impl WalkerLaws {
 
     /// The donors of an alive row, or of a dead one, which revives from the present frame.
     pub(super) fn donor_pool(&self, alive: bool) -> Pool<'_> {
-        let (features, oldest) = (&self.features, if alive { self.now.history.len() } else { 0 });
+        let (features, oldest) =
+            (&self.readings.features, if alive { self.now.history.len() } else { 0 });
         let frames =
             (0..=oldest).map(|age| (features.first_point(age), &self.now.frame(age).alive[..]));
         Pool::over_frames(&features.values, features.width, frames)
@@ -56,9 +57,9 @@ impl WalkerLaws {
 
     /// The donors that row `i` may draw from its pool, with their probabilities.
     pub(super) fn donor_law(&self, pool: &Pool, i: usize) -> impl Iterator<Item = (usize, f64)> {
-        let own = (self.features.first_point(0) + i) as u32;
+        let own = (self.readings.features.first_point(0) + i) as u32;
         draw_law(pool, self.config.donor_width, own).into_iter().map(|(point, chance)| {
-            let (age, row) = self.features.locate(point);
+            let (age, row) = self.readings.features.locate(point);
             (age as usize * self.n() + row as usize, chance)
         })
     }

@@ -38,15 +38,16 @@ pub use motion::Outcomes;
 pub use sampler::Tally;
 
 use crate::config::GasConfig;
+use crate::domain::Domain;
 use crate::draws::{Draws, Innovations};
 use crate::error::{Result, require};
+use crate::landscape::Landscape;
 use crate::numerics::rows::select;
-use crate::objective::Landscape;
 use crate::snapshot::Snapshot;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
-use crate::stages::features::Features;
-use crate::stages::reward::Reward;
+use crate::start::Start;
+use crate::step::Readings;
 use crate::threads::{Interrupt, Threads, Workers};
 
 /// How the laws are computed. The swarm's own seed plays no part.
@@ -77,8 +78,8 @@ pub struct WalkerLaws {
     landscape: Landscape,
     now: Snapshot,
     sampling: Sampling,
-    features: Features,
-    reward: Reward,
+    domain: Domain,
+    readings: Readings,
     /// The alive rows.
     alive: Vec<u32>,
     /// The probability of each companion map, if they are enumerated.
@@ -97,9 +98,9 @@ impl WalkerLaws {
         interrupt: Interrupt,
     ) -> Result<Self> {
         config.validate()?;
-        landscape.objective.check(config.d)?;
-        landscape.potential.check(config.d)?;
-        now.validate(config)?;
+        landscape.check(config.d)?;
+        let domain = Domain::new(config, landscape.valid.clone());
+        let now = Start::At(now).place(config, &domain, 0, interrupt)?;
         require!(!now.state.extinct(), "the swarm is extinct, so it has no next step");
         if let Some(samples) = sampling.samples {
             require!(samples >= 2, "samples must be at least 2, got {samples}");
@@ -110,17 +111,16 @@ impl WalkerLaws {
             alive: select(0..now.state.n(), |i| now.state.alive[i]),
             now,
             sampling,
-            features: Features::default(),
-            reward: Reward::default(),
+            domain,
+            readings: Readings::default(),
             maps: None,
             starts: OnceLock::new(),
         };
-        let (mut features, mut reward) = (Features::default(), Reward::default());
+        let mut readings = Readings::default();
         let mut workers = Workers::new(None, 1);
         let context = laws.context(workers.threads(interrupt));
-        features.update(&context)?;
-        reward.measure(&context, &*landscape.objective)?;
-        (laws.features, laws.reward) = (features, reward);
+        readings.update(&context, &*landscape.objective)?;
+        laws.readings = readings;
         laws.maps = laws.enumerate(interrupt)?;
         Ok(laws)
     }
@@ -168,11 +168,11 @@ impl WalkerLaws {
     /// A context for work that draws nothing.
     fn context<'a>(&'a self, threads: Threads<'a>) -> Context<'a> {
         let draws = Draws { seed: 0, step: self.now.steps_taken + 1, given: Innovations::NONE };
-        Context { config: &self.config, input: &self.now, draws, threads }
+        Context { config: &self.config, domain: &self.domain, input: &self.now, draws, threads }
     }
 
     /// The alive rows of the present frame.
     fn pool(&self) -> Pool<'_> {
-        Pool::new(self.features.present(), self.features.width, &self.now.state.alive)
+        self.readings.pool(&self.now.state)
     }
 }

@@ -10,10 +10,10 @@ use crate::error::{Result, require};
 use crate::numerics::lanes::{add_scaled, careful_norm};
 use crate::numerics::rows::{first_non_finite, row};
 use crate::objective::{Calls, Quantity};
+use crate::stages::Context;
 use crate::stages::cloning::Cloning;
 use crate::stages::force::Force;
 use crate::stages::groups::NONE;
-use crate::stages::{Context, collision, gates};
 use crate::step::Stages;
 use crate::threads::{Interrupt, Workers};
 
@@ -124,18 +124,13 @@ impl WalkerLaws {
 
     /// Draws the donors and the gates.
     pub(super) fn decide(&self, sample: &mut Sample) -> Result<()> {
-        let Stages { fitness, donors, recipients, .. } = &mut *sample.stages;
-        donors.draw(sample.context, &self.features, sample.pool)?;
-        *recipients = gates::recipients(sample.context, fitness, donors, &mut Default::default())?;
-        Ok(())
+        sample.stages.select(sample.context, &self.readings, sample.pool, &mut Default::default())
     }
 
     /// Runs the stages from the donors to the collisions.
     pub(super) fn collide(&self, sample: &mut Sample) -> Result<()> {
         self.decide(sample)?;
-        let Stages { donors, recipients, grouping, collided, .. } = &mut *sample.stages;
-        grouping.find(self.config.collision, recipients, &donors.rows);
-        collision::collide(sample.context, &grouping.groups, recipients, collided)
+        sample.stages.collide(sample.context)
     }
 
     /// Some rows' positions after cloning, and the means of their final positions. If forces are

@@ -181,7 +181,7 @@ impl WalkerLaws {
             blocks(bound(batch + 1) - first, (CHUNK / work).max(1))
                 .map(move |range| (batch, first + range.start..first + range.end))
         });
-        let workspace = || (Stages::new(&self.config), Record::new(self.n(), 0));
+        let workspace = || (Stages::new(&self.config, &self.landscape), Record::new(self.n(), 0));
         let run = |numbers,
                    (stages, record): &mut (Stages, Record),
                    threads: Threads|
@@ -194,10 +194,7 @@ impl WalkerLaws {
                 let seed = u128::from(high) << 64 | u128::from(low);
                 let context =
                     &Context { draws: Draws { seed, given: &given, ..context.draws }, ..context };
-                let (Stages { companions, fitness, .. }, columns) =
-                    (&mut *stages, &mut record.columns);
-                companions.draw(context, &pool)?;
-                fitness.compute(context, pool.points, &self.reward, companions, columns)?;
+                stages.measure(context, &self.readings, &pool, &mut record.columns)?;
                 visit(&mut Sample { context, pool: &pool, stages, record, weight }, &mut part)?;
             }
             Ok(part)
@@ -205,7 +202,8 @@ impl WalkerLaws {
 
         // The threads share each sample's rows, as in a step, until a chunk proves quick. Only the
         // clock knows what a narrow kernel or a user's function costs.
-        let (divisible, mut own) = (!pass.serial && work <= CHUNK, workspace());
+        let (divisible, mut own) =
+            (!pass.serial && self.landscape.fitness.is_none() && work <= CHUNK, workspace());
         let mut workers = Workers::new(self.sampling.threads, self.work() / 8000);
         for (batch, numbers) in chunks.by_ref() {
             let began = Instant::now();

@@ -60,7 +60,7 @@ impl Selection {
             jitter: Innovations { jitter: Some(vec![0.0; n * d]), ..Innovations::default() },
             reward: Reward { values: vec![0.0; n], ..Reward::default() },
             companions: Companions { separation: vec![0.0; n], ..Companions::default() },
-            fitness: Fitness::new(&config),
+            fitness: Fitness::new(&config, None),
             donors: Donors::default(),
             config,
         }
@@ -80,7 +80,8 @@ impl Selection {
         self.load(x, ranking);
         let Self { config, input, reward, companions, fitness, donors, .. } = self;
         let draws = Draws { seed, step, given: Innovations::NONE };
-        let context = &Context { config, input, draws, threads: Threads::SERIAL };
+        let domain = &crate::domain::Domain::new(config, None);
+        let context = &Context { config, domain, input, draws, threads: Threads::SERIAL };
         let (alive, record) = (&input.state.alive[..], &mut Arrays::default());
 
         let pool = Pool::new(&input.state.x, config.d, alive);

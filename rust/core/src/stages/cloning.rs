@@ -9,11 +9,9 @@ use super::Context;
 use super::companions::Donors;
 use super::groups::NONE;
 use crate::config::Collision;
-use crate::draws::Source;
 use crate::numerics::lanes::{assign, update};
 use crate::numerics::rows::{look_ahead, prefetch_row, row, rows, select};
 use crate::numerics::simd::vectorized;
-use crate::random::Role;
 
 #[derive(Clone, Copy)]
 pub struct Cloning<'a> {
@@ -23,7 +21,6 @@ pub struct Cloning<'a> {
     /// Each row's place among the `collided` velocities, if it has one.
     places: &'a [u32],
     collided: &'a [f64],
-    jitter: Source<'a>,
 }
 
 impl<'a> Cloning<'a> {
@@ -34,14 +31,7 @@ impl<'a> Cloning<'a> {
         places: &'a [u32],
         collided: &'a [f64],
     ) -> Self {
-        Self {
-            context,
-            donors,
-            recipients,
-            places,
-            collided,
-            jitter: context.draws.source(Role::Jitter),
-        }
+        Self { context, donors, recipients, places, collided }
     }
 
     fn recipients_in(&self, range: &Range<usize>) -> &'a [u32] {
@@ -55,17 +45,19 @@ impl<'a> Cloning<'a> {
         let (d, start, recipients) = (config.d, range.start, self.recipients_in(range));
         // The donors' rows arrive while the noise is drawn.
         recipients.iter().for_each(|&i| prefetch_row(&input.state.x, d, donors.rows[i as usize]));
-        let (jitter, noise) = (config.jitter, &self.jitter.normals_of(recipients, d)[..]);
+        let (jitter, noise) = (config.jitter, &self.context.draws.jitter(recipients, d)[..]);
         x.copy_from_slice(rows(&input.state.x, d, range));
+        let out = &mut *x;
         vectorized!(d, {
             for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
                 let i = i as usize;
                 let donor = row(&input.frame(donors.age(i)).x, d, donors.rows[i] as usize);
-                update(&mut x[(i - start) * d..][..d], [donor, noise], |_, [donor, noise]| {
+                update(&mut out[(i - start) * d..][..d], [donor, noise], |_, [donor, noise]| {
                     donor + jitter * noise
                 });
             }
         });
+        self.context.domain.circles.wrap(x);
         if let Some(record) = record {
             for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
                 record[(i as usize - start) * d..][..d].copy_from_slice(&noise[..d]);

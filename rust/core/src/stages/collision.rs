@@ -54,7 +54,7 @@ pub fn collide(
     recipients: &[u32],
     out: &mut Vec<f64>,
 ) -> Result<()> {
-    let Context { config, input, draws, threads } = *context;
+    let Context { config, input, draws, threads, .. } = *context;
     let (d, source) = (config.d, draws.source(Role::Rotation));
     if let Some(given) = source.given {
         let (given, needed) = (given.len() / (d * d), rotation_count(config.collision, groups));

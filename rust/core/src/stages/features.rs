@@ -1,10 +1,10 @@
 //! Comparison features: φ = (ψ(x), √λ_v·ψ(v)) with ψ(z) = R·z/(R + |z|).
 //! The algorithmic distance between two rows is the Euclidean distance between their features.
+//! Periodic axes are unrolled before they are squashed.
 
 use itertools::izip;
 
 use super::Context;
-use crate::config::GasConfig;
 use crate::error::Result;
 use crate::numerics::lanes::{careful_norm, update};
 use crate::numerics::rows::{first_non_finite, row, squared_norms};
@@ -33,18 +33,21 @@ pub fn squash_factors(values: &[f64], d: usize, radius: f64) -> Vec<f64> {
     })
 }
 
-/// Writes the 2d features of each row.
-pub fn write_features(config: &GasConfig, x: &[f64], v: &[f64], out: &mut [f64]) {
-    let (d, weight) = (config.d, config.velocity_weight.sqrt());
-    let x_factors = squash_factors(x, d, config.position_radius);
-    let v_factors = squash_factors(v, d, config.velocity_radius);
-    let (x_factors, v_factors) = (&x_factors[..], &v_factors[..]);
+/// Writes weight·ψ(z) for each row z of length `d`, to the rows of `out` from `offset` on.
+fn write_squashed(
+    values: &[f64],
+    d: usize,
+    [radius, weight]: [f64; 2],
+    out: &mut [f64],
+    offset: usize,
+) {
+    let factors = squash_factors(values, d, radius);
+    let width = out.len() / factors.len();
     vectorized!(d, {
-        let rows = izip!(out.chunks_exact_mut(2 * d), x.chunks_exact(d), v.chunks_exact(d));
-        for ((out, x, v), x_factor, v_factor) in izip!(rows, x_factors, v_factors) {
-            let (out_x, out_v) = out.split_at_mut(d);
-            update(out_x, [x], |_, [x]| x_factor * x);
-            update(out_v, [v], |_, [v]| v_factor * weight * v);
+        for (out, row, factor) in
+            izip!(out.chunks_exact_mut(width), values.chunks_exact(d), factors)
+        {
+            update(&mut out[offset..][..d], [row], |_, [z]| factor * weight * z);
         }
     });
 }
@@ -65,11 +68,14 @@ pub struct Features {
 impl Features {
     /// Computes the features of the present frame, and of any past one that is not there yet.
     pub fn update(&mut self, context: &Context) -> Result<()> {
-        let Context { config, input, draws, threads } = *context;
+        let Context { config, domain, input, draws, threads } = *context;
         let (n, d, slots) = (context.n(), config.d, config.donor_history + 1);
-        if self.values.is_empty() {
-            let values = vec![0.0; slots * n * 2 * d];
-            *self = Self { values, width: 2 * d, n, steps: vec![0; slots], present: 0 };
+        // The samplers are quickest on an even width, so an odd one is padded with a zero.
+        let position_width = domain.circles.width();
+        let width = (position_width + d).next_multiple_of(2);
+        if self.n != n {
+            let values = vec![0.0; slots * n * width];
+            *self = Self { values, width, n, steps: vec![0; slots], present: 0 };
         }
         self.present = (draws.step % slots as u64) as usize;
         for age in 0..=input.history.len() {
@@ -78,16 +84,28 @@ impl Features {
                 continue;
             }
             let (state, size) = (input.frame(age), block_rows(d) * d);
-            let out = &mut self.values[slot * n * 2 * d..][..n * 2 * d];
-            let tasks = izip!(state.x.chunks(size), state.v.chunks(size), out.chunks_mut(2 * size));
+            let out = &mut self.values[slot * n * width..][..n * width];
+            let tasks = izip!(
+                state.x.chunks(size),
+                state.v.chunks(size),
+                out.chunks_mut(block_rows(d) * width)
+            );
             threads.for_each(tasks, |(x, v, out)| {
                 claim(out);
-                write_features(config, x, v, out);
+                let x = &domain.circles.unroll(x);
+                write_squashed(x, position_width, [config.position_radius, 1.0], out, 0);
+                let scales = [config.velocity_radius, config.velocity_weight.sqrt()];
+                write_squashed(v, d, scales, out, position_width);
                 Ok(())
             })?;
             self.steps[slot] = step;
         }
         Ok(())
+    }
+
+    /// Has the features of past frames computed anew, for other walkers or other parameters.
+    pub fn forget(&mut self) {
+        self.steps.fill(0);
     }
 
     /// Ages and slots count in opposite directions, so this also turns a slot into its age.

@@ -1,5 +1,9 @@
 //! Fitness: V = g(z_r)^α · g(z_d)^β with g(z) = A/(1 + e⁻ᶻ) + η, where z standardizes a
-//! measurement by the mean and the regularized deviation of the alive rows.
+//! measurement by the mean and the regularized deviation of the alive rows. A user's
+//! [`FitnessRule`] maps the two scores to V in its own way.
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
@@ -7,16 +11,17 @@ use super::Context;
 use super::companions::Companions;
 use super::reward::Reward;
 use crate::config::GasConfig;
-use crate::error::Result;
+use crate::error::{Result, require};
+use crate::landscape::FitnessRule;
 use crate::memory::fit;
 use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::lanes::max_abs;
 use crate::numerics::math::{Kernel, exp, ln};
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, clear_dead, select};
+use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, select};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
-use crate::record::{Arrays, Column};
+use crate::record::{Arrays, Column, Sink};
 use crate::threads::{BLOCK, blocks};
 
 /// The map from one measurement's score to its factor in the fitness.
@@ -120,11 +125,40 @@ pub struct Fitness {
     pub moments: [Moments; 2],
     /// Each alive row's fitness, as `map` keeps it.
     pub values: Vec<f64>,
+    rule: Option<Arc<dyn FitnessRule>>,
+    /// Under a rule, the fitness of each past frame's rows. A rule takes whole frames only.
+    past: Vec<Vec<f64>>,
 }
 
 impl Fitness {
-    pub fn new(config: &GasConfig) -> Self {
-        Self { map: FitnessMap::new(config), moments: Default::default(), values: Vec::new() }
+    pub fn new(config: &GasConfig, rule: Option<Arc<dyn FitnessRule>>) -> Self {
+        let (map, moments) = (FitnessMap::new(config), Default::default());
+        let mut fitness = Self { map, moments, values: Vec::new(), rule, past: Vec::new() };
+        fitness.map.logarithmic &= fitness.rule.is_none();
+        fitness
+    }
+
+    pub fn configure(&mut self, config: &GasConfig) {
+        self.map = FitnessMap::new(config);
+        self.map.logarithmic &= self.rule.is_none();
+    }
+
+    /// The fitness of rows of past frames, each given by its age and row. Their measurements meet
+    /// today's statistics.
+    pub fn of_past(
+        &self,
+        context: &Context,
+        rows: impl Iterator<Item = (usize, usize)>,
+    ) -> Vec<f64> {
+        if self.rule.is_some() {
+            return rows.map(|(age, j)| self.past[age - 1][j]).collect();
+        }
+        let frames = rows.map(|(age, j)| (&context.input.history[age - 1], j));
+        let (rewards, separations): (Vec<_>, Vec<_>) =
+            frames.map(|(frame, j)| (frame.reward[j], frame.separation[j])).unzip();
+        let mut values = vec![0.0; rewards.len()];
+        self.map.apply(&self.map.scores(self.moments, [&rewards, &separations]), &mut values);
+        values
     }
 
     pub fn compute(
@@ -145,27 +179,62 @@ impl Fitness {
         let local = local.transpose()?;
         self.moments = [reward.moments, companions.moments];
         fit(&mut self.values, n);
-        let tasks = izip!(
-            blocks(n, BLOCK),
-            self.values.chunks_mut(BLOCK),
-            alive.chunks(BLOCK),
-            record.sinks(BLOCK)
-        );
-        context.threads.for_each(tasks, |(range, out, alive, mut sink)| {
-            claim(out);
+        let scores_of = |range: Range<usize>, sink: &mut Sink| {
             let mut scores = match &local {
                 None => {
                     self.map.scores(self.moments, measured.map(|values| &values[range.clone()]))
                 }
                 Some(local) => local.each_ref().map(|scores| scores[range.clone()].to_vec()),
             };
-            scores.iter_mut().for_each(|scores| clear_dead(scores, 1, alive));
+            scores.iter_mut().for_each(|scores| clear_dead(scores, 1, &alive[range.clone()]));
             sink.put_column(Column::RewardScore, &scores[0]);
             sink.put_column(Column::DiversityScore, &scores[1]);
+            scores
+        };
+        if let Some(rule) = &self.rule {
+            let scores = scores_of(0..n, &mut record.sinks(n).next().unwrap_or_default());
+            self.values = apply_rule(context, &**rule, &scores, alive)?;
+            let past = context.input.history.iter().map(|frame| {
+                let scores = self.map.scores(self.moments, [&frame.reward, &frame.separation]);
+                apply_rule(context, &**rule, &scores, &frame.state.alive)
+            });
+            self.past = past.collect::<Result<_>>()?;
+            return Ok(());
+        }
+        let tasks = izip!(blocks(n, BLOCK), self.values.chunks_mut(BLOCK), record.sinks(BLOCK));
+        context.threads.for_each(tasks, |(range, out, mut sink)| {
+            claim(out);
+            let scores = scores_of(range.clone(), &mut sink);
             self.map.apply(&scores, out);
             context.require_finite("fitness", range.start, out, 1)
         })
     }
+}
+
+/// The fitness of a frame's rows under a user's rule.
+fn apply_rule(
+    context: &Context,
+    rule: &dyn FitnessRule,
+    scores: &[Vec<f64>; 2],
+    alive: &[bool],
+) -> Result<Vec<f64>> {
+    let mut values = vec![1.0; alive.len()];
+    if alive.contains(&true) {
+        let [rewards, diversities] = scores.each_ref().map(|scores| mask_dead(scores, 1, alive));
+        rule.fitness(&rewards, &diversities, &mut values)?;
+    }
+    for (i, (value, &alive)) in izip!(&mut values, alive).enumerate() {
+        *value = if alive { *value } else { 1.0 };
+        require!(
+            *value > 0.0 && value.is_finite(),
+            "fitness must give positive and finite numbers, got {value:?} for row {i} at step {}, \
+             from reward_score = {:?} and diversity_score = {:?}",
+            context.draws.step,
+            scores[0][i],
+            scores[1][i]
+        );
+    }
+    Ok(values)
 }
 
 /// The scores of rewards and separations under means and variances weighted by the kernel.

@@ -6,12 +6,13 @@ use itertools::izip;
 
 use super::Context;
 use crate::error::Result;
+use crate::landscape::Landscape;
 use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::lanes::{add_scaled, scale};
 use crate::numerics::math::Kernel;
 use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead};
 use crate::numerics::simd::vectorized;
-use crate::objective::{Calls, Landscape, Quantity, evaluate, rows_a_task};
+use crate::objective::{Calls, Quantity, evaluate, rows_a_task};
 use crate::threads::{Threads, block_rows};
 
 #[derive(Clone, Copy)]
@@ -46,9 +47,10 @@ impl Force<'_> {
         vectorized!(scale(gradients, -1.0 / config.mass));
         if config.viscosity > 0.0 {
             let (points, velocities) = (alive_rows(x, d, alive), alive_rows(v, d, alive));
+            let circles = &self.context.domain.circles;
             let sums = kernel_sums::<false>(
                 Kernel::new(config.viscosity_width),
-                (&points, d),
+                (&circles.unroll(&points), circles.width()),
                 (&velocities, d),
                 threads,
             )?;

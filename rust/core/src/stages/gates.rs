@@ -24,6 +24,9 @@ pub fn accept_probabilities(
     donors: &mut [f64],
 ) {
     let (saturation, epsilon) = (config.clone_saturation, config.clone_epsilon);
+    if saturation.is_infinite() {
+        return donors.fill(0.0);
+    }
     if logarithmic {
         for (donor, &own) in izip!(donors, own) {
             let base = libm::exp(own - *donor) + libm::exp(libm::log(epsilon) - *donor);
@@ -39,7 +42,7 @@ pub fn accept_probabilities(
     });
 }
 
-/// The fitness of the donors of some rows. A past donor's measurements meet today's statistics.
+/// The fitness of the donors of some rows.
 pub fn donor_fitness(
     context: &Context,
     fitness: &Fitness,
@@ -50,21 +53,8 @@ pub fn donor_fitness(
     gather(&fitness.values, 1, &donors.rows[range.clone()], &mut values);
     if !donors.ages.is_empty() {
         let past = select(range.clone(), |i| donors.ages[i] > 0);
-        let (rewards, separations): (Vec<_>, Vec<_>) = past
-            .iter()
-            .map(|&i| {
-                (
-                    &context.input.history[donors.age(i as usize) - 1],
-                    donors.rows[i as usize] as usize,
-                )
-            })
-            .map(|(frame, j)| (frame.reward[j], frame.separation[j]))
-            .unzip();
-        let mut past_values = vec![0.0; past.len()];
-        fitness.map.apply(
-            &fitness.map.scores(fitness.moments, [&rewards, &separations]),
-            &mut past_values,
-        );
+        let rows = past.iter().map(|&i| (donors.age(i as usize), donors.rows[i as usize] as usize));
+        let past_values = fitness.of_past(context, rows);
         izip!(past, past_values).for_each(|(i, value)| values[i as usize - range.start] = value);
     }
     values

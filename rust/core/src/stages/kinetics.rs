@@ -1,8 +1,9 @@
-//! The motion after cloning: BAOAB, position diffusion, the smooth cap and the box.
+//! The motion after cloning: BAOAB, position diffusion, the smooth cap and the domain.
 //!
 //! With c = e^(-γh) and q² = σ_v²·(1 - c²)/2γ:
 //! B: v += F·h/2, A: x += v·h/2, O: v = c·v + q·ξ_v, A and B again, x += σ_x·√h·ξ_x, v = ψ(v).
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::izip;
@@ -11,22 +12,23 @@ use super::Context;
 use super::cloning::Cloning;
 use super::features::squash_factors;
 use super::force::Force;
-use super::walls::Walls;
 use crate::config::{Absorption, GasConfig};
-use crate::draws::Source;
-use crate::error::Result;
+use crate::domain::Domain;
+use crate::error::{Error, Result};
+use crate::landscape::Landscape;
 use crate::memory::fit;
 use crate::numerics::lanes::{add_scaled, scale};
-use crate::numerics::rows::{alive_runs, rows};
+use crate::numerics::rows::{alive_runs, count, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::objective::Landscape;
 use crate::random::Role;
 use crate::raw::claim;
-use crate::record::{Arrays, Plane, Sink};
+use crate::record::{Arrays, Plane, Sink, Stage};
 use crate::state::State;
 use crate::summary::Totals;
 use crate::threads::{Threads, block_rows, blocks};
-use crate::trace::Stage;
+
+const OUTSIDE: &str = "Walkers die only at the end of a step, so forces are taken outside too. With \
+                       absorption=\"substep\" they are not";
 
 /// The constants of the motion.
 #[derive(Clone, Copy, Debug)]
@@ -54,9 +56,43 @@ impl Coefficients {
     }
 }
 
+/// One part of the motion.
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    Clone,
+    /// Works out the accelerations for the next kick.
+    Force,
+    Kick(Stage),
+    Drift(Stage),
+    Thermostat,
+    Diffuse,
+    Cap,
+    /// Lets the rows die that this stage left outside the domain.
+    Absorb(Stage),
+}
+
+/// The motion in order. Which of the tests are made depends on [`Absorption`].
+const MOVES: [Move; 15] = [
+    Move::Clone,
+    Move::Absorb(Stage::Clone),
+    Move::Force,
+    Move::Kick(Stage::B1),
+    Move::Drift(Stage::A1),
+    Move::Absorb(Stage::A1),
+    Move::Thermostat,
+    Move::Drift(Stage::A2),
+    Move::Absorb(Stage::A2),
+    Move::Force,
+    Move::Kick(Stage::B2),
+    Move::Diffuse,
+    Move::Absorb(Stage::Diffusion),
+    Move::Cap,
+    Move::Absorb(Stage::Terminal),
+];
+
 pub struct Kinetics {
     coefficients: Coefficients,
-    walls: Walls,
+    moves: Vec<Move>,
     /// The stage at which each row died, or -1.
     pub deaths: Vec<i8>,
     /// All rows' accelerations, when they cannot be worked out block by block.
@@ -65,15 +101,28 @@ pub struct Kinetics {
 
 impl Kinetics {
     pub fn new(config: &GasConfig) -> Self {
+        let is_made = |part: &Move| match (part, config.absorption) {
+            (Move::Absorb(stage), Absorption::Terminal) => *stage == Stage::Terminal,
+            (Move::Absorb(stage), Absorption::Substep) => *stage != Stage::Terminal,
+            _ => true,
+        };
         Self {
             coefficients: Coefficients::new(config),
-            walls: Walls::new(config),
+            moves: MOVES.into_iter().filter(is_made).collect(),
             deaths: Vec::new(),
             forces: Vec::new(),
         }
     }
 
+    /// Takes up other values of the configuration's numbers.
+    pub fn configure(&mut self, config: &GasConfig) {
+        self.coefficients = Coefficients::new(config);
+    }
+
     /// Writes the step's output to `next`, and returns its totals.
+    ///
+    /// A block goes through as many moves as it can while it is in the cache. A move that needs all
+    /// rows at once, such as a call to a user's function, comes between two such passes.
     pub fn advance(
         &mut self,
         context: &Context,
@@ -82,52 +131,60 @@ impl Kinetics {
         next: &mut State,
         record: &mut Arrays,
     ) -> Result<Totals> {
-        let (force, threads, d) =
-            (Force { context, landscape }, &context.threads, context.config.d);
-        let motion = &Motion {
-            context,
-            coefficients: self.coefficients,
-            walls: &self.walls,
-            thermostat: context.draws.source(Role::Thermostat),
-            diffusion: context.draws.source(Role::Diffusion),
+        let (force, threads) = (Force { context, landscape }, &context.threads);
+        let motion = &Motion { context, coefficients: self.coefficients, force, cloning };
+        let local_force = force.is_local();
+        let needs_all_rows = |part: &Move| match part {
+            Move::Force => !local_force,
+            Move::Absorb(_) => !context.domain.is_local(),
+            _ => false,
         };
-        let deaths = &mut self.deaths;
-        fit(deaths, context.n());
-        let totals = if force.is_local() {
-            // Each block goes through all the stages while it is in the cache.
-            threads.map(motion.blocks(next, deaths, record), |mut block| {
-                let mut forces = vec![0.0; block.x.len()];
-                block.start(cloning)?;
-                force.evaluate(block.x, block.v, block.alive, &mut forces, &Threads::SERIAL)?;
-                block.first_half(&forces)?;
-                force.evaluate(block.x, block.v, block.alive, &mut forces, &Threads::SERIAL)?;
-                block.second_half(&forces)
-            })?
-        } else {
-            let forces = &mut self.forces;
-            fit(forces, next.x.len());
-            threads
-                .for_each(motion.blocks(next, deaths, record), |mut block| block.start(cloning))?;
-            force.evaluate(&next.x, &next.v, &next.alive, forces, threads)?;
-            threads.for_each(motion.blocks(next, deaths, record), |mut block| {
-                block.first_half(rows(forces, d, &block.range))
-            })?;
-            force.evaluate(&next.x, &next.v, &next.alive, forces, threads)?;
-            threads.map(motion.blocks(next, deaths, record), |mut block| {
-                block.second_half(rows(forces, d, &block.range))
-            })?
-        };
-        Ok(totals.into_iter().reduce(Totals::merge).expect("a swarm has a row"))
+        fit(&mut self.deaths, context.n());
+        fit(&mut self.forces, if local_force { 0 } else { next.x.len() });
+        let mut moves = &self.moves[..];
+        loop {
+            let (pass, rest) =
+                moves.split_at(moves.iter().take_while(|m| !needs_all_rows(m)).count());
+            let blocks = motion.blocks(next, &mut self.deaths, &self.forces, record);
+            let Some((between, rest)) = rest.split_first() else {
+                let totals = threads.map(blocks, |block| block.make(pass)?.totals())?;
+                return Ok(totals.into_iter().reduce(Totals::merge).expect("a swarm has a row"));
+            };
+            if !pass.is_empty() {
+                threads.for_each(blocks, |block| block.make(pass).map(drop))?;
+            } else {
+                drop(blocks);
+            }
+            match *between {
+                Move::Absorb(stage) => {
+                    absorb(context.domain, stage, &next.x, &mut next.alive, &mut self.deaths)?;
+                }
+                _ => force.evaluate(&next.x, &next.v, &next.alive, &mut self.forces, threads)?,
+            }
+            moves = rest;
+        }
     }
+}
+
+fn absorb(
+    domain: &Domain,
+    stage: Stage,
+    x: &[f64],
+    alive: &mut [bool],
+    deaths: &mut [i8],
+) -> Result<()> {
+    for i in domain.absorb(x, alive)? {
+        deaths[i as usize] = stage as i8;
+    }
+    Ok(())
 }
 
 /// What all blocks of a step share.
 struct Motion<'a> {
     context: &'a Context<'a>,
     coefficients: Coefficients,
-    walls: &'a Walls,
-    thermostat: Source<'a>,
-    diffusion: Source<'a>,
+    force: Force<'a>,
+    cloning: &'a Cloning<'a>,
 }
 
 impl Motion<'_> {
@@ -135,6 +192,7 @@ impl Motion<'_> {
         &'a self,
         state: &'a mut State,
         deaths: &'a mut [i8],
+        forces: &'a [f64],
         record: &'a mut Arrays,
     ) -> impl Iterator<Item = Block<'a>> {
         let (d, size) = (self.context.config.d, block_rows(self.context.config.d));
@@ -144,6 +202,11 @@ impl Motion<'_> {
             move |(range, (x, v), (alive, deaths), sink)| Block {
                 motion: self,
                 d,
+                forces: Cow::Borrowed(if forces.is_empty() {
+                    &[]
+                } else {
+                    rows(forces, d, &range)
+                }),
                 range,
                 x,
                 v,
@@ -164,60 +227,103 @@ struct Block<'a> {
     v: &'a mut [f64],
     alive: &'a mut [bool],
     deaths: &'a mut [i8],
+    /// The accelerations for the next kick.
+    forces: Cow<'a, [f64]>,
     sink: Sink<'a>,
 }
 
 impl Block<'_> {
-    fn start(&mut self, cloning: &Cloning) -> Result<()> {
+    fn make(mut self, moves: &[Move]) -> Result<Self> {
+        for &part in moves {
+            match part {
+                Move::Clone => self.clone_rows()?,
+                Move::Force => self.find_forces()?,
+                Move::Kick(stage) => self.kick(stage)?,
+                Move::Drift(stage) => self.drift(stage)?,
+                Move::Thermostat => self.thermostat(),
+                Move::Diffuse => self.diffuse(),
+                Move::Cap => self.cap(),
+                Move::Absorb(stage) => {
+                    absorb(self.motion.context.domain, stage, self.x, self.alive, self.deaths)?;
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    fn totals(self) -> Result<Totals> {
+        self.require_finite("position", self.x)?;
+        self.require_finite("velocity", self.v)?;
+        Ok(Totals::of(self.x, self.v, self.alive, &self.motion.context.domain.circles))
+    }
+
+    fn clone_rows(&mut self) -> Result<()> {
         claim(self.x);
         claim(self.v);
-        cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
-        cloning.velocities(&self.range, self.v);
+        self.motion.cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
+        self.motion.cloning.velocities(&self.range, self.v);
         self.alive.fill(true);
         self.deaths.fill(-1);
         self.sink.put_plane(Plane::CloneX, self.x);
         self.sink.put_plane(Plane::CloneV, self.v);
-        self.absorb(Stage::Clone);
         self.require_finite("position", self.x)
     }
 
-    fn first_half(&mut self, forces: &[f64]) -> Result<()> {
-        self.kick(forces, Plane::FirstForce, Plane::B1V)?;
-        self.drift(Stage::A1, Plane::A1X);
-        self.thermostat();
-        self.drift(Stage::A2, Plane::A2X);
-        self.require_finite("position", self.x)
+    fn find_forces(&mut self) -> Result<()> {
+        let forces = self.forces.to_mut();
+        fit(forces, self.x.len());
+        self.motion.force.evaluate(self.x, self.v, self.alive, forces, &Threads::SERIAL)
     }
 
-    fn second_half(&mut self, forces: &[f64]) -> Result<Totals> {
-        self.kick(forces, Plane::SecondForce, Plane::B2V)?;
-        self.diffuse();
-        self.cap();
-        self.absorb(Stage::Terminal);
-        self.require_finite("position", self.x)?;
-        self.require_finite("velocity", self.v)?;
-        Ok(Totals::of(self.x, self.v, self.alive))
-    }
-
-    fn kick(&mut self, forces: &[f64], force_plane: Plane, plane: Plane) -> Result<()> {
-        self.require_finite("force", forces)?;
-        let half_step = self.motion.coefficients.half_step;
-        self.on_alive(|_, v, span| vectorized!(add_scaled(v, half_step, &forces[span])));
-        self.sink.put_plane(force_plane, forces);
-        self.sink.put_plane(plane, self.v);
+    fn kick(&mut self, stage: Stage) -> Result<()> {
+        let forces = std::mem::take(&mut self.forces);
+        if let Some(k) = first_non_finite(&forces, self.d) {
+            return Err(self.force_error(stage, k));
+        }
+        let (half_step, all) = (self.motion.coefficients.half_step, &forces[..]);
+        self.on_alive(|_, v, span| vectorized!(add_scaled(v, half_step, &all[span])));
+        let first = stage == Stage::B1;
+        self.sink.put_plane(if first { Plane::FirstForce } else { Plane::SecondForce }, &forces);
+        self.sink.put_plane(if first { Plane::B1V } else { Plane::B2V }, self.v);
+        self.forces = forces;
         Ok(())
     }
 
-    fn drift(&mut self, stage: Stage, plane: Plane) {
+    #[cold]
+    fn force_error(&self, stage: Stage, k: usize) -> Error {
+        let Context { domain, draws, .. } = *self.motion.context;
+        let point = row(self.x, self.d, k);
+        let advice = match domain.breached_wall(point) {
+            Some(wall) => format!("That is outside the box: {wall}. {OUTSIDE}"),
+            None if domain.has_region()
+                && self.motion.context.config.absorption == Absorption::Terminal =>
+            {
+                format!("That may be outside the valid region. {OUTSIDE}")
+            }
+            None => "Give a force that is finite there, or leave the point out with valid= and \
+                     absorption=\"substep\""
+                .to_owned(),
+        };
+        let detail = format!(", in the kick {stage:?} at x = {point:?}. {advice}");
+        Error::NonFinite { quantity: "force", step: draws.step, row: self.range.start + k, detail }
+    }
+
+    fn drift(&mut self, stage: Stage) -> Result<()> {
         let half_step = self.motion.coefficients.half_step;
         self.on_alive(|x, v, _| vectorized!(add_scaled(x, half_step, v)));
-        self.sink.put_plane(plane, self.x);
-        self.absorb(stage);
+        self.motion.context.domain.circles.wrap(self.x);
+        if stage == Stage::A1 {
+            self.sink.put_plane(Plane::A1X, self.x);
+            return Ok(());
+        }
+        self.sink.put_plane(Plane::A2X, self.x);
+        self.require_finite("position", self.x)
     }
 
     fn thermostat(&mut self) {
         let Coefficients { damping, thermostat, .. } = self.motion.coefficients;
-        let noise = &*self.motion.thermostat.normals(&self.range, self.d);
+        let noise =
+            &*self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d);
         self.on_alive(|_, v, span| {
             vectorized!(for (v, noise) in izip!(v, &noise[span]) {
                 *v = damping * *v + thermostat * noise;
@@ -229,10 +335,11 @@ impl Block<'_> {
 
     fn diffuse(&mut self) {
         let diffusion = self.motion.coefficients.diffusion;
-        let noise = &*self.motion.diffusion.normals(&self.range, self.d);
+        let noise =
+            &*self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d);
         self.on_alive(|x, _, span| vectorized!(add_scaled(x, diffusion, &noise[span])));
         self.sink.put_plane(Plane::Diffusion, noise);
-        self.absorb(Stage::Diffusion);
+        self.motion.context.domain.circles.wrap(self.x);
     }
 
     fn cap(&mut self) {
@@ -247,23 +354,11 @@ impl Block<'_> {
         });
     }
 
-    /// Marks the rows that a stage left outside the box, if the box is tested after that stage.
-    fn absorb(&mut self, stage: Stage) {
-        let tested = match self.motion.context.config.absorption {
-            Absorption::Terminal => stage == Stage::Terminal,
-            Absorption::Substep => stage != Stage::Terminal,
-        };
-        if tested {
-            for k in self.motion.walls.outside(self.x).into_iter().map(|k| k as usize) {
-                if std::mem::take(&mut self.alive[k]) {
-                    self.deaths[k] = stage as i8;
-                }
-            }
-        }
-    }
-
     /// Applies a stage to each run of alive rows: to its x and v, given its span in the block.
     fn on_alive(&mut self, stage: impl Fn(&mut [f64], &mut [f64], Range<usize>)) {
+        if count(self.alive) == self.alive.len() {
+            return stage(self.x, self.v, 0..self.range.len() * self.d);
+        }
         for run in alive_runs(self.alive) {
             let span = run.start * self.d..run.end * self.d;
             stage(&mut self.x[span.clone()], &mut self.v[span.clone()], span);

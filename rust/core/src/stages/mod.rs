@@ -11,9 +11,9 @@ pub mod groups;
 pub mod haar;
 pub mod kinetics;
 pub mod reward;
-pub mod walls;
 
 use crate::config::GasConfig;
+use crate::domain::Domain;
 use crate::draws::Draws;
 use crate::error::{Error, Result};
 use crate::numerics::rows::first_non_finite;
@@ -24,6 +24,7 @@ use crate::threads::Threads;
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub config: &'a GasConfig,
+    pub domain: &'a Domain,
     /// The step's frozen input. At least one row is alive.
     pub input: &'a Snapshot,
     pub draws: Draws<'a>,
@@ -44,7 +45,12 @@ impl Context<'_> {
         width: usize,
     ) -> Result<()> {
         match first_non_finite(values, width) {
-            Some(k) => Err(Error::NonFinite { quantity, step: self.draws.step, row: first + k }),
+            Some(k) => Err(Error::NonFinite {
+                quantity,
+                step: self.draws.step,
+                row: first + k,
+                detail: String::new(),
+            }),
             None => Ok(()),
         }
     }

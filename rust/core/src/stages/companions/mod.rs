@@ -107,7 +107,7 @@ pub struct Donors {
 impl Donors {
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, features: &Features, pool: &Pool) -> Result<()> {
-        let Context { config, input, draws, threads } = *context;
+        let Context { config, input, draws, threads, .. } = *context;
         let (kernel, stream) = (Kernel::new(config.donor_width), draws.stream(Role::Donor));
         fit(&mut self.rows, context.n());
         self.ages.clear();

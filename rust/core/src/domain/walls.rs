@@ -1,4 +1,4 @@
-//! The closed box outside which a walker dies.
+//! The walls of the closed box. A periodic axis has none.
 
 use itertools::izip;
 
@@ -6,6 +6,7 @@ use crate::config::GasConfig;
 use crate::numerics::rows::select;
 use crate::numerics::simd::vectorized;
 
+#[derive(Clone)]
 pub struct Walls {
     d: usize,
     /// The walls, repeated for as many rows as fill a few vectors.
@@ -24,7 +25,7 @@ fn inside(x: &[f64], low: &[f64], high: &[f64]) -> bool {
 
 impl Walls {
     pub fn new(config: &GasConfig) -> Self {
-        let ((low, high), rows) = (config.bounds(), 128usize.div_ceil(config.d));
+        let ((low, high), rows) = (config.walls(), 128usize.div_ceil(config.d));
         Self { d: config.d, low: low.repeat(rows), high: high.repeat(rows) }
     }
 
@@ -43,11 +44,11 @@ impl Walls {
         })
     }
 
-    /// Says which wall a point is beyond.
-    pub fn describe_breach(&self, point: &[f64]) -> String {
+    /// Says which wall a point is beyond, if any.
+    pub fn describe_breach(&self, point: &[f64]) -> Option<String> {
         let mut axes = izip!(0.., point, &self.low, &self.high);
         let breach = axes.find(|(_, x, low, high)| x < low || x > high);
-        breach.map_or_else(String::new, |(axis, x, low, high)| {
+        breach.map(|(axis, x, low, high)| {
             format!("on axis {axis} it is at {x:?}, and the box is [{low:?}, {high:?}]")
         })
     }

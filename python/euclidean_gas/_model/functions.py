@@ -1,0 +1,143 @@
+"""A swarm's functions by their roles: how they are checked, called, described and made again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from .. import _core, objectives, regions
+from .._util.arrays import Floats
+from .callbacks import Callback, Predicate, function_name, require_callable
+from .config import GasConfig
+from .objective import GRADIENT_CHOICES, Objective, as_objective
+
+#: An acceleration f(x, v), on (N, d) arrays.
+Force: TypeAlias = Callable[[Floats, Floats], ArrayLike]
+#: Whether each row of an (N, d) array is in the region.
+Valid: TypeAlias = Callable[[Floats], ArrayLike]
+#: A positive fitness from the reward's and the diversity's scores, on (N,) arrays.
+Fitness: TypeAlias = Callable[[Floats, Floats], ArrayLike]
+#: What a trace remembers of a function: plain data, and never code.
+Description: TypeAlias = dict[str, Any]
+
+#: The key in a store's metadata under which the command keeps the source of its functions.
+SOURCE_KEY = "command_line"
+_BUILT_IN: dict[str, Any] = objectives.BY_NAME | regions.BY_NAME
+
+
+@dataclass(frozen=True, eq=False)
+class Functions:
+    """A function for each role. All but the objective may be left out."""
+
+    objective: Objective
+    potential: Objective | None = None
+    extra_force: Force | None = None
+    valid: Valid | None = None
+    fitness: Fitness | None = None
+
+    def __post_init__(self) -> None:
+        for role in ROLES:
+            if role == "objective" or getattr(self, role) is not None:
+                vars(self)[role] = checked(role, getattr(self, role))
+        if not (self.potential or self.objective).has_gradient:
+            raise ValueError(f"the force needs a gradient: {GRADIENT_CHOICES}")
+
+    def by_role(self) -> dict[str, Any]:
+        return {role: getattr(self, role) for role in ROLES}
+
+    def describe(self) -> dict[str, Description | None]:
+        """The value of `Trace.functions`."""
+        own = self.by_role() | ({"potential": None} if self.potential is self.objective else {})
+        described = {role: describe(f) for role, f in own.items() if f is not None}
+        return dict.fromkeys(ROLES[:3]) | described
+
+    @property
+    def are_built_in(self) -> bool:
+        """Whether a description is enough to make them all again."""
+        return all(f is None or is_built_in(f) for f in self.by_role().values())
+
+    @property
+    def run_python(self) -> bool:
+        """Whether a step calls any Python code."""
+        pair = self.objective, self.potential or self.objective
+        return bool(self._callbacks) or any(objective.runs_python for objective in pair)
+
+    def engine(self, config: GasConfig) -> _core.Landscape:
+        """The engine's form of them. It works only as long as this object lives."""
+        potential = (self.potential or self.objective).engine_for(config)
+        shared = self.potential is None or self.potential == self.objective
+        objective, calls = potential if shared else self.objective.engine, self._callbacks
+        region = self.valid.engine if isinstance(self.valid, regions.Region) else None
+        if "valid" in calls:
+            region = _core.Region(calls["valid"])
+        return _core.Landscape(
+            objective, potential, calls.get("extra_force"), region, calls.get("fitness")
+        )
+
+    @cached_property
+    def _callbacks(self) -> dict[str, Callable[..., Any]]:
+        """The engine refers to these weakly."""
+        callbacks: dict[str, Callable[..., Any]] = {}
+        if self.extra_force is not None:
+            callbacks["extra_force"] = Callback("extra_force", self.extra_force, vector=True)
+        if self.valid is not None and type(self.valid) not in regions.BY_NAME.values():
+            callbacks["valid"] = Predicate(self.valid)
+        if self.fitness is not None:
+            callbacks["fitness"] = Callback("fitness", self.fitness, vector=False)
+        return callbacks
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Functions, tuple(self.by_role().values())
+
+
+ROLES = tuple(field.name for field in fields(Functions))
+
+
+def checked(role: str, function: Any) -> Any:
+    """A function in the form that its role takes."""
+    if role in ("objective", "potential"):
+        return as_objective(role, function)
+    require_callable(role, function)
+    return function
+
+
+def given_functions(*functions: Any) -> dict[str, Any]:
+    """Functions in the order of `ROLES`, checked, without those that are None."""
+    given = zip(ROLES, functions, strict=True)
+    return {role: checked(role, function) for role, function in given if function is not None}
+
+
+def is_built_in(function: object) -> bool:
+    return type(function) in _BUILT_IN.values()
+
+
+def describe(function: Any) -> Description:
+    """A `text` for people, and for a built-in function the `name` and `parameters` that make it.
+
+    >>> describe(objectives.Rastrigin())
+    {'text': 'Rastrigin()', 'name': 'rastrigin', 'parameters': {}}
+    >>> describe(Objective(sum, "numeric"))
+    {'text': 'Objective(sum, gradient=numeric, batched=False)'}
+    """
+    if is_built_in(function):
+        return {"text": repr(function), "name": function.name, "parameters": function.parameters}
+    return {"text": repr(function) if type(function) is Objective else function_name(function)}
+
+
+def rebuild(description: Mapping[str, Any] | None) -> Any:
+    """The built-in function of a description, or `None` if it describes no such function."""
+    if description is None or description.get("name") not in _BUILT_IN:
+        return None
+    return _BUILT_IN[description["name"]](**description["parameters"])
+
+
+def could_be(description: Description | None, function: object) -> bool:
+    """Whether a function fits a description. A user's own may have been renamed or rewritten."""
+    now = describe(function)
+    return description is not None and all(
+        description.get(key) == now.get(key) for key in ("name", "parameters")
+    )

@@ -1,0 +1,206 @@
+"""Feeds replicas to the driver, here or on workers, and collects whatever becomes of them."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from .._model.state import Snapshot
+from .._util.arrays import Ints
+from .._util.processes import Courier, Processes, Reply, WorkerError, check_executor, worker_count
+from ._batch import FAILED, Batch, Failure
+from ._design import Design
+from ._driver import Driver, Outcome, Work, trial
+from ._table import Table
+
+#: How long the engine runs before the caller hears of it: here, and on a worker.
+_SECONDS_HERE, _SECONDS_ON_A_WORKER = 0.25, 2.0
+#: The workers that an executor is taken to have, if the user does not say.
+_ASSUMED_WORKERS = 256
+#: The replicas that are offered to the engine at once: at first, and at the most.
+_FIRST_OFFER, _LARGEST_OFFER = 256, 1 << 16
+#: The most coordinates of starts that are prepared for one offer.
+_STARTING_COORDINATES = 1 << 22
+
+
+@dataclass(frozen=True)
+class Where:
+    """The arguments `workers` and `executor`, checked."""
+
+    workers: int | None
+    executor: Executor | None
+
+    def __post_init__(self) -> None:
+        check_executor(self.executor)
+        if self.workers is not None:
+            vars(self)["workers"] = worker_count(self.workers)
+
+
+class Dispatcher:
+    """Runs the replicas of a design. Use it in a ``with`` block, which ends any processes."""
+
+    def __init__(self, design: Design, where: Where) -> None:
+        self._design, self._where = design, where
+        configs = tuple(point.config for point in design.outline.points)
+        self._driver = Driver(configs, design.functions, design.plan, "x" in design.laws)
+        self._courier: Courier[Driver] | None = None
+        self._offer = _FIRST_OFFER
+
+    def run(self, table: Table, replicas: Ints, steps: int, report: Callable[[], None]) -> None:
+        """Takes replicas to step number `steps`. `report` is called as the table grows."""
+        queue = deque([replicas] if len(replicas) else [])
+        executor, workers = self._where.executor, self._where.workers
+        if executor is None and not (self._design.runs_python and (workers or 1) > 1):
+            while queue:
+                if work := self._work(table, self._take(queue, self._offer), steps):
+                    self._settle(table, queue, work, self._driver.run(work, workers, _SECONDS_HERE))
+                report()
+        elif queue:
+            self._run_on_workers(table, queue, steps, report)
+
+    def _run_on_workers(
+        self, table: Table, queue: deque[Ints], steps: int, report: Callable[[], None]
+    ) -> None:
+        """A worker that dies takes other tasks with it. Those are halved and run one at a time,
+        until the replica to blame is found."""
+        courier = self._courier = self._courier or self._hire()
+        workers = self._where.workers or _ASSUMED_WORKERS
+        pending: dict[Future[Reply], Work] = {}
+        suspects: deque[Ints] = deque()
+        alone = False
+        try:
+            while queue or suspects or pending:
+                while not (suspects or alone) and queue and len(pending) < 2 * workers:
+                    share = -(-sum(map(len, queue)) // (2 * workers))
+                    if work := self._work(table, self._take(queue, min(share, self._offer)), steps):
+                        pending[self._submit(courier, work)] = work
+                if (
+                    suspects
+                    and not pending
+                    and (work := self._work(table, suspects.popleft(), steps))
+                ):
+                    pending[self._submit(courier, work)], alone = work, True
+                wait(pending, timeout=0.1, return_when=FIRST_COMPLETED)
+                # What wait returns leaves out the futures that a shutdown cancelled.
+                for future in [future for future in pending if future.done()]:
+                    work, error = pending.pop(future), _error(future)
+                    if error is None:
+                        self._settle(table, queue, work, courier.accept(future.result()))
+                    elif isinstance(error, WorkerError | KeyboardInterrupt):
+                        raise error
+                    elif alone and (len(work.replicas) == 1 or isinstance(future, _Refused)):
+                        table.add(_failed(table, work.size, work.replicas, error))
+                    else:
+                        suspects.extend(
+                            half for half in np.array_split(work.replicas, 2) if len(half)
+                        )
+                    if error is not None and isinstance(courier, Processes):
+                        courier.stop(kill=True)
+                    alone = False
+                report()
+        finally:
+            if not isinstance(courier, Processes):
+                for future in pending:
+                    future.cancel()
+
+    def _hire(self) -> Courier[Driver]:
+        outline, table = self._design.outline, Table(self._design.outline)
+        by_cost = sorted(range(len(outline.points)), key=lambda k: -outline.points[k].n)
+        smallest = {self._design.functions[k]: k * len(outline.seeds) for k in by_cost}
+        works = (self._work(table, np.array([k]), min(1, outline.steps)) for k in smallest.values())
+        first_steps = partial(trial, [work for work in works if work])
+        if self._where.executor is not None:
+            return Courier(self._driver, first_steps)
+        return Processes(self._driver, first_steps, min(self._where.workers or 1, len(outline)))
+
+    def _submit(self, courier: Courier[Driver], work: Work) -> Future[Reply]:
+        """A pool that broke a moment ago refuses at once, which is a loss like any other."""
+        pool = courier if isinstance(courier, Processes) else self._where.executor
+        assert pool is not None
+        try:
+            return pool.submit(courier.task(Driver.run), work, 1, _SECONDS_ON_A_WORKER)
+        except Exception as error:
+            refused = _Refused()
+            refused.set_exception(error)
+            return refused
+
+    def _take(self, queue: deque[Ints], most: int) -> Ints:
+        """The next replicas, as far as they have one N and d."""
+        outline, taken = self._design.outline, queue.popleft()
+        while queue and len(taken) < most:
+            more = queue.popleft()
+            taken, more = np.concatenate([taken, more[:most]]), more[most:]
+            queue.extendleft([more] if len(more) else [])
+        sizes, size_of_point = outline.sizes
+        size = size_of_point[taken[:most] // len(outline.seeds)]
+        count = int(np.argmax(size != size[0])) or len(size)
+        if not (self._design.has_uniform_starts or self._design.has_one_start_a_point):
+            count = min(count, 1 + _STARTING_COORDINATES // int(np.prod(sizes[size[0]])))
+        queue.extendleft([taken[count:]] if count < len(taken) else [])
+        return taken[:count]
+
+    def _work(self, table: Table, replicas: Ints, steps: int) -> Work | None:
+        """The work for some replicas. One whose start cannot be drawn fails here."""
+        design, seeds = self._design, self._design.outline.seeds
+        points, size = replicas // len(seeds), design.outline.points[replicas[0] // len(seeds)].size
+        start, usable = np.full(len(replicas), -1), np.ones(len(replicas), np.bool_)
+        snapshots: list[Snapshot] = []
+        is_paused = table.steps_taken[replicas] > 0
+        if design.has_one_start_a_point:
+            start[:], snapshots = 0, [design.start(int(replicas[0]))]
+        own = design.has_uniform_starts or design.has_one_start_a_point
+        for position in np.flatnonzero(is_paused | (not own)).tolist():
+            replica, start[position] = int(replicas[position]), len(snapshots)
+            try:
+                snapshots.append(
+                    table.paused[replica] if is_paused[position] else design.start(replica)
+                )
+            except Exception as error:
+                table.add(_failed(table, size, replicas[position : position + 1], error))
+                usable[position] = False
+        if not usable.any():
+            return None
+        positions = (replicas[usable] % len(seeds)).tolist()
+        own_seeds = positions if isinstance(seeds, range) else [seeds[k] for k in positions]
+        return Work(
+            size, replicas[usable], points[usable], own_seeds, start[usable], snapshots, steps
+        )
+
+    def _settle(self, table: Table, queue: deque[Ints], work: Work, outcome: Outcome) -> None:
+        for batch in outcome.batches:
+            table.add(batch)
+        if outcome.interruption is not None:
+            raise outcome.interruption
+        queue.extendleft([outcome.left] if len(outcome.left) else [])
+        # Offering much more than the engine gets to would prepare the same starts again and again.
+        begun = sum(len(batch.replica) for batch in outcome.batches)
+        wanted = 4 * begun if len(outcome.left) else max(self._offer, 8 * begun)
+        self._offer = min(max(wanted, 4), _LARGEST_OFFER)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if isinstance(self._courier, Processes):
+            self._courier.stop(kill=kind is not None)
+
+
+class _Refused(Future[Reply]):
+    """A task that the executor did not even take."""
+
+
+def _error(future: Future[Reply]) -> BaseException | None:
+    return CancelledError("the executor cancelled it") if future.cancelled() else future.exception()
+
+
+def _failed(table: Table, size: tuple[int, int], replicas: Ints, error: BaseException) -> Batch:
+    batch = Batch.without_steps(size, replicas, table.steps_taken[replicas], FAILED)
+    batch.failures = dict.fromkeys(replicas.tolist(), Failure.of(error))
+    batch.snapshots = {k: table.paused[k] for k in batch.failures.keys() & table.paused.keys()}
+    return batch

@@ -1,0 +1,114 @@
+"""An ensemble as xarray and pandas have it. A store uses the same names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core import STATUSES
+from .._model.config import GasConfig
+from .._model.trace import flat_columns
+from .._util.arrays import Floats, Ints
+from .._util.extras import require
+from ..storage import _layout as layout
+from ..storage._header import MARK
+from ._batch import FIGURES, ranges, starts_of
+from ._design import RESERVED
+from ._outline import Label, Outline, Point
+from ._table import Table
+
+
+def objective_in_words(points: Iterable[Point]) -> str:
+    texts = ((point.functions["objective"] or {})["text"] for point in points)
+    return " or ".join(dict.fromkeys(texts))
+
+
+def attributes(config: GasConfig, points: Iterable[Point], version: str) -> dict[str, Any]:
+    return {"config": repr(config), "objective": objective_in_words(points), "version": version}
+
+
+def array_names(outline: Outline) -> dict[str, str]:
+    """The variable of each figure and observable."""
+    taken = {*RESERVED, *map(str.lower, outline.sweep)}
+    return {name: name for name in FIGURES} | layout.observable_names(outline.observables, taken)
+
+
+def later_dimensions(column: str, variable: str, row_axes: int) -> list[str]:
+    """The dimensions of a figure or an observable that follow the seed."""
+    if column in FIGURES:
+        return ["step", "dim"][: 1 + row_axes]
+    return ["kept_step", *layout.own_dimensions(variable, row_axes)]
+
+
+def column_attributes(column: str) -> dict[str, str]:
+    return {} if column in FIGURES else {layout.OBSERVABLE: column}
+
+
+def coordinates(
+    sweep: Mapping[str, Sequence[Label]], seeds: Sequence[int]
+) -> dict[str, NDArray[Any]]:
+    """The labels of the sweep's axes and the seeds."""
+
+    def coordinate(labels: Sequence[Label]) -> NDArray[Any]:
+        if isinstance(labels, range):
+            return np.arange(len(labels))
+        # No integer type of NumPy holds a seed of 128 bits.
+        if (array := np.array(labels)).dtype.kind not in "bif" or any(
+            isinstance(entry, int) and not -(2**63) <= entry < 2**63 for entry in labels
+        ):
+            return np.array(list(map(str, labels)), object)
+        return array
+
+    return {name: coordinate(labels) for name, labels in {**sweep, "seed": seeds}.items()}
+
+
+def to_xarray(
+    table: Table,
+    sweep: Mapping[str, Sequence[Label]],
+    arrays: Mapping[str, Floats],
+    status: NDArray[np.str_],
+    about: Mapping[str, Any],
+) -> Any:
+    xarray, outline, axes = require("xarray", "store"), table.outline, [*sweep, "seed"]
+    variables: dict[str, Any] = {}
+    for column, name in array_names(outline).items():
+        later = later_dimensions(column, name, arrays[column].ndim - len(axes) - 1)
+        variables[name] = [*axes, *later], arrays[column], column_attributes(column)
+    for array, values in layout.schedule_arrays(outline.schedule):
+        variables[array.name] = array.dimensions, values, array.attributes
+    variables["status"] = axes, status.astype(object)
+    times = {"step": np.arange(1, table.horizon + 1)}
+    times |= {"kept_step": table.kept_steps()} if outline.observables else {}
+    return xarray.Dataset(variables, coordinates(sweep, outline.seeds) | times, MARK | dict(about))
+
+
+def to_dataframe(
+    table: Table,
+    sweep: Mapping[str, Sequence[Label]],
+    replicas: Ints,
+    shapes: Mapping[str, tuple[int, ...]],
+) -> Any:
+    pandas, outline = require("pandas", "store"), table.outline
+    taken = table.steps_taken[replicas]
+    owner, step = np.repeat(np.arange(len(replicas)), taken), ranges(np.ones_like(taken), taken)
+    starts, kept_steps = starts_of(taken), table.kept_steps() if outline.observables else step
+    columns = {}
+    for name, shape in shapes.items():
+        columns[name] = np.full((len(step), *shape), np.nan)
+        for rows in table.rows(name, replicas, shape):
+            steps = rows.slot + 1 if name in FIGURES else kept_steps[rows.slot]
+            used = (steps >= 1) & (steps <= taken[rows.owner])
+            columns[name][(starts[rows.owner] + steps - 1)[used]] = rows.values[used]
+    columns = {field: values[step - 1] for field, values in outline.schedule.items()} | columns
+
+    labels = coordinates(sweep, outline.seeds)
+    places = np.unravel_index(owner, [len(axis) for axis in labels.values()])
+    levels = [axis[place] for axis, place in zip(labels.values(), places, strict=True)]
+    index = pandas.MultiIndex.from_arrays([*levels, step], names=[*labels, "step"])
+    frame = pandas.DataFrame(flat_columns(columns), index)
+    status = pandas.Categorical.from_codes(table.status[replicas][owner], STATUSES)
+    frame.insert(len(frame.columns), "status", status, allow_duplicates=True)
+    return frame

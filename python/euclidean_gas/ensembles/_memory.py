@@ -1,0 +1,43 @@
+"""Refuses an ensemble that will not fit in memory, as early as that can be known."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._run.recorders import FIRST_STEPS
+from ._design import Design
+from ._table import Table
+
+_LAST_RESORT = "run fewer replicas or steps"
+
+
+class MemoryWatch:
+    """Replicas may die out, so what they need shows only as they run."""
+
+    def __init__(self, design: Design, *, stored: bool) -> None:
+        """Checks what is needed in any case. Summaries are held in memory even with a store."""
+        outline = design.outline
+        self._plan = plan = replace(design.plan, record="summary") if stored else design.plan
+        self._job = f"an ensemble of {len(outline)} replicas"
+        self._checked_batches = 0
+        needed = longest = 0
+        for point, functions in zip(outline.points, design.functions, strict=True):
+            is_mortal = plan.is_mortal(point.config, functions.valid)
+            needed += plan.memory(*point.size, min(1, plan.last) if is_mortal else plan.last)
+            longest = max(longest, plan.memory(*point.size, min(FIRST_STEPS, plan.last)))
+        plan.require_memory(max(needed * len(outline.seeds), longest), self._job, _LAST_RESORT)
+
+    def check(self, table: Table) -> None:
+        """Checks that the latest point's other replicas fit, if they live as long as its first."""
+        if len(table.batches) == self._checked_batches:
+            return
+        self._checked_batches, seeds = len(table.batches), len(table.outline.seeds)
+        point = int(table.batches[-1].replica[-1]) // seeds
+        taken = table.steps_taken[point * seeds : (point + 1) * seeds]
+        begun = int((taken > 0).sum())
+        each = self._plan.memory(
+            *table.outline.points[point].size, int(taken.sum()) // max(begun, 1)
+        )
+        # A replica that is under way needs room to grow, too.
+        under_way = bool(table.paused) * begun / 4 if begun <= len(table.paused) else 0
+        self._plan.require_memory(each * (seeds - begun + under_way), self._job, _LAST_RESORT)

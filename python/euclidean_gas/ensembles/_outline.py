@@ -1,0 +1,179 @@
+"""What an ensemble consists of, as plain data: all that its results and its store remember."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model.config import GasConfig
+from .._model.functions import Description
+from .._model.trace import Level
+from .._run.plan import Plan
+from .._util.arrays import Floats, Ints
+
+#: What a value of the sweep is known by.
+Label: TypeAlias = int | float | str
+
+#: The dimensions of a starting array that holds one start for each seed.
+_PER_SEED = {"x": 3, "v": 3, "alive": 2}
+
+
+@dataclass(frozen=True)
+class Point:
+    """One combination of the sweep's values.
+
+    Attributes
+    ----------
+    labels
+        Its place on each axis of the sweep.
+    config, n, functions
+        As in the `Trace` of each of its replicas.
+    """
+
+    labels: dict[str, Label]
+    config: GasConfig
+    n: int
+    functions: dict[str, Description | None]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """N and d."""
+        return self.n, self.config.d
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Every point of a sweep with every seed. In a replica's number the seed changes fastest."""
+
+    config: GasConfig
+    sweep: dict[str, tuple[Label, ...]]
+    points: tuple[Point, ...]
+    seeds: Sequence[int]
+    steps: int
+    record: Level
+    every: int
+    version: str
+    stream_version: int
+    metadata: Mapping[str, Any]
+    #: Those of `x`, `v` and `alive` that are arrays, and the name of the law of each that is drawn.
+    starts: Mapping[str, Floats]
+    laws: Mapping[str, str]
+    schedule: Mapping[str, Floats]
+    observables: tuple[str, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*map(len, self.sweep.values()), len(self.seeds))
+
+    def __len__(self) -> int:
+        return len(self.points) * len(self.seeds)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The plan of each replica, without the observables' functions."""
+        return Plan(0, self.steps, self.record, self.every, self.schedule)
+
+    @cached_property
+    def sizes(self) -> tuple[list[tuple[int, int]], Ints]:
+        """The different sizes of the points, and each point's index among them."""
+        numbers = {size: k for k, size in enumerate(dict.fromkeys(p.size for p in self.points))}
+        return list(numbers), np.array([numbers[point.size] for point in self.points])
+
+    @cached_property
+    def point_grid(self) -> Ints:
+        """Each point's index, over the axes of the sweep."""
+        return np.arange(len(self.points)).reshape(self.shape[:-1])
+
+    @cached_property
+    def seed_positions(self) -> dict[int, int]:
+        return {seed: k for k, seed in enumerate(self.seeds)}
+
+    @cached_property
+    def varied_starts(self) -> list[str]:
+        """The starting arrays that hold one start for each seed."""
+        return per_seed(self.starts)
+
+    def start_of(self, k: int) -> dict[str, Floats]:
+        """The starting arrays of the `k`-th seed."""
+        return start_of(self.starts, k)
+
+    def is_arranged_as(self, other: Outline) -> bool:
+        """Whether the same replicas would be shown in the same order, with the same notes."""
+
+        def arrangement(outline: Outline) -> tuple[object, ...]:
+            return [*outline.sweep.items()], [*outline.seeds], outline.observables, outline.metadata
+
+        return arrangement(self) == arrangement(other)
+
+    def to_archive(self) -> dict[str, NDArray[Any]]:
+        arrays = {f"start_{name}": array for name, array in self.starts.items()}
+        arrays |= {f"schedule_{name}": array for name, array in self.schedule.items()}
+        plain = {name: getattr(self, name) for name in _PLAIN} | {
+            "config": self.config.to_dict(),
+            "points": [vars(point) | {"config": point.config.to_dict()} for point in self.points],
+            "seeds": len(self.seeds) if isinstance(self.seeds, range) else self.seeds,
+        }
+        return arrays | {"outline": as_bytes(plain)}
+
+    @classmethod
+    def from_archive(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        def named(prefix: str) -> dict[str, Floats]:
+            return {k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)}
+
+        plain = json.loads(arrays["outline"].tobytes())
+        points = (Point(**p | {"config": GasConfig(**p["config"])}) for p in plain["points"])
+        return cls(
+            **{name: plain[name] for name in _PLAIN[2:]},
+            sweep={name: tuple(labels) for name, labels in plain["sweep"].items()},
+            observables=tuple(plain["observables"]),
+            config=GasConfig(**plain["config"]),
+            points=tuple(points),
+            seeds=range(plain["seeds"])
+            if isinstance(plain["seeds"], int)
+            else tuple(plain["seeds"]),
+            starts=named("start_"),
+            schedule=named("schedule_"),
+        )
+
+
+#: The fields that JSON holds as they are, the first two but for their tuples.
+_PLAIN = (
+    *("sweep", "observables", "steps", "record", "every"),
+    *("version", "stream_version", "metadata", "laws"),
+)
+
+
+def as_bytes(plain: object) -> NDArray[np.uint8]:
+    """JSON text, as an entry of an archive."""
+    return np.frombuffer(json.dumps(plain).encode(), np.uint8)
+
+
+def per_seed(starts: Mapping[str, Floats]) -> list[str]:
+    return [name for name, array in starts.items() if array.ndim == _PER_SEED[name]]
+
+
+def start_of(starts: Mapping[str, Floats], k: int) -> dict[str, Floats]:
+    return {**starts, **{name: starts[name][k] for name in per_seed(starts)}}
+
+
+def label(value: Any) -> Label:
+    """A number or a string stands for itself, and anything else is written out."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, int | float | str):
+        return value
+    if isinstance(value, Mapping):
+        return in_words(value)
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(str(label(entry)) for entry in value)}]"
+    return getattr(value, "__name__", None) or repr(value)
+
+
+def in_words(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={label(value)}" for name, value in settings.items())

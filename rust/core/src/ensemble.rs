@@ -1,0 +1,358 @@
+//! Runs many replicas side by side, each on the bits of its single run.
+//!
+//! Threads take the replicas in order and run each to its end. When a [`Budget`] is spent, those
+//! under way are paused, so that the caller can report, save and go on.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::config::GasConfig;
+use crate::draws::Innovations;
+use crate::error::{CallbackError, Error, Result, require};
+use crate::landscape::Landscape;
+use crate::schedule::Schedule;
+use crate::snapshot::{Best, Snapshot};
+use crate::start::Start;
+use crate::state::State;
+use crate::summary::Summaries;
+use crate::swarm::Swarm;
+use crate::threads::{Interrupt, Workers};
+use crate::trace::StepTrace;
+
+/// The numbers that a thread's steps touch between two readings of the clock.
+const WORK_BETWEEN_CLOCKS: usize = 4096;
+
+/// What is kept of each replica.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    /// A few numbers a step.
+    Summary,
+    /// Also the walkers at the start, after every `every`-th step, and at the end.
+    States,
+    /// Also the traces of those steps.
+    Full,
+}
+
+/// What all replicas share.
+#[derive(Clone)]
+pub struct Ensemble {
+    /// The parameters and the functions at each point of a sweep.
+    pub points: Vec<(GasConfig, Landscape)>,
+    /// The step at which a replica is complete.
+    pub steps: u64,
+    /// What is kept.
+    pub level: Level,
+    /// The steps between two kept states.
+    pub every: u64,
+    /// Parameters that change from step to step, as [`Swarm::follow`] takes them.
+    pub schedule: Option<Schedule>,
+    /// The most threads to use, by default one a core. Results do not depend on it.
+    pub threads: Option<usize>,
+}
+
+/// One replica to run.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Its index in [`Ensemble::points`].
+    pub point: usize,
+    /// Its seed.
+    pub seed: u128,
+    /// Where it starts, or was paused.
+    pub start: Start,
+}
+
+/// When a call to [`Ensemble::run`] returns. It takes a step in any case.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// The time to spend.
+    pub time: Duration,
+    /// The states that each thread may keep.
+    pub states: usize,
+}
+
+impl Budget {
+    /// Every replica runs to its end.
+    pub const UNLIMITED: Self = Self { time: Duration::MAX, states: usize::MAX };
+}
+
+/// How a stretch ended.
+#[derive(Debug)]
+pub enum Ending {
+    /// The replica has taken all its steps.
+    Completed,
+    /// It has died out.
+    Extinct,
+    /// It can go on from [`Start::Paused`].
+    Paused,
+    /// Its start or its next step failed.
+    Failed(Error),
+}
+
+/// Some consecutive steps of one replica.
+#[derive(Debug)]
+pub struct Stretch {
+    /// The index of its job.
+    pub job: usize,
+    /// The steps that the replica had taken before.
+    pub first: u64,
+    /// The steps that it has taken now.
+    pub last: u64,
+    /// How many of the batch's states are its own.
+    pub states: usize,
+    /// How many of the batch's traces are.
+    pub traces: usize,
+    /// The best point so far.
+    pub best: Option<Arc<Best>>,
+    /// Where a replica that is paused or has failed stands.
+    pub snapshot: Option<Snapshot>,
+    /// How it ended.
+    pub ending: Ending,
+}
+
+/// What one thread ran. The rows of each stretch follow those of the stretch before.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// The stretches.
+    pub stretches: Vec<Stretch>,
+    /// A row for each step.
+    pub summaries: Summaries,
+    /// The step after which each state was kept.
+    pub kept_steps: Vec<u64>,
+    /// The rows of all kept states.
+    pub kept: State,
+    /// The recorded steps.
+    pub traces: Vec<StepTrace>,
+}
+
+/// The result of [`Ensemble::run`].
+#[derive(Debug)]
+pub struct Progress {
+    /// What each thread ran.
+    pub batches: Vec<Batch>,
+    /// The number of jobs that were begun. They are the first ones.
+    pub begun: usize,
+    /// The interrupt's error, if it ended the call.
+    pub interruption: Option<CallbackError>,
+}
+
+impl Ensemble {
+    /// Runs jobs until all have ended or the budget is spent. One that fails stops no other, unless
+    /// `is_fatal` says so of its error.
+    ///
+    /// ```
+    /// use euclidean_gas::ensemble::{Budget, Ensemble, Job, Level};
+    /// use euclidean_gas::objectives::Quadratic;
+    /// use euclidean_gas::{GasConfig, Start};
+    ///
+    /// let points = vec![(GasConfig::euclidean(2, 0.04), Quadratic::default().into())];
+    /// let level = Level::Summary;
+    /// let ensemble = Ensemble { points, steps: 50, level, every: 1, schedule: None, threads: None };
+    /// let jobs = Vec::from_iter((0..100).map(|seed| Job { point: 0, seed, start: Start::Uniform(16) }));
+    ///
+    /// let progress = ensemble.run(&jobs, Budget::UNLIMITED, &|_| false, &|| Ok(()))?;
+    /// let steps = progress.batches.iter().map(|batch| batch.summaries.cloned.len());
+    /// assert_eq!(steps.sum::<usize>(), 100 * 50);
+    /// # Ok::<(), euclidean_gas::Error>(())
+    /// ```
+    pub fn run(
+        &self,
+        jobs: &[Job],
+        budget: Budget,
+        is_fatal: &(dyn Fn(&Error) -> bool + Sync),
+        interrupt: Interrupt,
+    ) -> Result<Progress> {
+        require!(self.every >= 1, "every must be at least 1, got 0");
+        require!(jobs.iter().all(|job| job.point < self.points.len()), "a job names no point");
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.threads.unwrap_or_else(cores).max(1);
+        let parallel = self.points.iter().all(|(_, landscape)| landscape.is_parallel());
+        let lanes = if parallel { threads.min(jobs.len()).max(1) } else { 1 };
+        let queue = Queue {
+            ensemble: self,
+            jobs,
+            budget,
+            threads_each: threads / lanes,
+            began: Instant::now(),
+            next: 0.into(),
+            spent: false.into(),
+            is_fatal,
+        };
+
+        // Only the calling thread may ask `interrupt`, and the others learn its answer from here.
+        let (caller, interruption) = (thread::current().id(), Mutex::new(None));
+        let interrupted = AtomicBool::new(false);
+        let batches =
+            Workers::new(Some(threads), lanes).threads(&|| Ok(())).map(0..lanes, |_| {
+                let is_caller = thread::current().id() == caller;
+                Ok(queue.work(&|| {
+                    if is_caller && let Err(error) = interrupt() {
+                        *interruption.lock().expect("only the caller locks it") = Some(error);
+                        interrupted.store(true, Relaxed);
+                    }
+                    if interrupted.load(Relaxed) { Err(Interrupted.into()) } else { Ok(()) }
+                }))
+            })?;
+        Ok(Progress {
+            batches: batches.into_iter().filter(|batch| !batch.stretches.is_empty()).collect(),
+            begun: queue.next.into_inner().min(jobs.len()),
+            interruption: interruption.into_inner().expect("only the caller locks it"),
+        })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the ensemble was interrupted")]
+struct Interrupted;
+
+/// The jobs of one call, as its threads share them.
+struct Queue<'a> {
+    ensemble: &'a Ensemble,
+    jobs: &'a [Job],
+    budget: Budget,
+    /// The threads that one swarm may use.
+    threads_each: usize,
+    began: Instant,
+    next: AtomicUsize,
+    spent: AtomicBool,
+    is_fatal: &'a (dyn Fn(&Error) -> bool + Sync),
+}
+
+/// What one thread keeps from one replica to the next.
+#[derive(Default)]
+struct Lane {
+    batch: Batch,
+    /// The last swarm and its point, for the sake of its working arrays.
+    swarm: Option<(usize, Swarm)>,
+    /// The work since the clock was read.
+    work: usize,
+}
+
+impl Queue<'_> {
+    fn work(&self, interrupt: Interrupt) -> Batch {
+        let mut lane = Lane::default();
+        while !self.spent.load(Relaxed) {
+            let index = self.next.fetch_add(1, Relaxed);
+            if index >= self.jobs.len() {
+                break;
+            }
+            let stretch = self.run_job(index, &mut lane, interrupt);
+            lane.batch.stretches.push(stretch);
+        }
+        lane.batch
+    }
+
+    fn run_job(&self, index: usize, lane: &mut Lane, interrupt: Interrupt) -> Stretch {
+        let job = &self.jobs[index];
+        let (states, traces) = (lane.batch.kept_steps.len(), lane.batch.traces.len());
+        let (mut first, mut now) = (0, None);
+        let outcome = self.start(job, lane.swarm.take(), interrupt).and_then(|mut swarm| {
+            first = swarm.snapshot().steps_taken;
+            let outcome = self.step_on(&mut swarm, lane, interrupt);
+            now = Some(swarm.snapshot().clone());
+            lane.swarm = Some((job.point, swarm));
+            outcome
+        });
+        let ending = outcome.unwrap_or_else(|error| {
+            let interrupted = matches!(&error, Error::Callback(cause) if cause.is::<Interrupted>());
+            if interrupted || (self.is_fatal)(&error) {
+                self.spent.store(true, Relaxed);
+            }
+            if interrupted { Ending::Paused } else { Ending::Failed(error) }
+        });
+        if let (Ending::Extinct | Ending::Failed(_), Some(now)) = (&ending, &now)
+            && !self.keeps(now.steps_taken)
+        {
+            self.keep(now, &mut lane.batch);
+        }
+        Stretch {
+            job: index,
+            first,
+            last: now.as_ref().map_or(0, |now| now.steps_taken),
+            states: lane.batch.kept_steps.len() - states,
+            traces: lane.batch.traces.len() - traces,
+            best: now.as_ref().and_then(|now| now.best.clone()),
+            snapshot: now.filter(|_| matches!(ending, Ending::Paused | Ending::Failed(_))),
+            ending,
+        }
+    }
+
+    fn start(
+        &self,
+        job: &Job,
+        last: Option<(usize, Swarm)>,
+        interrupt: Interrupt,
+    ) -> Result<Swarm> {
+        let Ensemble { points, schedule, .. } = self.ensemble;
+        let same_walls = !schedule.as_ref().is_some_and(Schedule::moves_walls);
+        if let Some((_, swarm)) = last.filter(|(point, _)| *point == job.point && same_walls) {
+            return swarm.restart(job.start.clone(), job.seed, interrupt);
+        }
+        let (config, landscape) = points[job.point].clone();
+        let mut swarm = Swarm::start(config, landscape, job.start.clone(), job.seed, interrupt)?;
+        swarm.follow(schedule.clone());
+        swarm.with_threads(self.threads_each)
+    }
+
+    fn step_on(&self, swarm: &mut Swarm, lane: &mut Lane, interrupt: Interrupt) -> Result<Ending> {
+        if swarm.snapshot().steps_taken == 0 {
+            self.keep(swarm.snapshot(), &mut lane.batch);
+        }
+        // A user's function may be slow on the smallest swarm.
+        let work = if swarm.is_brief() { swarm.state().x.len() + 64 } else { WORK_BETWEEN_CLOCKS };
+        let first = swarm.snapshot().steps_taken;
+        loop {
+            let taken = swarm.snapshot().steps_taken;
+            if swarm.state().extinct() {
+                return Ok(Ending::Extinct);
+            }
+            if taken >= self.ensemble.steps {
+                return Ok(Ending::Completed);
+            }
+            if taken > first && self.spent.load(Relaxed) {
+                return Ok(Ending::Paused);
+            }
+            if lane.work == 0 {
+                interrupt()?;
+            }
+            let kept = self.keeps(taken + 1);
+            if kept && self.ensemble.level == Level::Full {
+                let trace = swarm.replay(Innovations::NONE, interrupt)?;
+                lane.batch.summaries.extend(&trace.summary);
+                lane.batch.traces.push(trace);
+            } else {
+                lane.batch.summaries.extend(&swarm.advance(interrupt)?);
+            }
+            if kept {
+                self.keep(swarm.snapshot(), &mut lane.batch);
+            }
+            lane.work += work;
+            if lane.work >= WORK_BETWEEN_CLOCKS {
+                lane.work = 0;
+                if self.began.elapsed() >= self.budget.time {
+                    self.spent.store(true, Relaxed);
+                }
+            }
+        }
+    }
+
+    /// Whether a complete run keeps its state after this many steps.
+    fn keeps(&self, taken: u64) -> bool {
+        self.ensemble.level > Level::Summary
+            && (taken.is_multiple_of(self.ensemble.every) || taken == self.ensemble.steps)
+    }
+
+    fn keep(&self, now: &Snapshot, batch: &mut Batch) {
+        if self.ensemble.level == Level::Summary {
+            return;
+        }
+        batch.kept_steps.push(now.steps_taken);
+        batch.kept.x.extend(&now.state.x);
+        batch.kept.v.extend(&now.state.v);
+        batch.kept.alive.extend(&now.state.alive);
+        if batch.kept_steps.len() >= self.budget.states {
+            self.spent.store(true, Relaxed);
+        }
+    }
+}
