@@ -1,7 +1,10 @@
 """Fixtures and settings for all tests."""
 
+import os
 import signal
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -31,3 +34,10 @@ def interrupt():
     yield interrupt
     signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, previous)
+
+
+@pytest.fixture
+def quick_path(tmp_path):
+    """A folder in memory where there is such a place: a disk takes milliseconds to replace each file."""
+    with TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else tmp_path) as name:
+        yield Path(name)

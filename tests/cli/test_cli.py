@@ -37,9 +37,9 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    Path("model.py").write_text(MODEL)
+    Path("physics.py").write_text(MODEL)
     yield
-    sys.modules.pop("model", None)
+    sys.modules.pop("physics", None)
 
 
 @pytest.fixture
@@ -147,9 +147,9 @@ def test_a_store_is_a_start_for_another_seed(run):
 def test_python_objectives(run):
     expected = best(objective=PYTHON_BOWL)
     assert run(PYTHON)["best"]["value"] == expected
-    assert run(FILE.replace("quadratic", "model:whole"))["best"]["value"] == expected
+    assert run(FILE.replace("quadratic", "physics:whole"))["best"]["value"] == expected
     assert run(PYTHON.replace("seed = 7", "seeds = [7]"))["points"][0]["best_value"] == expected
-    loud = FILE.replace('"quadratic"', '"model:loud"\nbatched = true\n[potential]\nname = "flat"')
+    loud = FILE.replace('"quadratic"', '"physics:loud"\nbatched = true\n[potential]\nname = "flat"')
     expected = best(objective=PYTHON_BOWL, n=20, potential=eg.objectives.Flat())
     assert run(loud)["best"]["value"] == pytest.approx(expected)
 
@@ -188,14 +188,14 @@ def test_extinction_and_no_steps_succeed(command, run, seeds):
         ('"quadratic"', '"quadratic"\ncenter = [1, 2, 3]', "[objective] center"),
         ('"quadratic"', '"gaussian_mixture"', "[objective] centers is missing"),
         ('"quadratic"', '"absent:f"', "[objective] name = 'absent:f' cannot be imported"),
-        ('"quadratic"', '"model:calls"', "must be a function or an eg.Objective, got 0"),
-        ('"quadratic"', '"model:value"', "[objective] gradient is missing"),
-        ('"quadratic"', '"model:whole"\nbatched = true', "batched must be left out"),
+        ('"quadratic"', '"physics:calls"', "must be a function or an eg.Objective, got 0"),
+        ('"quadratic"', '"physics:value"', "[objective] gradient is missing"),
+        ('"quadratic"', '"physics:whole"\nbatched = true', "batched must be left out"),
         ("[gas]", "[sweep]\nh = 1\n[gas]", "[sweep] h must be a list"),
         ("[gas]", "[sweep]\nhh = [1]\n[gas]", "[sweep] 'hh' is not a key"),
         ("[gas]", "[sweep]\nh = [1, 0]\n[gas]", "[sweep] at h=0: h must be positive"),
         ("walkers = 20", 'start = "absent.npy"', "start = 'absent.npy': "),
-        ("walkers = 20", 'start = "model.py"', "does not hold NumPy arrays"),
+        ("walkers = 20", 'start = "physics.py"', "does not hold NumPy arrays"),
         ("walkers = 20", 'start = "pickled.npy"', "does not hold NumPy arrays"),
         ("walkers = 20", 'start = "far.npy"', "box"),
         ("walkers = 20", 'start = "other.npz"', "must be x, and perhaps v and alive; got pos"),
@@ -242,18 +242,18 @@ def test_a_failed_run_resumes_unless_its_objective_changed(command, monkeypatch,
         "run", "e.toml", "--store", "s", file=PYTHON.replace("seed = 7", seeds), code=1
     )
     assert "ZeroDivisionError: broken" in out + err
-    assert 'model.py", line 9' in err
+    assert 'physics.py", line 9' in err
     monkeypatch.delenv("BREAK")
 
     def install(name, source):
-        sys.modules.pop("model", None)
-        Path("model.py").unlink(missing_ok=True)
+        sys.modules.pop("physics", None)
+        Path("physics.py").unlink(missing_ok=True)
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(source)
 
-    install("model.py", MODEL.replace("x @ x", "x @ x + 1"))
+    install("physics.py", MODEL.replace("x @ x", "x @ x + 1"))
     assert "objective is not that of" in command("resume", "s", code=2).err
-    install("moved/model.py", MODEL)
+    install("moved/physics.py", MODEL)
     assert "give --experiment FILE" in command("resume", "s", code=2).err
     Path("moved/e.toml").write_text(PYTHON.replace("d = 2", "d = 2\nh = 1"))
     assert "h must be 0.04" in command("resume", "s", "--experiment", "moved/e.toml", code=2).err

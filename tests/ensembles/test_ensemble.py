@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import euclidean_gas as eg
 from euclidean_gas.ensembles import EnsembleError, ReplicaWarning
+from support.ensembles import DEADLY, spread
 from support.storing import assert_same_run
 
 CONFIG = eg.GasConfig.euclidean(d=2)
@@ -190,3 +191,93 @@ def test_wrong_labels_are_answered_with_the_right_ones():
         runs.trace(0)
     with pytest.raises(ValueError, match="output_alive"):
         runs.mean("alive")
+
+
+@pytest.mark.parametrize("seconds", [0.0, 1.0], ids=["paused at every step", "unbroken"])
+@pytest.mark.parametrize("record", ["summary", "states", "full"])
+def test_every_setting_gives_the_single_runs(record, seconds, monkeypatch):
+    monkeypatch.setattr("euclidean_gas.ensembles._dispatch._SECONDS_HERE", seconds)
+    config = DEADLY.replace(collision="copy", donor_history=2, periodic=[True, False])
+    start = {"x": lambda rng, n: rng.normal(0, 0.1, (n, 2)), "valid": eg.regions.Ball(0, 0.3)}
+    schedule = {"high": np.linspace(0.5, 0.4, 20), "position_radius": np.linspace(1, 3, 20)}
+    options = {"record": record, "every": 3, "schedule": schedule, "observe": {"spread": spread}}
+    sweep = {"n": [3, 90], "h": [0.04, 0.1]}
+    runs = eg.ensemble(config, BOWL, steps=20, seeds=8, sweep=sweep, **start, **options)
+    assert 0 < runs.counts["extinct"] < 32
+    for replica in runs:
+        swarm = eg.Swarm(replica.config, BOWL, n=replica.n, seed=replica.seed, **start)
+        assert_same_run(replica.trace, swarm.run(20, **options))
+
+
+def test_replicas_that_follow_one_another_on_a_thread_share_nothing():
+    config = CONFIG.replace(collision="copy", donor_history=3)
+    options = {"schedule": {"jitter": np.linspace(1, 0, 9)}}
+    for replica in eg.ensemble(config, BOWL, n=5, steps=9, seeds=6, workers=1, **options):
+        assert_same_run(
+            replica.trace, eg.Swarm(config, BOWL, n=5, seed=replica.seed).run(9, **options)
+        )
+
+
+def test_observables_are_averaged_over_the_survivors():
+    runs = eg.ensemble(DEADLY, BOWL, n=3, steps=22, every=5, seeds=50, observe={"spread": spread})
+    assert runs.kept_steps.tolist() == [0, 5, 10, 15, 20, 22]
+    values, mean = runs.observed["spread"], runs.mean("spread")
+    alive = runs.lifetimes[:, None] > runs.kept_steps
+    assert_array_equal(~np.isnan(values[..., 0]), alive)
+    assert_array_equal(mean.count[:, 0], alive.sum(axis=0))
+    assert_array_equal(mean.count + mean.extinct, 50)
+    assert_allclose(mean.value, np.nanmean(values, axis=0))
+    assert_allclose(mean.stderr, np.nanstd(values, axis=0, ddof=1) / np.sqrt(mean.count))
+    frame = runs.to_dataframe()
+    assert len(frame) == np.minimum(runs.lifetimes, 22).sum()
+    for seed in (0, 7):
+        own = frame.loc[seed].drop(columns="status")
+        assert_array_equal(own, runs.trace(seed).to_dataframe())
+
+
+def test_a_mean_does_not_depend_on_how_the_work_was_shared(monkeypatch):
+    def mean(**options):
+        return eg.ensemble(DEADLY, BOWL, n=4, steps=40, seeds=300, **options).mean(
+            "output_position_mean"
+        )
+
+    expected = mean(workers=1)
+    monkeypatch.setattr("euclidean_gas.ensembles._dispatch._SECONDS_HERE", 0.0)
+    monkeypatch.setattr("euclidean_gas.ensembles._table._ROWS_A_BLOCK", 100)
+    assert_array_equal(mean(workers=2), expected)
+
+
+def test_the_extinction_rate_matches_the_mean_lifetime_and_counts_survivors_rightly():
+    until_death = eg.ensemble(DEADLY, BOWL, n=2, steps=10**9, seeds=20_000)
+    assert until_death.counts["extinct"] == 20_000
+    assert len(until_death.survival.value) == until_death.lifetimes.max()
+    later = until_death.lifetimes[until_death.lifetimes > 5] - 5
+    assert until_death.extinction_rate(burn_in=5).value == pytest.approx(1 / later.mean())
+
+    cut = eg.ensemble(DEADLY, BOWL, n=2, steps=12, seeds=range(10**6, 10**6 + 20_000))
+    rate, lives = cut.extinction_rate(burn_in=5), cut.lifetimes
+    assert np.isinf(lives).sum() == cut.counts["completed"] > 1000
+    assert abs(rate.value - 1 / later.mean()) < 4 * rate.stderr
+    of_the_dead = 1 / (lives[(lives > 5) & (lives <= 12)] - 5).mean()
+    assert abs(of_the_dead - 1 / later.mean()) > 20 * rate.stderr
+
+
+def test_the_error_of_the_extinction_rate_matches_its_scatter():
+    rates = [
+        eg.ensemble(DEADLY, BOWL, n=2, steps=12, seeds=range(k, k + 100)).extinction_rate(burn_in=3)
+        for k in range(0, 15_000, 100)
+    ]
+    value, stderr = np.array(rates).T[:2]
+    assert value.std() == pytest.approx(stderr.mean(), rel=0.17)
+    assert eg.ensemble(CONFIG, BOWL, n=9, steps=10, seeds=5).extinction_rate() == (0, 0.02, 5, 0)
+
+
+def test_a_start_that_cannot_be_drawn_fails_its_replica_alone():
+    def law(rng, n):
+        return np.zeros((n, 2)) + 9 * (rng.random() < 0.3)
+
+    with pytest.warns(ReplicaWarning, match="alive walkers are outside"):
+        runs = eg.ensemble(CONFIG, BOWL, n=3, x=law, steps=2, seeds=8)
+    failed = [np.random.default_rng(seed).random() < 0.3 for seed in range(8)]
+    assert_array_equal(runs.status == "failed", failed)
+    assert_array_equal(np.isnan(runs.lifetimes), failed)

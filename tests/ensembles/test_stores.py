@@ -1,7 +1,8 @@
 """Stored ensembles: skipping, growing, resuming and refusing."""
 
+import itertools
 import json
-import shutil
+import os
 
 import numpy as np
 import pytest
@@ -11,31 +12,29 @@ from numpy.testing import assert_array_equal
 import euclidean_gas as eg
 from euclidean_gas.ensembles import ReplicaWarning
 from euclidean_gas.storage import BusyError, MismatchError, StoreError
-from support import FIXTURES
+from support import storing
+from support.ensembles import DEADLY, assert_beginning, assert_same_ensemble, spread
 from support.experiments import BOWL, CONFIG
+from support.kills import killed_at_each_change, killed_at_random, posix
 from support.storing import assert_same_run
 
 OPTIONS = {"n": 6, "steps": 8, "seeds": 2, "sweep": {"h": [0.02, 0.04]}, "record": "states"}
 
 
 @pytest.fixture
-def store(tmp_path):
-    return tmp_path / "runs"
+def store(quick_path):
+    return quick_path / "runs"
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    """Every step ends a stretch, and is committed."""
+    monkeypatch.setattr("euclidean_gas.ensembles._dispatch._SECONDS_HERE", 0.0)
+    monkeypatch.setattr("euclidean_gas.ensembles._store.next_commit", lambda checkpoint: 0.0)
 
 
 def run(store, objective=BOWL, config=CONFIG, **changes):
     return eg.ensemble(config, objective, store=store, **OPTIONS | changes)
-
-
-def assert_same_ensemble(found, expected):
-    assert (found.sweep, found.seeds, found.config) == (
-        expected.sweep,
-        expected.seeds,
-        expected.config,
-    )
-    for stored, replica in zip(found, expected, strict=True):
-        assert (stored.name, stored.status, stored.n) == (replica.name, replica.status, replica.n)
-        assert_same_run(stored.trace, replica.trace)
 
 
 def files(folder):
@@ -66,27 +65,169 @@ def test_a_store_holds_the_ensemble_and_opens_in_xarray(store, workers):
     xr.testing.assert_equal(xr.open_zarr(store).load(), expected.to_xarray())
 
 
-def test_each_replica_is_a_store_with_a_readable_name(store):
-    runs = run(store)
-    assert_array_equal(xr.open_zarr(store / "replicas/h=0.04/seed=1").x, runs.trace(1, h=0.04).x)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("record", ["summary", "states", "full"])
+def test_every_setting_is_stored_and_resumed(store, record, short_stretches):
+    calls = itertools.count()
+
+    def fitness(reward, diversity):
+        if next(calls) == 50:
+            raise KeyboardInterrupt
+        return np.exp(reward)
+
+    functions = {
+        "fitness": fitness,
+        "observe": {"spread": spread, "a/../<b>": lambda state: state.x, "status": lambda s: 1},
+        "x": lambda rng, n: rng.normal(0, 0.1, (n, 2)),
+    }
+    options = functions | {
+        "config": DEADLY.replace(periodic=[False, True]),
+        "valid": eg.regions.Ball(0, 0.35),
+        "schedule": {"jitter": np.geomspace(0.1, 0.01, 20)},
+        **{"steps": 20, "every": 3, "record": record, "seeds": 6, "sweep": {"n": [2, 3]}},
+    }
+    with pytest.raises(KeyboardInterrupt) as caught:
+        run(store, **options)
+    expected = run(None, **options)
+    assert 0 < expected.counts["extinct"] < 12
+    assert assert_beginning(store, expected).counts == caught.value.partial_ensemble.counts
+    for name in functions:
+        with pytest.raises(TypeError, match=f"pass it again as {name}="):
+            eg.resume(store, **functions | {name: None})
+    assert_same_ensemble(eg.resume(store, **functions), expected)
+    assert_same_ensemble(eg.load(store), expected)
+    xr.testing.assert_identical(xr.open_zarr(store).load(), expected.to_xarray())
+    for file in store.rglob("*.json"):
+        json.loads(file.read_bytes(), parse_constant=pytest.fail)
 
 
-def test_labels_stay_inside_the_store(store):
-    run(store, sweep={"h": {"../../Up": 0.02, "../../up": 0.04}})
-    assert [path.name for path in store.parent.iterdir()] == ["runs"]
-    assert len(list(store.glob("replicas/*/seed=0"))) == 2
+def test_labels_and_paths_stay_text(store):
+    sweep = {
+        "a": {"1,b=2": {"h": 0.01}, "1": {}, "../Up": {}},
+        "b": {"3": {}, "2,b=3": {"mass": 2}},
+    }
+    run(path := store / "a::b", sweep=sweep)
+    assert os.listdir(store) == ["a::b"]
+    assert_same_ensemble(eg.load(path), run(None, sweep=sweep))
 
 
-def test_finished_replicas_are_skipped_and_the_ensemble_may_grow(store):
-    run(store)
-    before = files(store / "replicas")
-    run(store)
-    assert files(store / "replicas") == before
+def test_finished_replicas_are_reused_and_the_ensemble_may_grow(store, capsys):
+    calls = []
+    counted = bowl(hook=calls.append)
+    run(store, counted)
+    assert len(calls) == 4 * 8
+    before = files(store)
+    run(store, counted)
+    assert (files(store), len(calls)) == (before, 5 * 8)
     grown = {"seeds": [5, 1, 0], "sweep": {"h": [0.04, 0.03, 0.02]}}
-    run(store, **grown)
-    assert before.items() < files(store / "replicas").items()
-    assert_same_ensemble(eg.load(store), run(None, **grown))
-    assert xr.open_zarr(store).cloned.shape == (3, 3, 8)
+    run(store, counted, **grown)
+    assert len(calls) == (5 + 1 + 5) * 8
+    assert "reused 4 of 9 replicas" in capsys.readouterr().err
+    expected = run(None, counted, **grown)
+    assert_same_ensemble(eg.load(store), expected)
+    xr.testing.assert_identical(xr.open_zarr(store).load(), expected.to_xarray())
+
+
+def test_an_edit_far_from_the_start_is_noticed_and_noise_can_be_let_through(store):
+    def dented(depth):
+        return eg.Objective(lambda x: x @ x - depth * (x @ x < 0.5), lambda x: 2 * x)
+
+    options = {"n": None, "x": np.ones((6, 2)), "steps": 60}
+    run(store, dented(0), **options)
+    with pytest.raises(MismatchError, match=r"objective is not .* at step \d\d .*verify=False"):
+        run(store, dented(1), **options)
+    assert run(store, dented(1), verify=False, seeds=3, **options).finished
+    run(store, overwrite=True, observe={"spread": spread})
+    with pytest.raises(MismatchError, match=r"observable is not .* its spread at step 0"):
+        run(store, observe={"spread": lambda state: 2 * spread(state)})
+
+
+def test_small_replicas_take_little_room_and_pay_only_for_their_lives(store):
+    runs = eg.ensemble(DEADLY, BOWL, n=2, steps=10**9, seeds=5000, store=store)
+    paths = [path for path in store.rglob("*") if path.is_file()]
+    assert len(paths) < 250
+    assert sum(path.stat().st_size for path in paths) < 96 * runs.lifetimes.sum()
+    shown = xr.open_zarr(store).load()
+    assert shown.sizes["step"] == runs.lifetimes.max() > 64
+    xr.testing.assert_identical(
+        shown, eg.ensemble(DEADLY, BOWL, n=2, steps=10**9, seeds=5000).to_xarray()
+    )
+
+
+def test_a_long_replica_goes_on_from_its_checkpoint(store, short_stretches):
+    config, calls = CONFIG.replace(collision="copy", donor_history=2), []
+
+    def stop(steps):
+        if steps > 300:
+            raise KeyboardInterrupt
+
+    options = {"config": config, "steps": 400, "seeds": 1, "sweep": None, "every": 7}
+    with pytest.raises(KeyboardInterrupt):
+        run(store, bowl(), progress=stop, **options)
+    left = 400 - eg.load(store).replicas[0].steps_taken
+    found = eg.resume(store, bowl(hook=calls.append), verify=False)
+    assert 0 < len(calls) == left < 100
+    assert_same_ensemble(found, run(None, bowl(), **options))
+
+
+def test_a_replica_whose_observable_failed_starts_over(store):
+    calls = itertools.count()
+    with pytest.warns(ReplicaWarning, match="1 of 4 .* ZeroDivisionError"):
+        broken = run(store, observe={"one": lambda state: 1 / (next(calls) != 12)})
+    assert "in <lambda>" in broken.replicas[1].traceback
+    observe = {"one": lambda state: 1}
+    assert_same_ensemble(eg.resume(store, observe=observe), run(None, observe=observe))
+    assert_same_ensemble(eg.load(store), run(None, observe=observe))
+
+
+def test_no_file_of_the_users_is_deleted(store):
+    run(store)
+    names = "cloned/figure.png cloned/c.0.0.0.bak walkers-6x2/x/notes checkpoint/best.npz 0.0.0"
+    for name in names.split():
+        (store / name).write_text("mine")
+    run(store, seeds=3)
+    run(store, n=3, record="summary", sweep=None, overwrite=True)
+    assert all((store / name).read_text() == "mine" for name in names.split())
+    assert [path.name for path in (store / "walkers-6x2").rglob("*")] == ["x", "notes"]
+    assert not (store / "h").exists()
+
+
+def test_an_overwrite_that_takes_no_step_keeps_the_old_ensemble(store):
+    expected = run(store)
+    with pytest.raises(eg.EnsembleError):
+        run(store, bowl(hook=lambda x: 1 / 0), overwrite=True)
+    assert_same_ensemble(eg.load(store), expected)
+
+
+@posix
+@pytest.mark.parametrize("record", ["summary", "states"])
+def test_an_ensemble_survives_being_killed_at_any_time(quick_path, record):
+    options = {"steps": 150, "seeds": 12, "sweep": {"n": [2, 20]}, "record": record, "every": 9}
+    code = f"""
+def job(path):
+    eg.ensemble(eg.{DEADLY!r}, bowl(), store=path, observe={{"living": lambda s: s.alive.sum()}}, **{options})
+"""
+    observe = {"living": lambda state: state.alive.sum()}
+    expected = eg.ensemble(DEADLY, storing.bowl(), observe=observe, **options)
+    for store in killed_at_random(quick_path, code):
+        assert_beginning(store, expected)
+        assert_same_ensemble(eg.resume(store, storing.bowl(), observe=observe), expected)
+
+
+@posix
+def test_a_killed_growth_loses_nothing(quick_path):
+    code = """
+def prepare(path, seeds=(1, 2)):
+    eg.ensemble(eg.GasConfig(2), eg.objectives.Quadratic(), n=3, steps=4, seeds=seeds, store=path)
+def job(path):
+    prepare(path, (0, 2, 1))
+"""
+    expected = eg.ensemble(CONFIG, BOWL, n=3, steps=4, seeds=(0, 2, 1))
+    for store in killed_at_each_change(quick_path, code, stride=5):
+        assert assert_beginning(store, expected).counts["completed"] >= 2
+        again = eg.ensemble(CONFIG, BOWL, n=3, steps=4, seeds=(0, 2, 1), store=store)
+        xr.testing.assert_identical(xr.open_zarr(store).load(), again.to_xarray())
+        assert_same_ensemble(again, expected)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +241,7 @@ def test_finished_replicas_are_skipped_and_the_ensemble_may_grow(store):
         ({"config": CONFIG.replace(jitter=0.2)}, "jitter is 0.1, not 0.2"),
         ({"n": None, "x": np.zeros((6, 2))}, "another start"),
         ({"potential": eg.objectives.Flat()}, "no potential"),
-        ({"objective": BOWL}, "objective is not"),
+        ({"objective": BOWL}, "objective is Objective"),
         ({"objective": bowl(scale=2.0)}, "objective is not"),
     ],
 )
@@ -130,11 +271,9 @@ def test_other_directories_are_never_overwritten(store):
 
 def test_other_random_streams_are_not_mixed_in(store, monkeypatch):
     run(store)
-    shutil.rmtree(store / "replicas/h=0.02/seed=1")
     monkeypatch.setattr("euclidean_gas._core.STREAM_VERSION", 99)
-    for go_on in (run, eg.resume):
-        with pytest.raises(MismatchError, match="random streams"):
-            go_on(store)
+    with pytest.raises(MismatchError, match="random streams"):
+        run(store, seeds=3)
 
 
 @pytest.mark.parametrize("trouble", [KeyboardInterrupt, ZeroDivisionError])
@@ -151,7 +290,7 @@ def test_resuming_ends_on_the_same_bits(store, trouble, capsys):
         run(store, bowl(hook=hook), workers=1, **start)
     broken = eg.load(store)
     assert broken.counts["unfinished" if stops else "failed"] > 0 < broken.counts["completed"]
-    with pytest.raises(TypeError, match="give objective="):
+    with pytest.raises(TypeError, match="pass it again as objective="):
         eg.resume(store)
     assert_same_ensemble(eg.resume(store, bowl()), run(None, bowl(), **start))
     assert eg.resume(store).finished
@@ -180,46 +319,36 @@ def test_adding_an_array_with_xarray_loses_nothing(store, consolidated):
     assert_array_equal(xr.open_zarr(store, consolidated=False).mine, [1, 2])
 
 
-def test_xarray_opens_an_ensemble_while_it_runs(store, monkeypatch):
-    monkeypatch.setattr("euclidean_gas.ensembles._stored.monotonic", lambda: 0.0)
-    monkeypatch.setattr("euclidean_gas.ensembles._stored._SECONDS_BETWEEN_SUMMARIES", 0.0)
+@pytest.mark.filterwarnings("ignore")
+def test_xarray_may_write_all_variables_back_and_its_own_stay_listed(store):
+    run(store)
+    data = xr.open_zarr(store, chunks=None)
+    data["total"] = data.cloned.sum("seed")
+    data.load().to_zarr(store, mode="a")
+    assert not list((store / "revived").glob("*0"))
+    assert_same_ensemble(eg.load(store), run(None))
+    run(store, seeds=3)
+    xr.testing.assert_equal(xr.open_zarr(store).total, data.total)
+
+
+def test_xarray_opens_an_ensemble_while_it_runs(store, short_stretches):
     seen = set()
 
     def look(steps):
         if steps:
             seen.add(int((xr.open_zarr(store).status == "completed").sum()))
 
-    run(store, sweep=None, workers=1, progress=look)
-    assert seen == {0, 1}
-
-
-def test_a_removed_replica_is_run_again(store):
-    sweep = {"objective": [BOWL, eg.objectives.Rastrigin()]}
-    run(store, sweep=sweep)
-    shutil.rmtree(next(store.glob("replicas/*/seed=1")))
-    assert eg.load(store).counts["unfinished"] == 1
-    assert_same_ensemble(eg.resume(store), run(None, sweep=sweep))
+    run(store, bowl(), sweep=None, steps=2, progress=look)
+    assert seen == {0, 1, 2}
 
 
 @pytest.mark.parametrize(
-    ("edit", "message"),
-    [
-        (lambda text: text[:100], "damaged"),
-        (lambda text: text.replace('"steps": 8', '"steps": 9'), "damaged"),
-        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "upgrade"),
-    ],
+    "name", ["cloned/*0", "walkers-6x2/log/*0", "checkpoint/outline*", "zarr.json"]
 )
-def test_a_damaged_or_newer_manifest_is_named(store, edit, message):
+def test_damage_is_named(store, name):
     run(store)
-    manifest = store / "ensemble.json"
-    manifest.write_text(edit(manifest.read_text()))
-    with pytest.raises(StoreError, match=message):
+    file = next(store.glob(name))
+    file.write_bytes(file.read_bytes()[:-30])
+    with pytest.raises(StoreError, match="damaged"):
         eg.load(store)
-
-
-def test_format_1_still_opens(tmp_path):
-    shutil.unpack_archive(FIXTURES / "ensemble-format-1.zip", tmp_path)
-    runs = eg.load(tmp_path)
-    assert (runs.sweep, runs.seeds, runs.finished) == ({"h": (0.02, 0.04)}, (7,), True)
-    assert_array_equal(runs.trace(7, h=0.04).x[0], [[0.5], [-0.25]])
-    assert_array_equal(runs.mean("output_alive").value, [[2, 2], [2, 2]])
+    assert run(store, overwrite=True).finished

@@ -7,11 +7,8 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -20,9 +17,10 @@ import xarray as xr
 import euclidean_gas as eg
 from euclidean_gas import _core, storage
 from euclidean_gas.storage import BusyError, MismatchError, StoreError
-from euclidean_gas.storage import _chunks as chunks
+from euclidean_gas.storage import _arrays as chunks
 from euclidean_gas.storage import _recorder as recorder
 from support import FIXTURES
+from support.kills import killed_at_each_change, killed_at_random, posix
 from support.storing import (
     BOWL,
     LEVELS,
@@ -34,30 +32,22 @@ from support.storing import (
     stop_at,
 )
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
-
 HISTORY = {"collision": "copy", "donor_history": 2}
 #: What `commit_often` does, for another process.
 PRELUDE = f"""
 import os, signal, sys
 sys.path.insert(0, {str(FIXTURES.parent)!r})
 import euclidean_gas as eg
-from euclidean_gas.storage import _chunks as chunks, _recorder as recorder
+from euclidean_gas.storage import _arrays as chunks, _recorder as recorder
 from support.storing import make_swarm
-chunks._CHUNK_BYTES, recorder._SECONDS_BETWEEN_COMMITS, recorder._SHARE_OF_TIME = 4000, 0, 1
+chunks._CHUNK_BYTES, recorder._SECONDS_BETWEEN_COMMITS = 4000, 0
+recorder._CHECKPOINT_BYTES_A_SECOND = 1e30
 """
 
 
 @pytest.fixture
-def tmp_path(tmp_path):
-    """In memory where there is such a place: a disk takes milliseconds to replace each file."""
-    with TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else tmp_path) as name:
-        yield Path(name)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "run.zarr"
+def path(quick_path):
+    return quick_path / "run.zarr"
 
 
 @pytest.fixture(params=["at once", "in the background"])
@@ -70,7 +60,7 @@ def writing(request, monkeypatch):
 def commit_often(monkeypatch):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 4000)
     monkeypatch.setattr(recorder, "_SECONDS_BETWEEN_COMMITS", 0)
-    monkeypatch.setattr(recorder, "_SHARE_OF_TIME", 1)
+    monkeypatch.setattr(recorder, "_CHECKPOINT_BYTES_A_SECOND", 1e30)
 
 
 def start(code, path):
@@ -102,12 +92,8 @@ def test_a_run_stopped_again_and_again_ends_like_an_unbroken_one(path, writing, 
     for step in (6, 9, 16):
         assert eg.resume(path, callback=stop_at(step)).summary["step"][-1] == step
     assert_same_run(eg.resume(path, threads=1), expected)
-    assert sorted(os.listdir(path / "checkpoint")) == [
-        "16.npz",
-        "euclidean-gas.lock",
-        "header.json",
-        "zarr.json",
-    ]
+    last, *others = sorted(os.listdir(path / "checkpoint"))
+    assert (last[:3], others) == ("16-", ["euclidean-gas.lock", "header.json", "zarr.json"])
 
 
 @pytest.mark.parametrize("n", [5, 20_000])
@@ -141,65 +127,49 @@ def test_resuming_a_finished_run_says_so_and_changes_nothing(path, capsys):
 
 @posix
 @pytest.mark.parametrize(("record", "every"), [("summary", 1), ("states", 3), ("full", 40)])
-def test_a_run_survives_being_killed_at_any_time(path, record, every):
-    options = {"steps": 600, "record": record, "every": every}
-    expected = make_swarm(**HISTORY).run(**options)
-    # The pause keeps the run from ending before its kills, on however quick a machine.
+def test_a_run_survives_being_killed_at_any_time(quick_path, record, every):
+    options = {"steps": 200, "record": record, "every": every}
+    expected = make_swarm(objective=bowl(), **HISTORY).run(**options)
     code = f"""
-import time
-recorder._NUMBERS_WORTH_A_THREAD = 500
-pause = lambda swarm: time.sleep(0.002)
-print(flush=True)
-if os.path.exists("run.zarr"):
-    eg.resume("run.zarr", callback=pause)
-else:
-    make_swarm(**{HISTORY}).run(store="run.zarr", callback=pause, **{options})
+def job(path):
+    make_swarm(objective=bowl(), **{HISTORY}).run(store=path, callback=id, **{options})
 """
-    reached = [0]
-    for delay in np.random.default_rng(every).uniform(0, 0.05, 4):
-        with start(code, path) as child:
-            child.stdout.readline()
-            while child.poll() is None and not (path.exists() and len(eg.load(path)) > reached[-1]):
-                time.sleep(0.002)
-            time.sleep(delay)
-            child.kill()
-        assert child.returncode == -signal.SIGKILL
-        reached.append(assert_beginning(path, expected))
-        assert reached[-1] > reached[-2]
-        assert xr.open_zarr(path, chunks=None).load().sizes["summary_step"] == reached[-1]
-    assert_same_run(eg.resume(path), expected)
+    for store in killed_at_random(quick_path, code):
+        shown = xr.open_zarr(store, chunks=None).load()
+        assert assert_beginning(store, expected) <= shown.sizes["summary_step"]
+        assert_same_bits(shown.cloned, expected.summary["cloned"][: shown.sizes["summary_step"]])
+        assert_same_run(eg.resume(store, bowl()), expected)
 
 
 @posix
-def test_a_run_survives_being_killed_before_each_change_to_its_directory(path):
+def test_a_run_survives_being_killed_before_each_change_to_its_directory(quick_path):
     code = """
-import itertools, time
-def run(path, fatal):
-    changes = itertools.count()
-    def audit(event, _):
-        if event in ("os.rename", "os.remove", "os.mkdir") and next(changes) == fatal:
-            os.kill(os.getpid(), signal.SIGKILL)
-    sys.addaudithook(audit)
+def job(path):
     make_swarm().run(8, record="states", every=2, store=path, callback=lambda s: s.steps_taken == 3)
     eg.resume(path)
-import google_crc32c, zipfile
-recorder._SECONDS_BETWEEN_COMMITS = 60
-for fatal in itertools.count():
-    if not os.fork():
-        run(f"{fatal}.zarr", fatal)
-        os._exit(0)
-    if os.wait()[1] != signal.SIGKILL:
-        break
-print(fatal)
 """
-    with start(code, path) as child:
-        kills = int(child.stdout.read())
     expected, reached = make_swarm().run(8, record="states", every=2), set()
-    for store in path.parent.glob("[0-9]*.zarr"):
+    stores = killed_at_each_change(quick_path, code)
+    for store in stores:
         reached.add(assert_beginning(store, expected))
         assert_same_run(eg.resume(store), expected)
-    assert kills > 50
+    assert len(stores) > 50
     assert reached == {0, 3, 8}
+
+
+@posix
+def test_a_killed_overwrite_leaves_the_old_run_or_the_new_one(quick_path):
+    code = """
+def prepare(path):
+    make_swarm(seed=1).run(5, record="states", store=path)
+def job(path):
+    make_swarm(7, seed=2).run(3, store=path, overwrite=True)
+"""
+    old, new, seeds = make_swarm(seed=1).run(5, record="states"), make_swarm(7, seed=2).run(3), []
+    for store in killed_at_each_change(quick_path, code, stride=3):
+        seeds.append(eg.load(store).seed)
+        assert_same_run(eg.resume(store), old if seeds[-1] == 1 else new)
+    assert seeds == sorted(seeds) != sorted(seeds, reverse=True)
 
 
 @posix
@@ -224,7 +194,8 @@ def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, s
     assert_same_run(eg.resume(path), expected)
 
 
-def test_a_run_survives_a_full_file_system(path, tmp_path):
+def test_a_run_survives_a_full_file_system(path):
+    tmp_path = path.parent
     (tmp_path / "small").mkdir()
     code = """
 import errno, shutil
@@ -253,7 +224,6 @@ def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, 
             raise OSError(errno.EIO, "lost")
 
     monkeypatch.setattr(os, "fsync", flush)
-    monkeypatch.setattr(recorder, "_SECONDS_WORTH_FLUSHING", 0)
     with pytest.raises(OSError, match="lost"):
         make_swarm().run(30, record="states", store=path)
     assert len(eg.load(path)) == 0
@@ -301,7 +271,7 @@ def test_a_failing_objective_loses_no_step(path):
     )
 
 
-def test_a_batched_function_is_probed_with_all_rows(path):
+def test_a_batched_function_is_checked_with_all_rows(path):
     shapes = set()
 
     def noting(function):
@@ -326,11 +296,11 @@ REFUSED = [
     ({}, {"potential": eg.objectives.Flat()}, "potential.*is Flat"),
     ({}, {"extra_force": drag}, "extra_force.*was None"),
     ({"objective": bowl()}, {"objective": BOWL}, "objective.*is Quadratic"),
-    ({"objective": bowl()}, {"objective": bowl(scale=1 + 1e-12)}, "objective.*its value was"),
-    ({"objective": bowl()}, {"objective": bowl(pull=1.001)}, "objective.*its gradient was"),
+    ({"objective": bowl()}, {"objective": bowl(scale=1 + 1e-12)}, "objective.*its reward was"),
+    ({"objective": bowl()}, {"objective": bowl(pull=1.001)}, "objective.*the force"),
     ({"objective": bowl()}, {"objective": lambda x: (x**2).sum()}, "objective.*no gradient"),
-    (OWN, OWN | {"potential": bowl()}, "potential.*its gradient was"),
-    (OWN, OWN | {"extra_force": lambda x, v: -2 * v}, "extra_force.*its force was"),
+    (OWN, OWN | {"potential": bowl()}, "potential.*the force"),
+    (OWN, OWN | {"extra_force": lambda x, v: -2 * v}, "extra_force.*the force"),
 ]
 
 
@@ -348,7 +318,7 @@ def test_other_settings_are_refused_with_the_reason(path, first, second, reason)
 def test_an_edit_is_noticed_where_the_swarm_has_gone(path):
     swarm = eg.Swarm(eg.GasConfig(2), bowl(), x=np.zeros((9, 2)), seed=1)
     swarm.run(6, store=path, callback=stop_at(3))
-    with pytest.raises(MismatchError, match="value"):
+    with pytest.raises(MismatchError, match="reward"):
         eg.resume(path, bowl(scale=2))
 
 

@@ -16,7 +16,7 @@ import zarr
 import euclidean_gas as eg
 from euclidean_gas import storage
 from euclidean_gas.storage import StoreError
-from euclidean_gas.storage import _chunks as chunks
+from euclidean_gas.storage import _arrays as chunks
 from euclidean_gas.storage import _layout as layout
 from support import FIXTURES
 from support.storing import (
@@ -165,7 +165,7 @@ def test_the_first_format_still_opens_and_restores():
     assert (trace.seed, trace.n, trace.planned) == (2**100 + 1, 12, range(6))
     assert trace.config == eg.GasConfig.euclidean(d=2, high=[2, np.inf])
     assert trace.metadata == {"purpose": "format 1"}
-    assert storage.rebuild(trace.functions["objective"]) == eg.objectives.Quadratic(center=0.3)
+    assert storage.restore(FIXTURE).objective == eg.objectives.Quadratic(center=0.3)
     assert list(trace.steps) == [0, 2, 3]
     assert trace.x[-1, 0].tolist() == [0.6354461030757378, 0.1446253660334953]
     (step,) = trace
@@ -269,14 +269,15 @@ def cut(file):
 
 
 @pytest.mark.parametrize("harm", [flip, cut, Path.unlink])
-@pytest.mark.parametrize("name", ["x/c.0.0.0", "cloned/c.0", "checkpoint/4.npz", "zarr.json"])
+@pytest.mark.parametrize("name", ["x/c.0.0.0", "cloned/c.0", "checkpoint/4-*.npz", "zarr.json"])
 def test_damage_is_reported_and_never_read_as_data(path, name, harm):
     make_swarm().run(9, record="states", store=path, callback=stop_at(4))
     if (name, harm) == ("zarr.json", flip):
         text = (path / name).read_text()
         (path / name).write_text(text.replace(r"\"h\": 0.04", r"\"h\": 0.05"))
     else:
-        harm(path / name)
+        harm(next(path.glob(name)))
+    name = name.partition("*")[0]
     with pytest.raises(StoreError, match=f"damaged.*{name}"):
         eg.resume(path)
     if "checkpoint" not in name:
@@ -297,6 +298,6 @@ def test_added_attributes_are_allowed_and_a_later_format_is_not(path):
     make_swarm().run(3, store=path)
     zarr.open_group(path).attrs["note"] = "mine"
     assert len(eg.load(path)) == 3
-    zarr.open_group(path).attrs["format_version"] = 2
-    with pytest.raises(StoreError, match=r"format 2.*upgrade"):
+    zarr.open_group(path).attrs["format_version"] = 3
+    with pytest.raises(StoreError, match=r"format 3.*upgrade"):
         eg.load(path)

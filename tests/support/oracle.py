@@ -4,6 +4,7 @@
 general graph search. The inputs and comparisons that the tests share are at the end.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,10 +40,26 @@ def squash(z, radius):
     return z if np.isinf(radius) else z * (radius / (radius + norm(z)))[..., None]
 
 
+def wrap(config, x):
+    """Positions with their periodic axes brought into [low, high)."""
+    low, high = config.bounds
+    x, axes = x.copy(), config.periodic_axes
+    x[:, axes] = low[axes] + (x[:, axes] - low[axes]) % (high - low)[axes]
+    return x
+
+
+def unrolled(config, x):
+    """Positions as they are compared: each periodic axis becomes a circle of its own length."""
+    (low, high), axes = config.bounds, config.periodic_axes
+    radius = (high - low)[axes] / (2 * np.pi)
+    angle = (x[:, axes] - low[axes]) / radius
+    return np.hstack([x[:, ~axes], radius * np.cos(angle), radius * np.sin(angle)])
+
+
 def features(config, x, v):
     """Coordinates in which the algorithmic distance is Euclidean."""
     velocity = np.sqrt(config.velocity_weight) * squash(v, config.velocity_radius)
-    return np.hstack([squash(x, config.position_radius), velocity])
+    return np.hstack([squash(unrolled(config, x), config.position_radius), velocity])
 
 
 def gaussian_law(squared, width, eligible):
@@ -69,7 +86,7 @@ def fitness_of(config, reward_score, diversity_score):
     return reward**config.reward_exponent * diversity**config.diversity_exponent
 
 
-def measure(config, value, x, v, alive, companion):
+def measure(config, value, x, v, alive, companion, fitness=None):
     """The measured fields, and the fitness that a past (reward, separation) has in this frame."""
     y = features(config, x, v)
     reward = -value(x[alive]) - np.sum((np.sqrt(config.velocity_penalty) * v[alive]) ** 2, axis=1)
@@ -81,11 +98,12 @@ def measure(config, value, x, v, alive, companion):
     reward_score = standardizer(reward, weights, config.reward_std_floor)
     diversity_score = standardizer(separation, weights, config.diversity_std_floor)
     scores = reward_score(reward), diversity_score(separation)
+    fitness = fitness or partial(fitness_of, config)
     measured = np.zeros((len(MEASURES), len(x)))
-    measured[:, alive] = reward, separation, *scores, fitness_of(config, *scores)
+    measured[:, alive] = reward, separation, *scores, fitness(*scores)
 
     def refit(reward, separation):
-        return fitness_of(config, reward_score(reward), diversity_score(separation))
+        return fitness(reward_score(reward), diversity_score(separation))
 
     return dict(zip(MEASURES, measured, strict=True)), refit
 
@@ -122,12 +140,13 @@ def collide(config, v, donor_v, edges, rotations):
 def acceleration(config, gradient, extra_force, x, v):
     total = -gradient(x) / config.mass
     if config.viscosity > 0:
-        weights = np.exp(-0.5 * cdist(x, x, "sqeuclidean") / config.viscosity_width**2)
+        y = unrolled(config, x)
+        weights = np.exp(-0.5 * cdist(y, y, "sqeuclidean") / config.viscosity_width**2)
         total += config.viscosity / len(x) * np.einsum("ij,ijk->ik", weights, v - v[:, None])
     return total if extra_force is None else total + extra_force(x, v)
 
 
-def kinetics(config, gradient, extra_force, x, v, draws):
+def kinetics(config, gradient, extra_force, x, v, draws, valid=None):
     """The stages from `clone` on, the forces and the stage of each death."""
     h, gamma = config.h, config.friction
     q = config.velocity_noise * np.sqrt(-np.expm1(-2 * gamma * h) / (2 * gamma) if gamma else h)
@@ -146,8 +165,9 @@ def kinetics(config, gradient, extra_force, x, v, draws):
             x[alive] += config.position_noise * np.sqrt(h) * draws.diffusion[alive]
         elif name == "cap":
             v[alive] = squash(v[alive], config.velocity_cap)
+        x = wrap(config, x)
         if name == "terminal" or config.absorption == "substep":
-            dying = alive & ~inside(config, x)
+            dying = alive & ~(inside(config, x) & (True if valid is None else valid(x)))
             fields["death_stage"][dying] = STAGES.index(name)
             alive = alive & ~dying
         fields |= {f"{name}.x": x.copy(), f"{name}.v": v.copy(), f"{name}.alive": alive}
@@ -180,10 +200,12 @@ def assert_possible(config, draws, frames):
         assert np.abs(rotation @ rotation.T - np.eye(config.d)).max() < 1e-12
 
 
-def expected_fields(config, value, gradient, state, draws, past=(), extra_force=None):
+def expected_fields(
+    config, value, gradient, state, draws, past=(), extra_force=None, valid=None, fitness=None
+):
     """Every computed field of a step, and its input as a `Frame`. `past` has the latest first."""
     x, v, alive = state
-    fields, refit = measure(config, value, x, v, alive, draws.companion)
+    fields, refit = measure(config, value, x, v, alive, draws.companion, fitness)
     frames = [Frame(x, v, alive, fields["reward"], fields["separation"]), *past]
     assert_possible(config, draws, frames)
     donor = Frame(*(np.array(f)[draws.donor_frame, draws.donor] for f in zip(*frames, strict=True)))
@@ -203,17 +225,19 @@ def expected_fields(config, value, gradient, state, draws, past=(), extra_force=
     fields |= {"accept_probability": probability, "accepted": accepted, "edges": edges}
     fields |= {"component": component, "rotations": np.asarray(draws.rotations)}
     fields |= {"input.x": x, "input.v": v, "input.alive": alive}
-    return fields | kinetics(config, gradient, extra_force, cloned_x, cloned_v, draws), frames[0]
+    return fields | kinetics(
+        config, gradient, extra_force, cloned_x, cloned_v, draws, valid
+    ), frames[0]
 
 
-def check_steps(swarm, value, gradient, steps=1, extra_force=None):
+def check_steps(swarm, value, gradient, steps=1, extra_force=None, **roles):
     """Step a swarm that has no history yet, hold each step to the oracle and return the steps."""
     config, past, taken = swarm.config, [], []
     while len(taken) < steps and not swarm.extinct:
         state = swarm.x, swarm.v, swarm.alive
         step = swarm.step()
         expected, frame = expected_fields(
-            config, value, gradient, state, step.innovations, past, extra_force
+            config, value, gradient, state, step.innovations, past, extra_force, **roles
         )
         assert_close(fields_of(step), expected)
         assert_same(state_of(swarm), state_of(step.stages["terminal"]))
@@ -279,6 +303,8 @@ VARIANTS = {
     "local": {"locality": 0.7},
     "history": {"collision": "copy", "donor_history": 2},
     "viscous": {"viscosity": 1.5},
+    "periodic": {"periodic": True},
+    "fleming_viot": {"clone_saturation": np.inf},
 }
 
 

@@ -36,6 +36,12 @@ def assert_same_run(found, expected):
     assert list(found.summary) == list(expected.summary)
     for name, values in expected.summary.items():
         assert_same_bits(found.summary[name], values, name)
+    for part in ("observed", "schedule"):
+        assert list(getattr(found, part)) == list(getattr(expected, part))
+        for name, values in getattr(expected, part).items():
+            assert_same_bits(getattr(found, part)[name], values, name)
+    if expected.observed:
+        assert_same_bits(found.steps, expected.steps)
     for name in ("steps", "x", "v", "alive") if expected.record != "summary" else ():
         assert_same_bits(getattr(found, name), getattr(expected, name), name)
     for step, other in zip(found, expected, strict=True) if expected.record == "full" else ():

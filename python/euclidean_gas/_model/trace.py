@@ -182,7 +182,8 @@ class Trace:
         if not self.observed:
             return frame
         observed = pd.DataFrame(flat_columns(self.observed), self.steps)
-        return frame.join(observed, rsuffix="_observed")
+        joined: pandas.DataFrame = pd.concat([frame, observed.reindex(index)], axis=1)
+        return joined
 
     def _state(self, name: str) -> Any:
         if name not in self.recorded.states:

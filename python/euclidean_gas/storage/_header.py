@@ -124,6 +124,12 @@ class Header:
         missing one is taken to be, unless it has positions or other floats that are never NaN."""
         arrays = dict(self.arrays)
         for name, array in arrays.items():
+            try:
+                same = array.is_laid_out_as(json.loads((self.path / name / METADATA).read_bytes()))
+            except (OSError, ValueError, KeyError) as error:
+                raise damaged(self.path, f"{name}/{METADATA} is unreadable ({error})") from None
+            if not same:
+                raise rechunked(self.path, name)
             if array.data_type != "float64" or name.startswith("output_"):
                 missing = frozenset(
                     key for key in array.row_keys() if not (self.path / key).exists()
