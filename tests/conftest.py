@@ -38,6 +38,6 @@ def interrupt():
 
 @pytest.fixture
 def quick_path(tmp_path):
-    """A folder in memory where there is such a place: a disk takes milliseconds to replace each file."""
+    """A folder in memory, if possible: a disk takes milliseconds to replace each file."""
     with TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else tmp_path) as name:
         yield Path(name)

@@ -25,8 +25,9 @@ def assert_same_ensemble(found, expected):
 
 def assert_beginning(path, expected):
     """A store that was cut short holds the first steps of each replica, also for xarray."""
-    found, whole = eg.load(path), expected.to_xarray()
+    found = eg.load(path)
     for data in (found.to_xarray(), xr.open_zarr(path, chunks=None).load()):
+        whole = expected.to_xarray().sel(seed=data.seed)
         ended = xr.DataArray(data.status.values == "completed", dims=data.status.dims)
         for name, values in data.items():
             if values.dtype == float and "seed" in values.dims:
