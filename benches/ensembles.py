@@ -1,4 +1,4 @@
-"""Ensembles on all cores against a plain loop, what a store adds, and the command's start-up."""
+"""Ensembles: their noise ratio, Python functions, memory and stores, and the command's start-up."""
 
 import itertools
 import subprocess
@@ -6,66 +6,87 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-
-from loky import cpu_count as cores
+from typing import Any
 
 import euclidean_gas as eg
-from timing import duration, race, table
+from timing import duration, noise, peak_memory, race, table
 
-CONFIG = eg.GasConfig.euclidean(d=2)
-OBJECTIVES = {
-    "built-in": eg.objectives.Quadratic(),
-    "Python, batched": eg.Objective(lambda x: 0.5 * (x * x).sum(axis=1), lambda x: x, True),
-    "Python, by point": eg.Objective(lambda x: 0.5 * (x @ x), lambda x: x),
+CONFIG, BOWL = eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic()
+PYTHON = {
+    "batched": eg.Objective(lambda x: 0.5 * (x * x).sum(axis=1), lambda x: x, True),
+    "by point": eg.Objective(lambda x: 0.5 * (x @ x), lambda x: x),
 }
-#: The objective, replicas, walkers and steps.
-CASES = [
-    ("built-in", 8, 64, 20),
-    ("built-in", 128, 64, 20),
-    ("built-in", 128, 64, 200),
-    ("built-in", 128, 64, 2000),
-    ("built-in", 5000, 16, 50),
-    ("built-in", 8, 100_000, 20),
-    ("Python, batched", 8, 64, 20),
-    ("Python, batched", 128, 64, 200),
-    ("Python, batched", 8, 100_000, 20),
-    ("Python, by point", 128, 64, 50),
-]
+#: Replicas, walkers and steps.
+Shape = tuple[int, int, int]
+#: The bytes of a step's summary at d = 2.
+ROW = 11 * 8
 
 
-def loop(objective: eg.Objective, replicas: int, n: int, steps: int) -> list[eg.Trace]:
+def average(shape: Shape, objective: eg.Objective = BOWL, **options: Any) -> object:
+    replicas, n, steps = shape
+    runs = eg.ensemble(
+        CONFIG, objective, n=n, steps=steps, seeds=replicas, progress=False, **options
+    )
+    return runs.mean("output_kinetic_energy")
+
+
+def loop(shape: Shape, objective: eg.Objective) -> list[eg.Trace]:
+    replicas, n, steps = shape
     swarms = (eg.Swarm(CONFIG, objective, n=n, seed=seed, threads=1) for seed in range(replicas))
     return [swarm.run(steps, progress=False) for swarm in swarms]
 
 
-def spread(name: str, replicas: int, n: int, steps: int, store: Path | None = None) -> None:
-    options = {"n": n, "steps": steps, "seeds": replicas, "store": store, "progress": False}
-    eg.ensemble(CONFIG, OBJECTIVES[name], **options)
+def named(shape: Shape) -> str:
+    return " × ".join(f"{count:,}" for count in shape)
 
 
-def speedups() -> None:
-    row = table("Objective", "Replicas", "N", "Steps", "Loop", f"{cores()} cores", "Speed-up")
-    for name, *size in CASES:
-        jobs = partial(loop, OBJECTIVES[name], *size), partial(spread, name, *size)
-        alone, together = race(*jobs, rounds=5)
-        cells = duration(alone), duration(together), f"{alone / together:.2f}"
-        row(name, *(f"{count:,}" for count in size), *cells)
+def noise_ratios() -> None:
+    row = table("Replicas × walkers × steps", "Time, with one mean", "Noise ratio")
+    shapes = [(10_000, 4, 30), (5_000, 16, 50), (1_000, 64, 200), (20_000, 16, 1)]
+    for replicas, n, steps in [*shapes, (7_000, 7, 41), (2_000, 33, 90), (8, 100_000, 20)]:
+        # NumPy draws in long arrays, which is its fastest way.
+        own, drawing = race(partial(average, (replicas, n, steps)), noise(replicas * n, 2, steps))
+        row(named((replicas, n, steps)), duration(own), f"{own / drawing:.2f}")
+
+
+def python_functions() -> None:
+    row = table(
+        "Python objective", "Shape", "A loop of runs", "The ensemble over it", "`workers=2`"
+    )
+    cases = [("batched", (2_000, 4, 10)), ("batched", (128, 64, 200)), ("by point", (128, 64, 500))]
+    for name, shape in cases:
+        job = partial(average, shape, PYTHON[name])
+        plain, *own = race(
+            partial(loop, shape, PYTHON[name]), job, partial(job, workers=2), rounds=3
+        )
+        row(name, named(shape), duration(plain), *(f"{seconds / plain:.2f}" for seconds in own))
+
+
+def memory() -> None:
+    row = table("Shape", "Summaries", "Peak memory, beyond the imports", "Ratio")
+    call = "eg.ensemble(eg.GasConfig(2), eg.objectives.Quadratic(), seeds={}, n={}, steps={})"
+    idle = peak_memory(call.format(2, 2, 2))
+    for shape in [(100_000, 4, 30), (1_000_000, 4, 10), (1_000, 16, 2_000)]:
+        data = shape[0] * shape[2] * ROW
+        peak = peak_memory(call.format(*shape) + ".mean('cloned')") - idle
+        row(named(shape), f"{data / 1e6:.0f} MB", f"{peak / 1e6:.0f} MB", f"{peak / data:.2f}")
 
 
 def stores(folder: Path) -> None:
-    row = table("Replicas", "N", "Steps", "In memory", "Stored", "Run again", "Load and average")
+    row = table("Shape", "In memory", "Stored", "Load and average", "Files", "Size over the data")
     fresh = (folder / str(k) for k in itertools.count())
-    for size in [(128, 64, 200), (8, 100_000, 20)]:
-        run, kept = partial(spread, "built-in", *size), next(fresh)
-        run(kept)
+    for shape in [(100_000, 4, 5), (100_000, 4, 30), (128, 64, 200), (8, 100_000, 20)]:
+        run, kept = partial(average, shape), next(fresh)
+        run(store=kept)
         times = race(
             run,
-            lambda run=run: run(next(fresh)),
-            partial(run, kept),
+            lambda run=run: run(store=next(fresh)),
             lambda kept=kept: eg.load(kept).mean("output_alive"),
             rounds=3,
         )
-        row(*(f"{count:,}" for count in size), *map(duration, times))
+        sizes = [file.stat().st_size for file in kept.rglob("*") if file.is_file()]
+        share = sum(sizes) / (shape[0] * shape[2] * ROW)
+        row(named(shape), *map(duration, times), len(sizes), f"{share:.2f}")
 
 
 def start_up() -> None:
@@ -80,7 +101,9 @@ def start_up() -> None:
 
 
 if __name__ == "__main__":
-    speedups()
+    noise_ratios()
+    python_functions()
+    memory()
     with tempfile.TemporaryDirectory() as scratch:
         stores(Path(scratch))
     start_up()

@@ -25,6 +25,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
         "low": -inf,
     },
     "Substep absorption": {"absorption": "substep"},
+    "All axes periodic": {"periodic": True},
     "Copy": {"collision": "copy"},
     "Donor groups": {"collision": "donor_group"},
     "Greedy pairing": {"pairing": "greedy"},
@@ -58,6 +59,18 @@ def gradient(x: Any) -> Any:
     return 1.0 * x
 
 
+def inside(x: Any) -> Any:
+    return x[:, 0] < 1.9
+
+
+def fitness(reward_score: Any, diversity_score: Any) -> Any:
+    return (2 / (1 + np.exp(-reward_score)) + 0.1) * (2 / (1 + np.exp(-diversity_score)) + 0.1)
+
+
+def share(state: eg.State) -> Any:
+    return np.count_nonzero(state.x[:, 0] > 0)
+
+
 def repeat(job: Callable[[], object], times: int) -> Job:
     return lambda: all(job() is not job for _ in range(times))
 
@@ -88,9 +101,21 @@ def cases(n: int, d: int, k: int) -> Iterator[tuple[str, str, Job, list[Job]]]:
     yield "Numeric gradient", own, run_with(eg.Objective(value, "numeric", True)), [run, calls]
     calls = repeat(lambda: [len((value(p), gradient(p), gradient(p))) for p in x], k)
     yield "Per-point objective", own, run_with(eg.Objective(value, gradient)), [run, calls]
-    start = {"x": x, "v": swarm.v, "alive": swarm.alive, "seed": 1, "threads": 1}
-    forced = eg.Swarm(swarm.config, swarm.objective, extra_force=lambda x, v: -v, **start)
-    yield "Extra force", own, stepping(forced, k), [run, repeat(lambda: (-x, -x), k)]
+    for name, functions, alone in [
+        ("Extra force", {"extra_force": lambda x, v: -v}, lambda: (-x, -x)),
+        ("Python region", {"valid": inside}, partial(inside, x)),
+        ("Python fitness", {"fitness": fitness}, partial(fitness, x[:, 0].copy(), x[:, 1].copy())),
+    ]:
+        yield name, own, stepping(swarm.replace(**functions), k), [run, repeat(alone, k)]
+    observing = stepping(swarm, k, observe={"share": share})
+    yield "Observable", own, observing, [run, repeat(partial(share, swarm.state), k)]
+    faces = np.vstack([np.ones(d), -np.ones(d), np.eye(2, d)])
+    for region in (eg.regions.Ball(0, 2 * d), eg.regions.Polytope(faces, 2 * d)):
+        name = f"`{type(region).__name__}`"
+        yield name, "canonical", stepping(swarm.replace(valid=region), k), [run]
+    yield "One periodic axis", "canonical", run_with(periodic=np.arange(d) == 0), [run]
+    schedule = dict.fromkeys(("jitter", "position_noise"), np.linspace(0.11, 0.1, k))
+    yield "Schedule", "canonical", stepping(swarm.replace(), k, schedule=schedule), [run]
     for name, fields in VARIANTS.items():
         yield name, "canonical", run_with(**fields), [run]
 
@@ -145,6 +170,10 @@ def odds_and_ends() -> None:
         )
         label = f"Widths 0.01 at d = 32, N = {n:,}"
         row(label, duration(own), "tuned NumPy, weights alone", f"{own / blocked:.2f}")
+    swarm = warm_swarm(64, 2)
+    colder = swarm.config.replace(jitter=0.01)
+    own, step = race(partial(swarm.replace, config=colder), swarm.step)
+    row("`replace(config=)` at N = 64", duration(own), "`step()`", f"{own / step:.2f}")
     own, numpy = race(
         *(
             lambda name=name: subprocess.check_call([sys.executable, "-c", f"import {name}"])

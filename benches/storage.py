@@ -4,7 +4,6 @@ Run it as ``python benches/storage.py [DIRECTORY]``, to write to the disk that D
 """
 
 import shutil
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -14,15 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import euclidean_gas as eg
-from timing import duration, table
-
-PEAK = """
-import pathlib, sys, euclidean_gas as eg
-swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=int(sys.argv[1]), seed=0)
-swarm.run(int(sys.argv[2]), record=sys.argv[3], store=sys.argv[4])
-# Unlike getrusage, this does not start from the parent's peak.
-print(int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024e-6)
-"""
+from timing import duration, peak_memory, table
 
 
 def make_swarm(n: int, d: int, threads: int | None = None) -> eg.Swarm:
@@ -69,8 +60,9 @@ def memory(folder: Path) -> None:
     row = table("N", "Record", "Steps stored", "Peak memory")
     for n, record, few, many in [(100_000, "states", 30, 600), (1000, "full", 1000, 5000)]:
         for steps in (few, many):
-            command = [sys.executable, "-c", PEAK, str(n), str(steps), record, folder / "run"]
-            row(f"{n:,}", record, steps, f"{float(subprocess.check_output(command)):.0f} MB")
+            swarm = f"eg.Swarm(eg.GasConfig(2), eg.objectives.Quadratic(), n={n}, seed=0)"
+            peak = peak_memory(f"{swarm}.run({steps}, record={record!r}, store='{folder}/run')")
+            row(f"{n:,}", record, steps, f"{peak / 1e6:.0f} MB")
             shutil.rmtree(folder / "run")
 
 

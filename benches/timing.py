@@ -1,5 +1,7 @@
 """Timing on a noisy machine: the contenders take turns, and each keeps its best time."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -33,6 +35,14 @@ def noise(n: int, d: int, steps: int = 1) -> Job:
             rng.standard_normal(out=out)
 
     return draw
+
+
+def peak_memory(code: str) -> int:
+    """The most bytes that a fresh process holds while it runs some code, on Linux."""
+    # Unlike getrusage, this figure does not start from the parent's peak.
+    report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    program = f"import euclidean_gas as eg\n{code}\n{report}"
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", program]))
 
 
 def duration(seconds: float) -> str:

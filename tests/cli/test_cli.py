@@ -29,6 +29,19 @@ def loud(x):
     print("measuring")
     return (x * x).sum(axis=1)
 whole = eg.Objective(value, slope)
+def inside(x):
+    return x[:, 0] < 0.5
+def eager(reward_score, diversity_score):
+    return 2.0**reward_score
+def right(state):
+    return (state.x[state.alive] > 0).mean(axis=0)
+def cloud(rng, n):
+    return rng.normal(0, 0.2, (n, 2))
+def noisy(x):
+    return x @ x + os.urandom(1)[0] / 1e6
+def threads():
+    from concurrent.futures import ThreadPoolExecutor
+    return ThreadPoolExecutor(2, initializer=lambda: os.makedirs("used", exist_ok=True))
 """
 
 
@@ -201,6 +214,14 @@ def test_extinction_and_no_steps_succeed(command, run, seeds):
         ("walkers = 20", 'start = "other.npz"', "must be x, and perhaps v and alive; got pos"),
         ("walkers = 20", r'start = "C:\Users\x.npy"', "write a path with /"),
         ("walkers = 20", r'start = "data\new.npy"', "write the path with /"),
+        ("walkers = 20", 'start = "physics:cloud"', "walkers is missing"),
+        ("[gas]", 'fitness = "physics:absent"\n[gas]', "cannot be imported"),
+        ("[gas]", '[valid]\nname = "disc"\n[gas]', "one of ball, polytope"),
+        ("[gas]", '[valid]\nname = "ball"\ncenter = [0, 0, 0]\n[gas]', "center has 3 entries"),
+        ("[gas]", "[schedule]\njitter = [0.1]\n[gas]", "jitter"),
+        ("[gas]", "[schedule]\nh = { linear = [1, -1] }\n[gas]", "h must be positive"),
+        ("[gas]", "[schedule]\njitter = { geometric = [1, 0] }\n[gas]", "through zero"),
+        ("[gas]", "[observe]\nright = 3\n[gas]", 'right must be "module:name"'),
     ],
 )
 def test_a_mistake_gets_one_line(command, old, new, words):
@@ -212,6 +233,54 @@ def test_a_mistake_gets_one_line(command, old, new, words):
     assert err.startswith("euclidean-gas: e.toml: ")
     assert words in err
     assert not Path("s").exists()
+
+
+@pytest.mark.parametrize("seeds", ["seed = 7", "seeds = [7]"])
+@pytest.mark.parametrize("region", ['"ball"\nradius = 0.5', '"physics:inside"'])
+def test_the_open_swarm_is_the_library_run(run, command, monkeypatch, seeds, region):
+    file = 'start = "physics:cloud"\nfitness = "physics:eager"\n' + PYTHON.replace(
+        "seed = 7", seeds
+    )
+    file = file.replace("d = 2", "d = 2\nperiodic = [false, true]")
+    file += f"""
+[valid]
+name = {region}
+[schedule]
+jitter = {{ geometric = [0.1, 0.01] }}
+friction = {{ linear = [1, 4] }}
+h = {[0.01, 0.02] * 5}
+[observe]
+right = "physics:right"
+"""
+    monkeypatch.setenv("BREAK", "1")
+    run(file, "--store", "s", code=1)
+    monkeypatch.delenv("BREAK")
+    command("resume", "s")
+
+    physics = sys.modules["physics"]
+    valid = physics.inside if ":" in region else eg.regions.Ball(0, 0.5)
+    own = {"x": physics.cloud, "valid": valid, "fitness": physics.eager}
+    swarm = eg.Swarm(CONFIG.replace(periodic=[False, True]), physics.whole, n=20, seed=7, **own)
+    schedule = {"jitter": np.geomspace(0.1, 0.01, 10), "friction": np.linspace(1, 4, 10)}
+    schedule["h"] = [0.01, 0.02] * 5
+    expected = swarm.run(10, schedule=schedule, observe={"right": physics.right})
+    stored = eg.load("s") if seeds == "seed = 7" else eg.load("s").trace(7)
+    assert stored.best.value == expected.best.value
+    assert_array_equal(stored.observed["right"], expected.observed["right"])
+
+
+def test_a_noisy_function_goes_on_without_verifying(run):
+    file = PYTHON.replace(":value", ":noisy")
+    run(file.replace("seed = 7", "seeds = 2"), "--store", "s")
+    more = file.replace("seed = 7", "seeds = 3")
+    assert "--no-verify" in run(more, "--store", "s", code=2)["error"]
+    assert run(more, "--store", "s", "--no-verify")["counts"]["completed"] == 3
+
+
+def test_an_ensemble_runs_on_a_named_executor(run):
+    file = PYTHON.replace("seed = 7", "seeds = 4")
+    assert run(file, "--executor", "physics:threads")["points"] == run(file)["points"]
+    assert Path("used").exists()
 
 
 def test_files_and_stores_that_cannot_be_read(command):

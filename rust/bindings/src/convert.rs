@@ -25,9 +25,7 @@ pub fn exception(error: gas::Error) -> PyErr {
             Err(error) => PyRuntimeError::new_err(error.to_string()),
         },
         gas::Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
-        gas::Error::Invalid(_) | gas::Error::NonFinite { .. } => {
-            PyValueError::new_err(error.to_string())
-        }
+        _ => PyValueError::new_err(error.to_string()),
     }
 }
 

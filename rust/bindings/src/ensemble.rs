@@ -57,18 +57,15 @@ pub fn run_replicas<'py>(
     limits: Limits<'py>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let points = izip!(&jobs.configs, &jobs.landscapes).map(|(c, l)| (c.0.clone(), l.0.clone()));
-    let ensemble = ensemble::Ensemble {
-        points: points.collect(),
-        steps: limits.steps,
-        level: match limits.record.as_str() {
-            "summary" => Level::Summary,
-            "states" => Level::States,
-            _ => Level::Full,
-        },
-        every: limits.every,
-        schedule: limits.schedule.map(|schedule| schedule.0.clone()),
-        threads: limits.threads,
+    let mut ensemble = ensemble::Ensemble::new(points.collect(), limits.steps);
+    ensemble.level = match limits.record.as_str() {
+        "summary" => Level::Summary,
+        "states" => Level::States,
+        _ => Level::Full,
     };
+    ensemble.every = limits.every;
+    ensemble.schedule = limits.schedule.map(|schedule| schedule.0.clone());
+    ensemble.threads = limits.threads;
     let d = ensemble.points.first().ok_or_else(|| PyValueError::new_err("no point"))?.0.d;
     let time = Duration::try_from_secs_f64(limits.seconds).unwrap_or(Duration::MAX);
     let (budget, list) = (Budget { time, states: limits.states }, read_jobs(&jobs)?);
@@ -113,7 +110,7 @@ fn read_jobs(jobs: &Jobs) -> PyResult<Vec<Job>> {
 }
 
 fn write_batch(py: Python, batch: Batch, n: usize, d: usize) -> PyResult<Bound<PyDict>> {
-    let Batch { stretches, summaries, kept_steps, kept, traces } = batch;
+    let Batch { stretches, summaries, kept_steps, kept, traces, .. } = batch;
     let fields = PyDict::new(py);
     let put = |name: &str, field: fn(&Stretch) -> i64| {
         fields.set_item(name, PyArray1::from_iter(py, stretches.iter().map(field)))
@@ -127,7 +124,7 @@ fn write_batch(py: Python, batch: Batch, n: usize, d: usize) -> PyResult<Bound<P
         Ending::Completed => 0i8,
         Ending::Extinct => 1,
         Ending::Failed(_) => 2,
-        Ending::Paused => 3,
+        _ => 3,
     });
     fields.set_item("status", PyArray1::from_iter(py, status))?;
     let bests = || stretches.iter().map(|stretch| stretch.best.as_deref());

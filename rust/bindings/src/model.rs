@@ -77,13 +77,11 @@ impl Landscape {
         fitness: Option<&Bound<PyAny>>,
     ) -> PyResult<Self> {
         let callback = |callable: Option<_>| callable.map(Callback::new).transpose();
-        Ok(Self(gas::Landscape {
-            objective: objective.0.clone(),
-            potential: potential.0.clone(),
-            extra_force: callback(extra_force)?.map(|force| Arc::new(force) as _),
-            valid: valid.map(|region| region.0.clone()),
-            fitness: callback(fitness)?.map(|rule| Arc::new(rule) as _),
-        }))
+        let mut landscape = gas::Landscape::new(objective.0.clone(), potential.0.clone());
+        landscape.extra_force = callback(extra_force)?.map(|force| Arc::new(force) as _);
+        landscape.valid = valid.map(|region| region.0.clone());
+        landscape.fitness = callback(fitness)?.map(|rule| Arc::new(rule) as _);
+        Ok(Self(landscape))
     }
 }
 

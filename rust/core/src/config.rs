@@ -10,6 +10,7 @@ pub const MAX_DIMENSION: usize = 256;
 /// One value for all axes, or one for each.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, or one number for each axis")]
+#[non_exhaustive]
 pub enum PerAxis<T = f64> {
     /// The same on every axis.
     All(T),
@@ -49,6 +50,7 @@ impl<T: Copy> PerAxis<T> {
 /// How measurement companions are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Pairing {
     /// Each alive row draws its own.
     Independent,
@@ -59,6 +61,7 @@ pub enum Pairing {
 /// What cloning does to velocities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Collision {
     /// Each connected component turns about its mean velocity by one orthogonal matrix.
     Component,
@@ -71,6 +74,7 @@ pub enum Collision {
 /// When the box and the region are tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Absorption {
     /// Once, at the end of the step.
     Terminal,
@@ -78,16 +82,18 @@ pub enum Absorption {
     Substep,
 }
 
-/// The parameters of the gas.
+/// The parameters of the gas. Start from [`GasConfig::euclidean`], and set what differs.
 ///
 /// ```
 /// use euclidean_gas::GasConfig;
 ///
-/// let config = GasConfig { restitution: 1.0, ..GasConfig::euclidean(2, 0.04) };
+/// let mut config = GasConfig::euclidean(2, 0.04);
+/// config.restitution = 1.0;
 /// assert!(config.validate().is_ok());
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default = "GasConfig::without_dimension")]
+#[non_exhaustive]
 pub struct GasConfig {
     /// The dimension, from 1 to 256.
     pub d: usize,

@@ -26,6 +26,7 @@ const WORK_BETWEEN_CLOCKS: usize = 4096;
 
 /// What is kept of each replica.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Level {
     /// A few numbers a step.
     Summary,
@@ -37,6 +38,7 @@ pub enum Level {
 
 /// What all replicas share.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Ensemble {
     /// The parameters and the functions at each point of a sweep.
     pub points: Vec<(GasConfig, Landscape)>,
@@ -72,13 +74,9 @@ pub struct Budget {
     pub states: usize,
 }
 
-impl Budget {
-    /// Every replica runs to its end.
-    pub const UNLIMITED: Self = Self { time: Duration::MAX, states: usize::MAX };
-}
-
 /// How a stretch ended.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Ending {
     /// The replica has taken all its steps.
     Completed,
@@ -92,6 +90,7 @@ pub enum Ending {
 
 /// Some consecutive steps of one replica.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Stretch {
     /// The index of its job.
     pub job: usize,
@@ -113,6 +112,7 @@ pub struct Stretch {
 
 /// What one thread ran. The rows of each stretch follow those of the stretch before.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Batch {
     /// The stretches.
     pub stretches: Vec<Stretch>,
@@ -128,6 +128,7 @@ pub struct Batch {
 
 /// The result of [`Ensemble::run`].
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Progress {
     /// What each thread ran.
     pub batches: Vec<Batch>,
@@ -138,24 +139,19 @@ pub struct Progress {
 }
 
 impl Ensemble {
+    /// Replicas of so many steps, of which only the summaries are kept.
+    pub fn new(points: Vec<(GasConfig, Landscape)>, steps: u64) -> Self {
+        Self { points, steps, level: Level::Summary, every: 1, schedule: None, threads: None }
+    }
+
+    /// Runs each job until it has ended. `examples/ensemble.rs` shows how to read the batches.
+    pub fn run_to_end(&self, jobs: &[Job]) -> Result<Vec<Batch>> {
+        let budget = Budget { time: Duration::MAX, states: usize::MAX };
+        Ok(self.run(jobs, budget, &|_| false, &|| Ok(()))?.batches)
+    }
+
     /// Runs jobs until all have ended or the budget is spent. One that fails stops no other, unless
     /// `is_fatal` says so of its error.
-    ///
-    /// ```
-    /// use euclidean_gas::ensemble::{Budget, Ensemble, Job, Level};
-    /// use euclidean_gas::objectives::Quadratic;
-    /// use euclidean_gas::{GasConfig, Start};
-    ///
-    /// let points = vec![(GasConfig::euclidean(2, 0.04), Quadratic::default().into())];
-    /// let level = Level::Summary;
-    /// let ensemble = Ensemble { points, steps: 50, level, every: 1, schedule: None, threads: None };
-    /// let jobs = Vec::from_iter((0..100).map(|seed| Job { point: 0, seed, start: Start::Uniform(16) }));
-    ///
-    /// let progress = ensemble.run(&jobs, Budget::UNLIMITED, &|_| false, &|| Ok(()))?;
-    /// let steps = progress.batches.iter().map(|batch| batch.summaries.cloned.len());
-    /// assert_eq!(steps.sum::<usize>(), 100 * 50);
-    /// # Ok::<(), euclidean_gas::Error>(())
-    /// ```
     pub fn run(
         &self,
         jobs: &[Job],

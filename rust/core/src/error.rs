@@ -8,6 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation was refused. A failed step leaves its swarm as it was.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// An argument is not acceptable. The text names it, its value and what is allowed.
     #[error("{0}")]

@@ -32,6 +32,7 @@ pub trait FitnessRule: Send + Sync {
 
 /// The functions that drive a swarm.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Landscape {
     /// The source of the reward.
     pub objective: Arc<dyn Objective>,
@@ -46,6 +47,11 @@ pub struct Landscape {
 }
 
 impl Landscape {
+    /// A reward from `objective` and a force from `potential`, with no function in another role.
+    pub fn new(objective: Arc<dyn Objective>, potential: Arc<dyn Objective>) -> Self {
+        Self { objective, potential, extra_force: None, valid: None, fitness: None }
+    }
+
     /// Whether one function gives both the reward and all the force, and fitness is the usual
     /// product. The canonical gas may have any valid region.
     pub fn is_canonical(&self) -> bool {
@@ -81,12 +87,6 @@ impl<O: Objective + 'static> From<O> for Landscape {
     /// One function for both reward and force.
     fn from(objective: O) -> Self {
         let objective = Arc::new(objective);
-        Self {
-            potential: objective.clone(),
-            objective,
-            extra_force: None,
-            valid: None,
-            fitness: None,
-        }
+        Self::new(objective.clone(), objective)
     }
 }

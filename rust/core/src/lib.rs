@@ -1,22 +1,4 @@
-//! The Euclidean Gas: Langevin walkers that clone toward fitter companions and collide in
-//! momentum-conserving groups. A step is exact, takes time linear in the number of walkers, and
-//! gives the same bits for a seed on any number of threads.
-//!
-//! ```
-//! use euclidean_gas::objectives::Quadratic;
-//! use euclidean_gas::{GasConfig, Swarm};
-//!
-//! let config = GasConfig::euclidean(2, 0.04);
-//! let mut swarm = Swarm::uniform(config, Quadratic::default(), 1000, 7)?;
-//!
-//! let step = swarm.step()?; // all that this step drew and computed
-//! assert_eq!(step.fitness.len(), 1000);
-//!
-//! let summaries = swarm.run(200)?; // a few numbers a step
-//! assert!(summaries[199].input_mean_objective < summaries[0].input_mean_objective);
-//! # Ok::<(), euclidean_gas::Error>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 

@@ -8,6 +8,7 @@ use crate::threads::{Threads, block_rows};
 
 /// How an objective wants to be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Calls {
     /// On any alive rows, from any thread.
     Parallel,

@@ -2,6 +2,7 @@
 
 /// The moments of a step at which the walkers are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Stage {
     /// Before the step.
     Input,
@@ -43,6 +44,7 @@ impl Stage {
 
 /// A recorded array with `d` numbers a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Plane {
     /// Positions after cloning.
     CloneX,
@@ -72,6 +74,7 @@ pub enum Plane {
 
 /// A recorded array with one number a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Column {
     /// The standardized reward.
     RewardScore,

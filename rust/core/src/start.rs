@@ -18,6 +18,7 @@ const MOST_COORDINATES: usize = 1_000_000_000;
 
 /// The walkers that a swarm starts with.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Start {
     /// So many walkers at rest, uniform on the middle half of the box and conditioned on the
     /// region. An unbounded axis uses [-1, 1], a half-bounded one the interval from 1 to 3 inside

@@ -8,6 +8,7 @@ use crate::numerics::simd::vectorized;
 
 /// A step in a few numbers. Figures of the output are over its alive rows, and NaN without any.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Summary {
     /// The step's number. The first is 1.
     pub step: u64,
@@ -36,6 +37,7 @@ pub struct Summary {
 /// The summaries of many steps, with an array for each field of [`Summary`] but the step.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[expect(missing_docs)]
+#[non_exhaustive]
 pub struct Summaries {
     pub cloned: Vec<i32>,
     pub revived: Vec<i32>,

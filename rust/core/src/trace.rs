@@ -26,6 +26,7 @@ enum Rotations {
 
 /// All that one step drew and computed. Measurements of dead rows are 0.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct StepTrace {
     /// The step in a few numbers. An extinct swarm takes no step, and has none.
     pub summary: Option<Summary>,

@@ -1,4 +1,4 @@
-//! The crate as a Rust program uses it. The laws themselves are tested from Python.
+//! The crate as a Rust program uses it. Most laws are tested from Python.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -70,7 +70,8 @@ fn a_step_replays_under_another_seed() {
 
 #[test]
 fn a_bad_configuration_is_refused_by_name() {
-    let config = GasConfig { friction: -1.0, ..GasConfig::euclidean(2, 0.04) };
+    let mut config = GasConfig::euclidean(2, 0.04);
+    config.friction = -1.0;
     let refusal = Swarm::uniform(config, Quadratic::default(), 10, 1).err().unwrap();
     assert!(refusal.to_string().starts_with("friction must be"));
 }
