@@ -27,7 +27,7 @@ def main(path):
     walker = np.argmax(np.linalg.norm(step.stages["B1"].v, axis=1) * step.accepted)
 
     figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.9), layout="constrained")
-    eg.plot.landscape(wells, config, ax=left)
+    eg.plot.landscape(wells, config, colorbar=False, ax=left)
     eg.plot.walker_path(step, walker, ax=left)
     for gap, shift, label in zip(gaps, (-0.2, 0.2), ("first kick", "second kick"), strict=True):
         bars = right.bar(np.arange(5) + shift, gap, 0.4, label=label)

@@ -15,9 +15,10 @@ def result(request, tmp_path):
     """What the example that the test is named after returns."""
     name = request.node.name.removeprefix("test_")
     plt.switch_backend("agg")
-    returned = runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](tmp_path / "out.png")
+    (shown,) = (ROOT / "docs" / "images").glob(f"{name}.*")
+    returned = runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](tmp_path / shown.name)
     plt.close("all")
-    assert plt.imread(tmp_path / "out.png").std() > 0.05
+    assert plt.imread(tmp_path / shown.name).std() > 0.05
     return returned
 
 
@@ -25,7 +26,13 @@ def test_every_example_is_tested_and_shown():
     page = (ROOT / "docs" / "examples.md").read_text(encoding="utf-8")
     for script in (ROOT / "examples").glob("*.py"):
         assert f"test_{script.stem}" in globals()
-        assert f"images/{script.stem}.png" in page
+        assert f"images/{script.stem}." in page
+
+
+def test_deepest_well(result):
+    in_deepest = {name: (np.abs(x) < 0.5).all(axis=1).mean() for name, x in result.items()}
+    assert in_deepest["with cloning"] > 0.9
+    assert result["without cloning"].max() < -1.5
 
 
 def test_forces(result):

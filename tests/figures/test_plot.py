@@ -5,11 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 import euclidean_gas as eg
 from euclidean_gas.plot import _step
+from support.figures import draw, entries, part
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,23 +24,6 @@ def gas(d=2, n=40, steps=3, x=None, **fields):
     swarm = eg.Swarm(eg.GasConfig.euclidean(d=d, **fields), WELLS, seed=7, **start)
     swarm.run(steps)
     return swarm
-
-
-def draw(function, *arguments, **options):
-    """Calls a function on axes of our own, and renders them."""
-    ax = Figure().subplots()
-    assert function(*arguments, ax=ax, **options) is ax
-    ax.figure.draw_without_rendering()
-    return ax
-
-
-def part(ax, name):
-    (found,) = [each for each in ax.get_children() if name in (each.get_gid(), each.get_label())]
-    return found
-
-
-def entries(ax):
-    return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
 @VIEWS
@@ -77,27 +60,6 @@ def test_a_trace_is_drawn_at_the_step_asked_for():
     for step, k in [(3, 0), (11, 2), (None, 3)]:
         ax = draw(eg.plot.swarm, trace, step=step)
         assert_array_equal(part(ax, "alive").get_xydata(), trace.x[k])
-
-
-def test_a_run_has_a_line_and_each_point_of_a_sweep_a_band():
-    trace = gas().run(5)
-    (line,) = draw(eg.plot.summary, trace, "output_position_mean", dim=1, color="red").lines
-    assert_array_equal(line.get_data(), [range(4, 9), trace.summary["output_position_mean"][:, 1]])
-    assert line.get_color() == "red"
-
-    def cost(x):
-        return x @ x
-
-    cost.__name__ = r"$\cost$"
-    sweep = {"objective": [WELLS, eg.Objective(cost, "numeric")]}
-    runs = eg.ensemble(trace.config, WELLS, n=8, steps=5, seeds=4, sweep=sweep, workers=1)
-    ax, mean = draw(eg.plot.summary, runs, "cloned"), runs.mean("cloned")
-    for k, (line, band) in enumerate(zip(ax.lines, ax.collections, strict=True)):
-        assert_array_equal(line.get_ydata(), mean.value[k])
-        step, edge = band.get_paths()[0].vertices.T
-        ends = mean.value[k, 2] + np.array([-2, 2]) * mean.stderr[k, 2]
-        assert_allclose(np.sort(edge[step == 3]), ends)
-    assert r"\$\cost\$" in entries(ax)[1]
 
 
 @VIEWS

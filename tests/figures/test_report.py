@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 import euclidean_gas as eg
 from euclidean_gas.ensembles import EnsembleError
 from euclidean_gas.report import _frames, write_report
+from support.figures import draw
 
 WELLS = eg.objectives.DoubleWell()
 MARKUP = '</script><img src="missing.png"><b>bold</b> &amp; $title é<!--'
@@ -130,7 +131,7 @@ def test_hovering_shows_what_a_walker_drew_and_clicking_follows_it(show):
         page.select_option("#colour", colour)
     page.check("#velocities")
     page.check("#fit")
-    expect(page.locator("#swarm .colorbar")).to_contain_text("fitness")
+    expect(page.locator("#swarm .colorbar")).to_contain_text(["objective", "fitness"])
 
 
 def test_a_large_run_is_thinned_and_says_so(show):
@@ -155,6 +156,7 @@ def test_an_ensemble_has_bands_counts_and_a_replica_for_each_point(show):
     band, line, *_ = heights(chart(page, "Walkers cloned"))
     np.testing.assert_array_equal(line, mean.value)
     np.testing.assert_allclose(band[:12], mean.value + 2 * mean.stderr)
+    assert min(band[:-1]) >= 0 > (mean.value - 2 * mean.stderr).min()
     extinct = runs.sel(position_noise=2.0).counts["extinct"]
     assert extinct > 0
     last = page.locator("#replicas tr").last.locator("td")
@@ -254,3 +256,70 @@ def test_a_wrong_source_is_refused_before_anything_is_written(tmp_path):
     with pytest.raises(TypeError, match=r"source must be an eg\.Trace or an eg\.Ensemble, got <Sw"):
         write_report(gas(), tmp_path / "report.html")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_region_is_outlined_and_the_objective_stays_inside_it(show):
+    def inside(x):
+        return (x**2).sum(axis=1) < 1
+
+    def barrier(x):
+        assert inside(x).all()
+        return -np.log(1 - (x**2).sum(axis=1))
+
+    config, objective = eg.GasConfig.euclidean(d=2), eg.Objective(barrier, batched=True)
+    swarm = eg.Swarm(config, objective, potential=WELLS, n=20, seed=7, valid=inside)
+    trace = swarm.run(2, record="states")
+    page = show(trace, objective=objective, valid=inside)
+    np.testing.assert_allclose(np.hypot(*drawn(page, "region")[:-1].T), 1, atol=1e-4)
+    expect(page.locator("#swarm .colorbar")).to_contain_text("objective")
+    expect(page.locator("#facts")).to_contain_text("inside")
+    with pytest.warns(UserWarning, match="give valid= too"):
+        page = show(trace, objective=objective)
+    expect(page.locator("#ground-note")).to_contain_text("is not drawn")
+
+
+def test_arrows_stop_at_a_seam_and_walls_follow_their_schedule(show):
+    config = eg.GasConfig.euclidean(d=2, periodic=True)
+    x = np.random.default_rng(0).uniform(-2, 2, (100, 2))
+    swarm = eg.Swarm(config, eg.objectives.Flat(), x=x, seed=7)
+    trace = swarm.run(2, record="full", schedule={"high": [2, 3]})
+    page = show(trace)
+    pieces = drawn(page, "accepted donor").reshape(-1, 3, 2)[:, :2]
+    direct = np.abs(np.diff(x[trace[0].edges], axis=1))
+    assert len(pieces) > len(direct)
+    assert np.abs(pieces).max() == pytest.approx(2)
+    shorter = np.minimum(direct, 4 - direct)
+    np.testing.assert_allclose(np.abs(np.diff(pieces, axis=1)).sum(axis=0), shorter.sum(axis=0))
+    page.press("#step", "End")
+    walls = page.locator("#swarm").evaluate("plot => plot.layout.shapes")
+    assert {(wall["x0"], wall["line"]["dash"]) for wall in walls} == {(-2, "dash"), (3, "dash")}
+
+
+def test_observables_and_the_schedule_have_charts_in_the_colours_of_eg_plot(show):
+    observe = {MARKUP: lambda state: state.x[0], "row": lambda state: np.arange(9.0)}
+    options = {"every": 2, "observe": observe, "schedule": {"jitter": np.linspace(0.5, 0.1, 5)}}
+    config = eg.GasConfig.euclidean(d=2)
+    runs = eg.ensemble(config, WELLS, n=5, steps=5, seeds=3, sweep={"d": [1, 2]}, **options)
+    page = show(runs)
+    expect(page.locator("h3").first).to_have_text(f"{MARKUP}[0]")
+    assert page.locator("img, b").count() == 0
+    _, line = heights(chart(page, f"{MARKUP}[1]"))
+    np.testing.assert_array_equal(line, runs.mean(MARKUP).value[1, :, 1])
+    np.testing.assert_array_equal(heights(chart(page, "jitter")), [runs.schedule["jitter"]])
+    expect(page.locator("#fields")).to_contain_text("scheduled, 0.5 to 0.1")
+    expect(page.locator("#curves")).to_contain_text("the first 4 of 9 entries of row")
+
+    plot = chart(page, "Walkers cloned")
+    colours = plot.evaluate("plot => plot.data.flatMap(trace => trace.line?.color ?? [])")
+    assert colours == [line.get_color() for line in draw(eg.plot.summary, runs, "cloned").lines]
+    plot.hover()
+    toolbar, curves = (plot.locator(name).bounding_box() for name in (".modebar", ".nsewdrag"))
+    assert toolbar["y"] + toolbar["height"] <= curves["y"]
+
+
+def test_a_page_makes_few_of_an_ensembles_replicas(tmp_path, monkeypatch):
+    runs = eg.ensemble(eg.GasConfig(1), WELLS, n=2, steps=2, seeds=20_000, record="states")
+    made, make = [], eg.Replica.__init__
+    monkeypatch.setattr(eg.Replica, "__init__", lambda *given: made.append(make(*given)))
+    assert "20,000 completed" in write_report(runs, tmp_path / "many.html").read_text("utf-8")
+    assert 0 < len(made) < 500

@@ -1,4 +1,4 @@
-"""Figures, drawn with matplotlib. Each function takes `ax`, or makes new axes, and returns them.
+"""Figures, drawn with matplotlib. All but `animate` take `ax`, or make new axes, and return them.
 
 `dims` picks the axes of space to show: a pair, by default the first two, or one number for a
 figure along that axis alone, which is what d = 1 gets.
@@ -11,12 +11,15 @@ figure along that axis alone, which is what d = 1 gets.
 
 from __future__ import annotations
 
+from ._animation import animate
 from ._curves import summary
+from ._ground import landscape
 from ._laws import cloning_field, cloning_mixture, death_field
 from ._step import cloning_graph, walker_path
-from ._swarm import landscape, swarm
+from ._swarm import swarm
 
 __all__ = [
+    "animate",
     "cloning_field",
     "cloning_graph",
     "cloning_mixture",

@@ -1,24 +1,29 @@
-"""The axes, walls and marks that the figures share."""
+"""The axes, marks, legends and colour bars that the figures share."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from .._figures import PALETTE, span
-from .._model.config import GasConfig
+from .._figures.colours import PALETTE
 from .._util.arrays import Floats, integer
 from .._util.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colorbar import Colorbar
+    from matplotlib.quiver import Quiver
 
 Dims: TypeAlias = int | Sequence[int] | None
 
 BLUE, ORANGE, GREEN = PALETTE[:3]
 INK, GREY, RED = "#1f2933", "#9aa5b1", "#b2182b"
+#: The labels by which the small axes around a figure are found again.
+COLOUR_BAR, MARGINAL = "colour bar", "marginal"
 
 
 def canvas(ax: Axes | None) -> Axes:
@@ -60,31 +65,6 @@ def label_axes(ax: Axes, dims: list[int], height: str) -> None:
     ax.set(xlabel=names[0], ylabel=names[1] if len(dims) == 2 else height)
 
 
-def limits(x: Floats, config: GasConfig, dims: list[int]) -> dict[int, tuple[float, float]]:
-    """A view of the points and the box."""
-    low, high = config.bounds
-    return {k: span(x[:, k], low[k], high[k]) for k in dims}
-
-
-def draw_box(ax: Axes, config: GasConfig, view: dict[int, tuple[float, float]]) -> None:
-    """Sets the view, and draws the walls that are in it."""
-    low, high = config.bounds
-    walls = [np.array([low[k], high[k]]) for k in view]
-    seen = [
-        ends[(a <= ends) & (ends <= b)] for ends, (a, b) in zip(walls, view.values(), strict=True)
-    ]
-    style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
-    ranges = list(view.values())
-    if len(view) == 1:
-        ax.vlines(seen[0], 0, 1, transform=ax.get_xaxis_transform(), **style)
-    else:
-        ax.vlines(seen[0], *np.clip(walls[1], *ranges[1]), **style)
-        ax.hlines(seen[1], *np.clip(walls[0], *ranges[0]), **style)
-        ax.set_ylim(ranges[1])
-        keep_shape(ax, [float(np.ptp(ends)) for ends in ranges])
-    ax.set_xlim(ranges[0])
-
-
 def keep_shape(ax: Axes, widths: Sequence[float]) -> None:
     """Gives both axes one scale, unless that would leave a sliver."""
     if max(widths) < 4 * min(widths):
@@ -105,15 +85,22 @@ def dots(ax: Axes, points: Floats, n: int, **style: Any) -> None:
 def crosses(ax: Axes, points: Floats, n: int, colour: str = RED) -> None:
     """Marks dead walkers, if there are any."""
     if len(points):
-        dots(ax, points, n, marker="x", markeredgewidth=1.2, color=colour, label="dead")
+        dots(
+            ax,
+            points,
+            n,
+            marker="x",
+            markeredgewidth=1.2 if n <= 2000 else 0.6,
+            color=colour,
+            label="dead",
+        )
 
 
-def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> None:
+def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> Quiver | None:
     """Draws an arrow from each of (K, 2) points, in the units of the data."""
     shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
     scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
-    if len(start):
-        ax.quiver(*start.T, *change.T, **shape | scale | style)
+    return ax.quiver(*start.T, *change.T, **shape | scale | style) if len(start) else None
 
 
 def legend(ax: Axes, **options: Any) -> None:
@@ -127,9 +114,36 @@ def key(ax: Axes) -> None:
     offset = require("matplotlib.transforms", "plot").offset_copy
     below = offset(ax.transAxes, ax.figure, y=-32, units="points")
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-    legend(ax, ncols=3, frameon=False, handletextpad=0.2, columnspacing=1, **place)
+    legend(ax, ncols=3, frameon=False, handletextpad=0.5, columnspacing=1, **place)
+
+
+def colour_bar(ax: Axes, marks: ScalarMappable, label: str, **options: Any) -> Colorbar:
+    # An inset keeps the bar as tall as the axes, whatever their aspect.
+    inset = ax.inset_axes((1.03, 0, 0.04, 1), label=COLOUR_BAR)
+    arrange_colour_bars(ax)
+    return ax.figure.colorbar(marks, cax=inset, label=label, **options)
+
+
+def insets(ax: Axes, label: str) -> list[Axes]:
+    return [child for child in vars(ax)["child_axes"] if child.get_label() == label]
+
+
+def arrange_colour_bars(ax: Axes) -> None:
+    """Stacks the bars at the right of the axes, beyond a marginal if there is one."""
+    bars, gap = insets(ax, COLOUR_BAR), 0.08
+    left = 1.21 if len(insets(ax, MARGINAL)) == 2 else 1.03
+    for k, bar in enumerate(bars):
+        share = (1 + gap) / len(bars)
+        bar.set_axes_locator(partial(_locate, ax, (left, k * share, 0.04, share - gap)))
+
+
+def _locate(ax: Axes, bounds: tuple[float, ...], *_: object) -> Any:
+    """A rectangle in the coordinates of the axes, in those of their figure."""
+    box = require("matplotlib.transforms", "plot").Bbox.from_bounds(*bounds)
+    return box.transformed(ax.transAxes - ax.figure.transSubfigure)
 
 
 def literal(text: str) -> str:
-    """Text that matplotlib will not read as a formula."""
-    return text.replace("$", r"\$")
+    """Text that matplotlib will not read as a formula, or leave out of a legend."""
+    escaped = text.replace("$", r"\$")
+    return f" {escaped}" if escaped.startswith("_") else escaped

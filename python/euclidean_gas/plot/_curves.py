@@ -1,35 +1,79 @@
-"""The summary against the step."""
+"""Figures of the summary, observables and averages."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._figures import BAND, TITLES, Runs, curve, groups
-from ._canvas import canvas, index, legend, literal
+import numpy as np
+
+from .._figures.colours import PALETTE
+from .._figures.curves import (
+    Curve,
+    Limits,
+    Quantity,
+    Runs,
+    curve,
+    entry,
+    groups,
+    known_limits,
+    quantities,
+    seen_limits,
+)
+from .._model.trace import Trace
+from .._util.arrays import shaped
+from .._util.extras import require
+from ..ensembles import Average, Ensemble
+from ..ensembles._outline import in_words
+from ._canvas import INK, canvas, index, legend, literal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+#: A sweep has the report's colours. When they run out, they go round again with the next of these.
+_DASHES = ("solid", "dashed", "dotted", "dashdot")
+_BAND_STYLE: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
+
+
+class _Chart(NamedTuple):
+    #: Each curve with its label, which is the user's text.
+    curves: list[tuple[str, Curve]]
+    across: str
+    up: str
+    #: Whether it has a point with an error bar for each value of a sweep.
+    is_sweep: bool = False
+
 
 def summary(
-    source: Runs,
-    name: str = "input_mean_objective",
+    source: Runs | Average,
+    name: str | Average = "input_mean_objective",
     *,
-    dim: int = 0,
+    dim: int | tuple[int, ...] = 0,
+    burn_in: int | None = None,
+    limits: tuple[float, float] | None = None,
     label: str | None = None,
     ax: Axes | None = None,
     **style: Any,
 ) -> Axes:
-    """Draws a figure of the summary against the step.
+    """Draws a figure of the summary, an observable or an average against the step.
 
     An ensemble gets its mean with a band of ±2 standard errors, once for each point of its sweep.
+    A band covers at most nine tenths of the way to a limit of the quantity, such as 0 for a count.
 
     Parameters
     ----------
+    source
+        A trace or an ensemble. An `Average` alone is drawn against the index of its last axis.
     name
-        A key of ``source.summary``, or ``"survival"`` for an ensemble.
+        A key of the source's ``summary``, ``observed`` or ``schedule``. An ensemble also takes
+        ``"survival"``, or an `Average` of its own. One with a number for each point of the sweep,
+        such as the extinction rate, is drawn against the sweep's last axis.
     dim
-        The axis to take of ``"output_position_mean"``.
+        The entry to take of a quantity that is an array, such as ``"output_position_mean"``.
+    burn_in
+        For a trace. If given, the time average after so many steps is drawn too, with its band.
+    limits
+        The least and the most that the quantity can be. They are known for a `name` in words.
     label
         The legend's entry, which precedes a sweep's own labels.
     **style
@@ -39,23 +83,136 @@ def summary(
     --------
     >>> import euclidean_gas as eg
     >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=100, seed=7)
-    >>> eg.plot.summary(gas.run(50), "cloned").get_ylabel()
-    'Walkers cloned'
+    >>> trace = gas.run(50, observe={"right": lambda state: (state.x[:, 0] > 0).mean()})
+    >>> eg.plot.summary(trace, "cloned").get_ylabel(), eg.plot.summary(trace, "right").get_ylabel()
+    ('Walkers cloned', 'right')
     """
-    points = groups(source)
-    dim = index("dim", dim, min(group.config.d for _, group in points))
-    curves = [(point, curve(group, name, dim)) for point, group in points]
+    if isinstance(source, Average):
+        chart = _of_lone_average(source)
+    elif isinstance(name, Average):
+        chart = _of_average(source, name, dim)
+    else:
+        chart = _of_name(source, name, dim)
+    level = None if burn_in is None else _time_average(source, name, dim, burn_in)
+    given = None if limits is None else _checked_limits(limits)
+
     ax = canvas(ax)
-    for point, (step, value, stderr, _) in curves:
-        entry = ", ".join(filter(None, [label, literal(point)])) or None
-        lone: dict[str, Any] = {"marker": "o"} if len(step) == 1 else {}
-        (line,) = ax.plot(step, value, label=entry, **lone | style)
-        if stderr is not None:
-            edges = value - BAND * stderr, value + BAND * stderr
-            ax.fill_between(step, *edges, color=line.get_color(), alpha=0.22, linewidth=0)
-    axis = f" $x_{{{dim}}}$" if name == "output_position_mean" else ""
-    ax.set(xlabel="step", ylabel=TITLES[name] + axis)
-    if ax.get_xscale() == "linear":
+    # A property may have a short name too, such as "ls".
+    line = require("matplotlib.lines", "plot").Line2D
+    style = require("matplotlib.cbook", "plot").normalize_kwargs(style, line)
+    for k, (point, own) in enumerate(chart.curves):
+        text = ", ".join(filter(None, [label, literal(point)])) or None
+        look: dict[str, Any] = {"label": text}
+        if point:
+            turn, colour = divmod(k, len(PALETTE))
+            look |= {"color": PALETTE[colour], "linestyle": _DASHES[turn % len(_DASHES)]}
+        _draw(ax, _limited(own, given, ax), look | style, is_sweep=chart.is_sweep)
+    if level is not None:
+        on_top: dict[str, Any] = {"color": INK, "zorder": 3}
+        ax.plot(level.step, level.value, linewidth=1, label="time average", **on_top)
+        low, high = _limited(level, given, ax).band()
+        ax.fill_between(level.step, low, high, **on_top | _BAND_STYLE)
+    ax.set(xlabel=chart.across, ylabel=chart.up)
+    if ax.get_xscale() == "linear" and chart.curves[0][1].step.dtype.kind == "i":
         ax.locator_params(axis="x", integer=True)
     legend(ax)
     return ax
+
+
+def _draw(ax: Axes, own: Curve, style: dict[str, Any], *, is_sweep: bool) -> None:
+    own = own.broken_at_seams()
+    marked: dict[str, Any] = {"marker": "o"} if is_sweep or len(own.step) == 1 else {}
+    (line,) = ax.plot(own.step, own.value, **marked | style)
+    if is_sweep:
+        ax.vlines(own.step, *own.band(), color=line.get_color())
+    elif own.stderr is not None:
+        ax.fill_between(own.step, *own.band(), color=line.get_color(), **_BAND_STYLE)
+
+
+def _checked_limits(limits: object) -> Limits:
+    low, high = shaped("limits", limits, (2,))
+    if not low < high:
+        raise ValueError(f"limits must be the least and then the most, got {limits!r}")
+    return low, high
+
+
+def _limited(own: Curve, given: Limits | None, ax: Axes) -> Curve:
+    low, high = given or own.limits
+    return replace(own, limits=(max(low, 0) if ax.get_yscale() == "log" else low, high))
+
+
+def _entry_index(dim: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+    """`dim` as an index into a step's value. A number counts through the entries in order."""
+    if not shape:
+        return ()
+    if np.ndim(dim) == 0:
+        return tuple(map(int, np.unravel_index(index("dim", dim, int(np.prod(shape))), shape)))
+    if len(dim) != len(shape):
+        raise ValueError(f"dim must be an index into an array of shape {shape}, got {dim!r}")
+    return tuple(index("dim", k, length) for k, length in zip(dim, shape, strict=True))
+
+
+def _quantity(source: Runs, name: object) -> Quantity:
+    known = quantities(source)
+    for quantity in known:
+        if isinstance(name, str) and quantity.name == name:
+            return quantity
+    raise ValueError(f"name must be one of {', '.join(q.name for q in known)}; got {name!r}")
+
+
+def _of_name(source: Runs, name: str, dim: Any) -> _Chart:
+    points, quantity, curves = groups(source), _quantity(source, name), []
+    for label, group in points:
+        whole = curve(group, quantity)
+        where = _entry_index(dim, whole.shape)
+        curves.append((label, entry(group, quantity, whole, where)))
+    if name == "output_position_mean":
+        return _Chart(curves, "step", f"{quantity.title} $x_{{{where[0]}}}$")
+    return _Chart(curves, "step", literal(quantity.title) + (str(list(where)) if where else ""))
+
+
+def _time_average(source: object, name: Any, dim: Any, burn_in: int) -> Curve:
+    """A level line over the steps after the burn-in."""
+    if not isinstance(source, Trace):
+        raise TypeError(f"burn_in applies to a trace, got {source!r}")
+    quantity, mean = _quantity(source, name), source.time_average(name, burn_in)
+    where = _entry_index(dim, np.shape(mean.value))
+    values = curve(source, quantity).part(slice(None), *where).value.astype(np.float64)
+    limits = known_limits(name, source.n) or seen_limits(values, quantity)
+    value, stderr = (np.full(2, np.asarray(part)[where]) for part in (mean.value, mean.stderr))
+    return Curve(
+        source.planned.start + np.array([burn_in, len(source)]), value, stderr, None, limits
+    )
+
+
+def _of_lone_average(average: Average) -> _Chart:
+    value, stderr = np.atleast_1d(average.value, average.stderr)
+    entries = np.arange(value.shape[-1])
+    curves = [
+        (str(list(row)) if row else "", Curve(entries, value[row], stderr[row]))
+        for row in np.ndindex(value.shape[:-1])
+    ]
+    return _Chart(curves, "index", "mean")
+
+
+def _of_average(source: Runs, average: Average, dim: Any) -> _Chart:
+    if not isinstance(source, Ensemble):
+        raise TypeError(f"an Average is drawn with its eg.Ensemble, got {source!r}")
+    value, stderr, axes = np.asarray(average.value), np.asarray(average.stderr), dict(source.sweep)
+    points, rest = value.shape[: len(axes)], value.shape[len(axes) :]
+    steps = {len(steps): steps for steps in (source.kept_steps, source.summary["step"])}
+    is_sweep = bool(axes) and not rest
+    if points != source.shape[:-1] or not (is_sweep or (rest and rest[0] in steps)):
+        raise ValueError(
+            f"the Average must have the sweep's shape {source.shape[:-1]}, and may go on with an "
+            f"axis of {' or '.join(map(str, steps))} steps; got {value.shape}"
+        )
+    across, ticks = axes.popitem() if is_sweep else ("step", steps[rest[0]])
+    where, curves = _entry_index(dim, rest[1:]), []
+    if is_sweep and any(isinstance(tick, str) for tick in ticks):
+        ticks = tuple(literal(str(tick)) for tick in ticks)
+    for row in np.ndindex(value.shape[: len(axes)]):
+        labels = {name: axes[name][k] for name, k in zip(axes, row, strict=True)}
+        whole = Curve(np.asarray(ticks), value[row], stderr[row])
+        curves.append((in_words(labels), whole.part(slice(None), *where)))
+    return _Chart(curves, literal(across), "mean", is_sweep)

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .._figures import BAND, centre, grid, span
+from .._figures.curves import band
+from .._figures.ground import grid
+from .._figures.space import Domain, centre, periods, span
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
 from ..laws import WalkerLaws
@@ -20,17 +22,17 @@ from ._canvas import (
     Dims,
     canvas,
     chosen_dims,
+    colour_bar,
     crosses,
     dot_area,
     dots,
-    draw_box,
     expect,
     index,
     keep_shape,
     key,
     label_axes,
-    limits,
 )
+from ._ground import draw_box, draw_region
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,11 +75,11 @@ def cloning_field(
     if len(shown) == 1:
         points = np.column_stack([points, value])
         across, up = points[others].T
-        ax.vlines(across, up - BAND * stderr[others], up + BAND * stderr[others], color=BLUE, lw=1)
+        ax.vlines(across, *band(up, stderr[others], (0, 1)), color=BLUE, lw=1)
         dots(ax, points[others], n, color=BLUE, gid="walkers")
         ax.set_ylim(-0.05, 1.05)
     else:
-        _colour_bar(ax, _tint(ax, points[others], value[others], n, vmin=0, vmax=1), what)
+        colour_bar(ax, _tint(ax, points[others], value[others], n, vmin=0, vmax=1), what)
     crosses(ax, points[~state.alive], n)
     if walker is not None:
         _star(ax, points[walker], f"walker {walker}")
@@ -108,24 +110,27 @@ def cloning_mixture(
     weights, origin = law.weights[law.weights > 0], law.origin[shown]
     centers = law.centers[law.weights > 0][:, shown]
     reach = np.vstack([centers - 3 * law.width, centers + 3 * law.width, origin])
-    edges = [np.linspace(*span(values), 801 if len(shown) == 1 else 201) for values in reach.T]
+    period, (low, high) = periods(laws.config)[shown], np.array(laws.config.bounds)[:, shown]
+    wraps = np.isfinite(period) & ((reach < low) | (reach > high)).any(axis=0)
+    ends = np.where(wraps, [low, high], np.transpose([span(values) for values in reach.T]))
+    edges = list(np.linspace(ends[0], ends[1], 801 if len(shown) == 1 else 201).T)
     smooth = weights.size > 0 and law.width > max(line[1] - line[0] for line in edges) / 2
 
     if len(shown) == 1:
         if smooth:
-            density = _density(edges, centers, weights, law.width)
+            density = _density(edges, period, centers, weights, law.width)
             ax.stairs(density, edges[0], fill=True, color=BLUE, alpha=0.35, gid="density")
         else:
             ax.vlines(centers, 0, weights, color=BLUE, gid="weights")
         centers, origin = np.pad(centers, [(0, 0), (0, 1)]), np.append(origin, 0)
     elif smooth:
-        density = _density(edges, centers, weights, law.width)
+        density = _density(edges, period, centers, weights, law.width)
         image = ax.pcolorfast(edges[0], edges[1], density, cmap=_fading("Blues"), vmin=0)
         image.set_gid("density")
         keep_shape(ax, [line[-1] - line[0] for line in edges])
-        _colour_bar(ax, image, "density")
+        colour_bar(ax, image, "density")
     elif weights.size:
-        _colour_bar(ax, _tint(ax, centers, weights, n, vmin=0), "probability")
+        colour_bar(ax, _tint(ax, centers, weights, n, vmin=0), "probability")
     if smooth and len(centers) <= 500:
         size = dot_area(n) ** 0.5 / 2
         dots(ax, centers, n, color=INK, markersize=size, label="donors", clip_on=False)
@@ -158,13 +163,13 @@ def death_field(
     '$v_{0}$'
     """
     expect("laws", laws, WalkerLaws)
-    config, state = laws.config, laws.state
+    config, state, domain = laws.config, laws.state, Domain(laws.config)
     shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
     v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
     # The view takes in the dead near the box, and not those that a start left far away.
-    start, stop = np.array([*limits(state.x[alive], config, shown).values()]).T
+    start, stop = np.array([*domain.view(state.x[alive], shown).values()]).T
     near = (np.abs(state.x[:, shown] - (start + stop) / 2) <= stop - start).all(axis=1)
-    view, through = limits(state.x[near], config, shown), centre(state.x[alive], config)
+    view, through = domain.view(state.x[near], shown), centre(state.x[alive], config)
     lines = [np.linspace(low, high, 240) for low, high in view.values()]
     x, points = grid(through, shown, lines), state.x[:, shown]
     if len(shown) == 1:
@@ -180,7 +185,8 @@ def death_field(
     mesh = ax.pcolormesh(*lines, field.clip(least), rasterized=True, gid="field", **scale)
     _tint(ax, points[alive], chances[alive].clip(least), n, **scale)
     crosses(ax, points[~alive], n, INK)
-    _colour_bar(ax, mesh, "probability of death", extend="min" if least == FAINTEST else "neither")
+    colour_bar(ax, mesh, "probability of death", extend="min" if least == FAINTEST else "neither")
+    draw_region(ax, domain, view, through, tinted=False)
     draw_box(ax, config, view)
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
     ax.set_title("The death field")
@@ -188,16 +194,30 @@ def death_field(
     return ax
 
 
-def _density(edges: list[Floats], centers: Floats, weights: Floats, width: float) -> Floats:
+def _density(
+    edges: list[Floats], period: Floats, centers: Floats, weights: Floats, width: float
+) -> Floats:
     """The mean density of round Gaussians in each cell. They factor over the axes."""
     total = np.zeros([len(line) - 1 for line in reversed(edges)])
     for part in np.array_split(np.arange(len(weights)), 1 + len(weights) // 2000):
         across, *up = (
-            np.diff(ndtr((line - means[:, None]) / width)) / np.diff(line)
-            for line, means in zip(edges, centers[part].T, strict=True)
+            _masses(line, length, means, width) / np.diff(line)
+            for line, length, means in zip(edges, period, centers[part].T, strict=True)
         )
         total += (up[0].T * weights[part] if up else weights[part]) @ across
     return total
+
+
+def _masses(edges: Floats, period: float, means: Floats, width: float) -> Floats:
+    """The mass of each of some Gaussians in each cell of an axis, around which they may wrap."""
+    shifts = np.zeros(1)
+    if np.isfinite(period):
+        # A Gaussian that is wider than its circle is uniform on it.
+        width = min(width, period)
+        turns = np.ceil(6 * width / period)
+        shifts = period * np.arange(-turns, turns + 1)
+    below = sum(ndtr((edges + shift - means[:, None]) / width) for shift in shifts)
+    return np.diff(below)
 
 
 def _fading(name: str) -> Any:
@@ -211,11 +231,6 @@ def _tint(ax: Axes, points: Floats, values: Floats, n: int, **scale: Any) -> Sca
     rim = {"edgecolors": GREY if n > 300 else INK, "linewidths": 0.5 if n <= 3000 else 0}
     style: dict[str, Any] = rim | {"zorder": 3, "rasterized": n > 5000, "gid": "walkers"} | scale
     return ax.scatter(points[:, 0], points[:, 1], 1.3 * dot_area(n), values, **style)
-
-
-def _colour_bar(ax: Axes, marks: ScalarMappable, label: str, **options: Any) -> None:
-    # An inset keeps the bar as tall as the axes, whatever their aspect.
-    ax.figure.colorbar(marks, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label=label, **options)
 
 
 def _star(ax: Axes, point: Floats, label: str) -> None:

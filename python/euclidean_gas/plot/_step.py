@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._core import STAGES
-from .._figures import PALETTE, donor_positions
+from .._figures.colours import PALETTE
+from .._figures.space import Domain, donor_positions, nearest_image, periods
+from .._model.config import GasConfig
 from .._model.step_trace import StepTrace
 from .._util.arrays import Floats, Ints
 from ._canvas import (
+    COLOUR_BAR,
     GREY,
     INK,
     ORANGE,
@@ -24,10 +27,12 @@ from ._canvas import (
     dots,
     expect,
     index,
+    insets,
     key,
     label_axes,
     legend,
 )
+from ._ground import draw_box, links
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,13 +41,20 @@ MOST_EDGES = 2000
 _HINT = ', from swarm.step() or trace[k] of a run with record="full"'
 
 
-def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: Axes | None = None) -> Axes:
+def cloning_graph(
+    step: StepTrace, *, config: GasConfig | None = None, dims: Dims = None, ax: Axes | None = None
+) -> Axes:
     """Draws an arrow from each walker that cloned to its donor, coloured by component.
 
     The walkers stand where the step found them. Along one axis their height is their fitness.
     Where collisions have no components, recipients of one donor share a colour. An arrow to a
     past donor ends where its recipient landed. At most 2,000 arrows are drawn, those of the
     largest groups, and the title then says so.
+
+    Parameters
+    ----------
+    config
+        The swarm's. With it the box is drawn, and arrows go the shorter way round a periodic axis.
 
     Examples
     --------
@@ -54,7 +66,7 @@ def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: Axes | None = None)
     expect("step", step, StepTrace, _HINT)
     before = step.stages["input"]
     n, d = before.x.shape
-    shown, ax = chosen_dims(dims, d), canvas(ax)
+    box, shown, ax = _box(config, d), chosen_dims(dims, d), canvas(ax)
     components = int(step.component.max()) + 1
     rows, group = _edges(step, step.component if components else step.donor)
     present = step.donor_frame[rows] == 0
@@ -65,12 +77,14 @@ def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: Axes | None = None)
 
     colours = np.array(PALETTE)[group % len(PALETTE)]
     dots(ax, points[before.alive], n, color=GREY, alpha=0.6, zorder=1.5)
-    arrows(ax, points[rows], ends - points[rows], color=colours, alpha=0.85, zorder=3, gid="edges")
     members = np.concatenate([rows, step.donor[rows][present]])
     alive, tints = before.alive[members], np.concatenate([colours, colours[present]])
     across, up = points[members[alive]].T
     ax.scatter(across, up, dot_area(n), tints[alive].tolist(), linewidths=0, zorder=2)
     crosses(ax, points[~before.alive], n)
+    if config is not None:
+        draw_box(ax, config, Domain(config).view(before.x, shown))
+    links(ax, points[rows], ends, box, shown, color=colours, alpha=0.85, zorder=3, gid="edges")
     label_axes(ax, shown, "fitness")
     total = int(step.accepted.sum())
     title = f"Step {step.step:,}: {total:,} edge{'s' * (total != 1)}"
@@ -79,6 +93,16 @@ def cloning_graph(step: StepTrace, *, dims: Dims = None, ax: Axes | None = None)
     ax.set_title(title + f"\n{len(rows):,} of them are drawn" * (len(rows) < total))
     key(ax)
     return ax
+
+
+def _box(config: GasConfig | None, d: int) -> GasConfig:
+    """`config`, or one with no periodic axis."""
+    if config is None:
+        return GasConfig(d)
+    expect("config", config, GasConfig)
+    if config.d != d:
+        raise ValueError(f"config must have the step's d = {d}, got {config.d}")
+    return config
 
 
 def _edges(step: StepTrace, groups: Ints) -> tuple[Ints, Ints]:
@@ -90,12 +114,24 @@ def _edges(step: StepTrace, groups: Ints) -> tuple[Ints, Ints]:
     return rows[order], rank[order]
 
 
-def walker_path(step: StepTrace, walker: int, *, dims: Dims = None, ax: Axes | None = None) -> Axes:
+def walker_path(
+    step: StepTrace,
+    walker: int,
+    *,
+    config: GasConfig | None = None,
+    dims: Dims = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Draws one walker's path through the stages of a step, and the forces of its two kicks.
 
     Stages too close to tell apart share a numbered stop. Along one axis the path is drawn against
     the velocity. A jump to a donor that would dwarf the rest comes in from outside the view.
     The two forces share a scale, which is not that of the axes.
+
+    Parameters
+    ----------
+    config
+        The swarm's. With it, a path that crosses a periodic seam goes on beyond it.
 
     Examples
     --------
@@ -106,8 +142,11 @@ def walker_path(step: StepTrace, walker: int, *, dims: Dims = None, ax: Axes | N
     """
     expect("step", step, StepTrace, _HINT)
     n, d = step.stages["input"].x.shape
+    period = periods(_box(config, d))
     walker, shown, ax = index("walker", walker, n), chosen_dims(dims, d), canvas(ax)
     phases = np.array([[stage.x[walker], stage.v[walker]] for stage in step.stages.values()])
+    for k in reversed(range(len(phases) - 1)):
+        phases[k, 0] = nearest_image(phases[k, 0], phases[k + 1, 0], period)
     path = phases[:, 0, shown] if len(shown) == 2 else phases[:, :, shown[0]]
     spatial = path[:, : len(shown)]
     far = 0 < 3 * np.ptp(spatial[1:], axis=0).max() < np.abs(spatial[1] - spatial[0]).max()
@@ -130,7 +169,8 @@ def walker_path(step: StepTrace, walker: int, *, dims: Dims = None, ax: Axes | N
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
     fate = f"cloned from {step.donor[walker]}" if step.accepted[walker] else "did not clone"
     ax.set_title(f"Walker {walker} in step {step.step:,}: {fate}")
-    legend(ax, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, labelspacing=0.9)
+    beside = (1.25 if insets(ax, COLOUR_BAR) else 1, 1)
+    legend(ax, loc="upper left", bbox_to_anchor=beside, frameon=False, labelspacing=0.9)
     return ax
 
 

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 from html import escape
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from string import Template
 
-from .._figures import PALETTE, Runs, groups
+from .._figures.colours import OUTSIDE, PALETTE
+from .._figures.curves import Runs, groups
+from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._model.trace import Trace
 from .._util.extras import require
@@ -25,6 +29,7 @@ def write_report(
     output: str | os.PathLike[str],
     *,
     objective: Objective | None = None,
+    valid: Valid | None = None,
     title: str | None = None,
 ) -> Path:
     """Writes a page with the configuration, the curves and the recorded walkers.
@@ -37,8 +42,8 @@ def write_report(
         A trace of any recording level, or an ensemble.
     output
         The file to write. An existing one is replaced only if it is named as HTML.
-    objective
-        The function to draw behind the walkers. A built-in one is drawn by default.
+    objective, valid
+        The function and the region to draw behind the walkers. Built-in ones are drawn by default.
     title
         The page's heading.
 
@@ -54,20 +59,24 @@ def write_report(
     'run.html'
     """
     plotly = require("plotly.offline", "plot")
-    points, path = groups(source), Path(output).expanduser()
+    points, path = list(islice(groups(source), _tables.MOST_POINTS)), Path(output).expanduser()
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
     if objective is not None:
         objective = as_objective("objective", objective)
+    if valid is not None:
+        valid = checked("valid", valid)
     shown = points[: len(PALETTE)]
-    charts, curve_notes = curves(shown, len(points))
-    runs, walker_notes = viewer(shown, objective)
-    data = json.dumps({"palette": PALETTE, "charts": charts, **runs}, allow_nan=False)
+    total = 1 if isinstance(source, Trace) else math.prod(source.shape[:-1])
+    charts, curve_notes = curves(shown, total)
+    runs, walker_notes = viewer(shown, objective, valid)
+    colours = {"palette": PALETTE, "outside": OUTSIDE}
+    data = json.dumps({**colours, "charts": charts, **runs}, allow_nan=False)
     kind = "run" if isinstance(source, Trace) else "ensemble"
     page = Template(_asset("page.html")).substitute(
         title=escape(f"Euclidean Gas {kind}" if title is None else title),
         facts=_tables.facts(source),
-        replicas=_tables.replicas(points),
+        replicas=_tables.replicas(source, points),
         configuration=_tables.configuration(source),
         curve_notes=_tables.notes(curve_notes),
         walker_notes=_tables.notes(walker_notes),

@@ -1,14 +1,22 @@
-"""The report's charts of the summary."""
+"""The report's charts: the observables, the schedule and the summary."""
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
-from .._figures import BAND, TITLES, Runs, curve, curve_names
+import numpy as np
+
+from .._figures.curves import BAND, Curve, Quantity, Runs, curve, entry, quantities
+from .._figures.thinning import evenly
 from .._model.trace import Trace
-from ._packing import evenly, pack
+from ._packing import pack
 
 MOST_POINTS = 2000
+MOST_OBSERVABLES = 12
+#: The entries that get a chart each: of an observable, and of a position.
+MOST_ENTRIES = 4
+MOST_AXES = 2
 
 
 def curves(shown: list[tuple[str, Runs]], total: int) -> tuple[list[dict[str, Any]], list[str]]:
@@ -17,31 +25,56 @@ def curves(shown: list[tuple[str, Runs]], total: int) -> tuple[list[dict[str, An
     steps = len(first.summary["step"])
     if not steps:
         return [], ["No step was taken."]
-    kept = evenly(steps, MOST_POINTS)
-
-    def line(label: str, source: Runs, name: str, dim: int) -> dict[str, Any]:
-        if name not in curve_names(source):
-            return {"label": label}
-        parts = curve(source, name, dim)._asdict().items()
-        return {"label": label} | {key: pack(part[kept]) for key, part in parts if part is not None}
-
-    charts, dims = [], min(2, *(source.config.d for _, source in shown))
-    for name in curve_names(max((source for _, source in shown), key=lambda s: len(s.summary))):
-        vector = name == "output_position_mean"
-        for dim in range(dims if vector else 1):
-            title = f"{TITLES[name]} x{dim}" if vector else TITLES[name]
-            lines = [line(label, source, name, dim) for label, source in shown]
-            charts.append({"name": name, "title": title, "band": BAND, "lines": lines})
-
     notes = []
     if not isinstance(first, Trace):
         notes.append(
-            f"Lines are means over the replicas, with bands of ±{BAND} standard errors. After its "
-            "extinction a replica adds 0 to the counts and is left out of the other means. "
-            "Hover to see how many are in a mean."
+            f"Lines are means over the replicas, with bands of ±{BAND} standard errors that stay "
+            "within what the quantity can be. After its extinction a replica adds 0 to the counts "
+            "and is left out of the other means. Hover to see how many are in a mean."
         )
-    if len(kept) < steps:
-        notes.append(f"Thinned: the curves show {len(kept):,} of {steps:,} steps, evenly spaced.")
+    if (kept := len(evenly(steps, MOST_POINTS))) < steps:
+        notes.append(f"Thinned: the curves show {kept:,} of {steps:,} steps, evenly spaced.")
     if len(shown) < total:
         notes.append(f"Thinned: the curves show the first {len(shown)} of {total:,} sweep points.")
+    if left_out := set(list(first.observed)[MOST_OBSERVABLES:]):
+        count = f"{MOST_OBSERVABLES} of {len(first.observed):,}"
+        notes.append(f"Thinned: the curves show the first {count} observables.")
+
+    charts = []
+    for quantity in quantities(first):
+        is_observed = quantity.kind == "observed"
+        if is_observed and quantity.name in left_out:
+            continue
+        # All points of a sweep follow one schedule.
+        sources = [("", first)] if quantity.kind == "schedule" else shown
+        wholes = [(label, source, curve(source, quantity)) for label, source in sources]
+        shape = max((whole.shape for *_, whole in wholes), key=lambda shape: (len(shape), shape))
+        for index in islice(np.ndindex(shape), MOST_ENTRIES if is_observed else MOST_AXES):
+            lines = [
+                {"label": label} | _line(source, quantity, whole, index)
+                for label, source, whole in wholes
+            ]
+            charts.append({"title": _title(quantity, index), "kind": quantity.kind, "lines": lines})
+        if is_observed and (size := int(np.prod(shape))) > MOST_ENTRIES:
+            count = f"{MOST_ENTRIES} of {size:,}"
+            notes.append(f"Thinned: the curves show the first {count} entries of {quantity.name}.")
     return charts, notes
+
+
+def _title(quantity: Quantity, index: tuple[int, ...]) -> str:
+    if not index:
+        return quantity.title
+    return quantity.title + (str(list(index)) if quantity.kind == "observed" else f" x{index[0]}")
+
+
+def _line(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]) -> dict[str, str]:
+    """A curve's arrays. There are none if this point of a sweep has no such entry."""
+    if len(index) != len(whole.shape) or not np.less(index, whole.shape).all():
+        return {}
+    thinned = whole.part(evenly(len(whole.step), MOST_POINTS))
+    own = entry(source, quantity, thinned, index).broken_at_seams()
+    arrays = {"step": own.step, "value": own.value}
+    if own.stderr is not None and own.replicas is not None:
+        low, high = own.band()
+        arrays |= {"stderr": own.stderr, "replicas": own.replicas, "low": low, "high": high}
+    return {name: pack(array) for name, array in arrays.items()}

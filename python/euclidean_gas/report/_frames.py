@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
 import numpy as np
 
 from .._core import STAGES
-from .._figures import Runs, centre, contour_levels, donor_positions, sample_rows, span, terrain
-from .._model.functions import rebuild
+from .._figures.curves import Runs
+from .._figures.ground import border, functions_to_draw, level_labels, terrain
+from .._figures.space import Domain, View, centre, config_at, donor_positions, span, widest_config
+from .._figures.thinning import evenly, sample_rows
+from .._model.functions import Valid
 from .._model.objective import Objective
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
-from ._packing import Pool, evenly
+from ._packing import Pool
 
 MOST_WALKERS = 1000
 MOST_FRAMES = 250
 MOST_DIMS = 6
+LANDSCAPE_NODES = 160
+#: The replicas to try, for one that kept any walkers.
+MOST_TRIED = 100
 #: The bytes of walkers in a page, and the bytes to read in order to pick them.
 PAGE_BYTES = 12e6
 READ_BYTES = 2e9
@@ -30,7 +37,7 @@ _COLUMNS = (
 
 
 def viewer(
-    shown: list[tuple[str, Runs]], objective: Objective | None
+    shown: list[tuple[str, Runs]], objective: Objective | None, valid: Valid | None
 ) -> tuple[dict[str, Any], list[str]]:
     """The frames of a run, or of one replica for each sweep point, and the notes on them."""
     if shown[0][1].record == "summary":
@@ -39,7 +46,8 @@ def viewer(
     traces = [found for label, source in shown if (found := _first_trace(label, source))]
     pool = Pool()
     runs = [
-        _Run(trace, pool, 1 / len(traces)).describe(label, objective) for label, trace in traces
+        _Run(trace, pool, 1 / len(traces)).describe(label, objective, valid)
+        for label, trace in traces
     ]
     if not runs:
         notes = ["No walkers were kept."]
@@ -51,7 +59,12 @@ def viewer(
 
 
 def _first_trace(label: str, source: Runs) -> tuple[str, Trace] | None:
-    traces = [source] if isinstance(source, Trace) else (replica.trace for replica in source)
+    traces: Iterable[Trace | None]
+    if isinstance(source, Trace):
+        traces = [source]
+    else:
+        finished_first = np.argsort(np.isin(source.status, ["failed", "unfinished"]), stable=True)
+        traces = (source.replicas[k].trace for k in finished_first[:MOST_TRIED].tolist())
     for trace in traces:
         if trace is not None and len(trace.steps):
             return f"{label}{', ' if label else ''}seed={trace.seed}", trace
@@ -69,9 +82,12 @@ class _Run:
         #: The least and the greatest of each coordinate, for each state so far.
         self.extremes: dict[str, list[Floats]] = {"x": [], "v": []}
 
-    def describe(self, label: str, objective: Objective | None) -> dict[str, Any]:
+    def describe(
+        self, label: str, objective: Objective | None, valid: Valid | None
+    ) -> dict[str, Any]:
         trace = self.trace
-        objective = objective or rebuild(trace.functions["objective"])
+        objective, valid = functions_to_draw(trace, objective, valid)
+        domain = Domain(widest_config(trace), valid)
         steps = {step.step: step for step in trace} if trace.record == "full" else {}
         numbers = np.asarray(trace.steps)
         kept = evenly(len(numbers), self._most_frames(full=bool(steps)))
@@ -79,17 +95,20 @@ class _Run:
             self._step(steps[number]) if number in steps else self._state(k, number)
             for k, number in zip(kept.tolist(), numbers[kept].tolist(), strict=True)
         ]
-        low, high = (walls[: self.dims] for walls in trace.config.bounds)
+        for frame in frames:
+            walls = np.array(config_at(trace, frame["step"]).bounds)
+            frame["walls"] = self.pool.add(walls[:, : self.dims])
         x, v = (np.array(self.extremes[part]).T for part in "xv")
-        ranges = [*map(span, x, low, high), *map(span, v)]
+        ranges = [*domain.view(x.T, list(range(self.dims))).values(), *map(span, v)]
         return {
             "label": label,
             "rows": self.pool.add(self.rows),
             "dims": self.dims,
-            "walls": self.pool.add(np.array([low, high])),
+            "periodic": trace.config.periodic_axes[: self.dims].tolist(),
             "ranges": self.pool.add(np.array(ranges)),
             "frames": frames,
-            "landscape": objective and self._landscape(objective, ranges),
+            **self._ground(objective, domain, dict(enumerate(ranges))),
+            "region_unknown": valid is None and trace.functions.get("valid") is not None,
             "note": self._note(len(kept), len(numbers)),
         }
 
@@ -134,19 +153,26 @@ class _Run:
         packed = {name: self.pool.add(column) for name, column in columns.items()}
         return {"step": step.step, "stages": stages, "columns": packed}
 
-    def _landscape(
-        self, objective: Objective, ranges: list[tuple[float, float]]
-    ) -> dict[str, int] | None:
-        trace = self.trace
-        through = centre(np.asarray(trace.x[-1])[np.asarray(trace.alive[-1])], trace.config)
-        limits = dict(enumerate(ranges[: min(self.d, 2)]))
-        lines, values = terrain(objective, trace.config, limits, through, 160)
-        if len(levels := contour_levels(values)) < 2:
-            return None
-        values = np.interp(values, levels, np.arange(len(levels)))
+    def _ground(self, objective: Objective | None, domain: Domain, view: View) -> dict[str, Any]:
+        """The landscape and the region. At d = 1 they reach over all of the first velocity."""
+        trace, (bottom, top) = self.trace, view[1]
+        through = centre(np.asarray(trace.x[-1])[np.asarray(trace.alive[-1])], domain.config)
+        shown = {k: view[k] for k in range(min(self.d, 2))}
+        ground: dict[str, Any] = {}
+        for name, lines in border(domain, shown, through)._asdict().items():
+            if self.d == 1:
+                lines = [line * [1, top - bottom] + [0, bottom] for line in lines]
+            ground[f"region_{name}"] = [self.pool.add(line) for line in lines]
+        if objective is None:
+            return ground
+        land = terrain(objective, domain, shown, through, LANDSCAPE_NODES)
+        if len(levels := land.levels) < 2:
+            return ground
+        lines, shades = land.lines, np.interp(land.values, levels, np.arange(len(levels)))
         if self.d == 1:
-            lines, values = [*lines, np.array(ranges[1])], np.array([values, values])
-        return dict(zip("xyz", map(self.pool.add, [*lines, values]), strict=True))
+            lines, shades = [*lines, np.array([bottom, top])], np.array([shades, shades])
+        arrays = dict(zip("xyz", map(self.pool.add, [*lines, shades]), strict=True))
+        return ground | {"landscape": arrays | {"levels": level_labels(levels)}}
 
     def _note(self, frames: int, kept: int) -> str:
         cuts = [

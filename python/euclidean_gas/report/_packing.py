@@ -1,4 +1,4 @@
-"""Thins arrays and turns them into text for the page."""
+"""Turns arrays into text for the page."""
 
 from __future__ import annotations
 
@@ -7,14 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from .._util.arrays import Ints
-
-
-def evenly(count: int, most: int) -> Ints:
-    """At most `most` indices below `count`: the first, every k-th after it, and the last."""
-    stride = max(1, -((1 - count) // (most - 1)))
-    return np.append(np.arange(0, count - 1, stride), count - 1)
 
 
 def pack(array: NDArray[Any]) -> str:

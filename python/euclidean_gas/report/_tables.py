@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
-from itertools import islice
 
-from .._figures import Runs
+import numpy as np
+
+from .._figures.curves import Runs
 from .._model.config import GasConfig
-from .._model.functions import SOURCE_KEY
+from .._model.functions import ROLES, SOURCE_KEY
 from .._model.trace import Trace
+from .._util.arrays import Floats
 
 MOST_FAILURES = 20
+MOST_POINTS = 500
 MOST_LETTERS = 2000
 
 
@@ -36,10 +39,14 @@ def notes(texts: Iterable[str]) -> str:
 
 def facts(source: Runs) -> str:
     """What was run, and how it ended."""
-    entries: dict[str, object]
+    entries: dict[str, object] = {}
+    points = [source] if isinstance(source, Trace) else source.points
+    for role in ROLES:
+        described = (point.functions.get(role) for point in points)
+        texts = dict.fromkeys(about["text"] if about else "none" for about in described)
+        if list(texts) != ["none"]:
+            entries[role.replace("_", " ")] = " | ".join(texts)
     if isinstance(source, Trace):
-        functions = source.functions.items()
-        entries = {name.replace("_", " "): about["text"] for name, about in functions if about}
         planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
         entries |= {"status": source.status, "walkers": f"{source.n:,}"}
         entries |= {"steps": f"{len(source):,}{planned}", "seed": source.seed}
@@ -49,11 +56,12 @@ def facts(source: Runs) -> str:
         counts = ", ".join(
             f"{count:,} {status}" for status, count in source.counts.items() if count
         )
-        entries = {"objective": source.objective, "replicas": counts}
-        sizes = sorted({point.n for point in source.points})
+        entries["replicas"] = counts
+        sizes = sorted({point.n for point in points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
-        entries |= {"seeds": f"{len(source.seeds):,}", "steps": f"{source.steps:,}"}
-    every = "" if source.every == 1 or source.record == "summary" else f", every {source.every:,}"
+        entries |= {"seeds": f"{source.shape[-1]:,}", "steps": f"{source.steps:,}"}
+    keeps = source.record != "summary" or len(source.observed) > 0
+    every = f", every {source.every:,}" if keeps and source.every > 1 else ""
     entries |= {"recorded": source.record + every, "version": source.version}
     # The command line's own entry holds local paths, and a report is made to be passed on.
     metadata = [item for item in source.metadata.items() if item[0] != SOURCE_KEY]
@@ -61,37 +69,45 @@ def facts(source: Runs) -> str:
 
 
 def configuration(source: Runs) -> str:
-    """Every field, with those marked that are not canonical or that a sweep varies."""
+    """Every field, with those marked that are not canonical, swept or scheduled."""
     config = source.config
     fields, canonical = config.to_dict(), GasConfig(config.d).to_dict()
     configs = [config] if isinstance(source, Trace) else [point.config for point in source.points]
     for name in fields:
         values = dict.fromkeys(getattr(each, name) for each in configs)
         fields[name] = " | ".join(map(str, values))
+    for name, scheduled in source.schedule.items():
+        if len(scheduled):
+            fields[name] = f"scheduled, {_short(scheduled[0])} to {_short(scheduled[-1])}"
     changed = [name for name, text in fields.items() if text != str(canonical[name])]
     legend = ["Shaded fields differ from their canonical values."] if changed else []
     return notes(legend) + _definitions("fields", fields.items(), changed)
 
 
-def replicas(points: list[tuple[str, Runs]]) -> str:
-    """How the replicas of each sweep point ended, and the first failures."""
-    ensembles = [(label, group) for label, group in points if not isinstance(group, Trace)]
-    if not ensembles:
+def _short(numbers: Floats) -> str:
+    return ", ".join(f"{number:.4g}" for number in np.ravel(numbers))
+
+
+def replicas(source: Runs, points: list[tuple[str, Runs]]) -> str:
+    """How the replicas ended at the first `points` of a sweep, and the first failures."""
+    if isinstance(source, Trace):
         return ""
     statuses = ("completed", "extinct", "failed", "unfinished")
     rows = ["".join(_tag("th", heading) for heading in ("", *statuses))]
-    for label, group in ensembles:
-        cells = (label or "all", *(group.counts.get(status, 0) for status in statuses))
+    for label, group in points:
+        assert not isinstance(group, Trace)
+        counts = group.counts
+        cells = (label or "all", *(f"{counts[status]:,}" for status in statuses))
         rows.append("".join(_tag("td", cell) for cell in cells))
-    failures = (
-        f"{replica.name} failed with {replica.error}"
-        for _, group in ensembles
-        for replica in group
-        if replica.error
-    )
-    texts = list(islice(failures, MOST_FAILURES))
-    if more := sum(1 for _ in failures):
-        texts.append(f"{more:,} more failed.")
+    texts = []
+    if len(points) < (total := len(source) // source.shape[-1]):
+        texts.append(f"Thinned: the table shows the first {len(points):,} of {total:,} points.")
+    if failed := source.counts["failed"]:
+        for k in np.flatnonzero(source.status == "failed")[:MOST_FAILURES].tolist():
+            replica = source.replicas[k]
+            texts.append(f"{replica.name} failed with {replica.error}")
+    if failed > MOST_FAILURES:
+        texts.append(f"{failed - MOST_FAILURES:,} more failed.")
     table = "".join(f"<tr>{row}</tr>" for row in rows)
     return (
         '<section id="replicas"><h2>Replicas</h2>'

@@ -3,14 +3,14 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((node) => [node.id, node]));
 const [BLUE, ORANGE, GREEN] = data.palette;
-const GREY = "#7b8794";
+const [INK, GREY] = ["#1f2933", "#7b8794"];
 const OPTIONS = {
   responsive: true,
   displaylogo: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d"],
 };
-const LOOK = { font: { family: "system-ui, sans-serif", size: 12, color: "#1f2933" } };
+const LOOK = { font: { family: "system-ui, sans-serif", size: 12, color: INK } };
 const AXIS = {
   zeroline: false, gridcolor: "#edf0f3", exponentformat: "e", automargin: true,
   showline: true, linecolor: "#c3ccd5", ticks: "outside", ticklen: 3, tickcolor: "#c3ccd5",
@@ -27,7 +27,7 @@ const STAGES = {
   B2: "The second half kick, with the force at the drifted position.",
   diffusion: "Noise is added to the position.",
   cap: "The velocity is compressed to below the cap.",
-  terminal: "Walkers outside the box are marked dead.",
+  terminal: "Walkers outside the box or the valid region are marked dead.",
 };
 
 function unpack(text) {
@@ -46,26 +46,35 @@ const offer = (select, names) => select.replaceChildren(...names.map((name) => n
 
 // The curves
 
-function lineTraces(line, colour, band) {
+/** The stretches of consecutive indices below `length` that pass a test. */
+function stretches(length, passes) {
+  const found = [[]];
+  for (let k = 0; k < length; k++) passes(k) ? found.at(-1).push(k) : found.push([]);
+  return found.filter((stretch) => stretch.length);
+}
+
+function lineTraces(line, colour) {
   if (!line.value) return [];
   const [x, y] = [[...unpack(line.step)], [...unpack(line.value)]];
   const mode = x.length > 1 ? "lines" : "markers";
   const trace = { x, y, mode, line: { color: colour, width: 1.6 }, hoverinfo: "text" };
   const start = line.label && `${literal(line.label)}<br>`;
   if (!line.stderr) return [{ ...trace, text: y.map((value, k) => `step ${x[k]}: ${value}`) }];
-  const [error, replicas] = [unpack(line.stderr), unpack(line.replicas)];
+  const [error, replicas, low, high] = [line.stderr, line.replicas, line.low, line.high].map(unpack);
   const text = y.map(
     (value, k) => `${start}step ${x[k]}: ${number(value)} ± ${number(error[k])}<br>${replicas[k]} replicas`,
   );
-  const known = [...x.keys()].filter((k) => Number.isFinite(error[k]));
-  const edge = (sign) => known.map((k) => [x[k], y[k] + sign * band * error[k]]);
-  const outline = [...edge(1), ...edge(-1).reverse()];
+  const outline = stretches(x.length, (k) => Number.isFinite(high[k] - low[k])).flatMap((known) => [
+    ...known.map((k) => [x[k], high[k]]),
+    ...known.reverse().map((k) => [x[k], low[k]]),
+    [null, null],
+  ]);
   const fill = { fill: "toself", fillcolor: `${colour}33`, mode: "none", hoverinfo: "skip" };
   return [{ ...fill, x: outline.map(([a]) => a), y: outline.map(([, b]) => b) }, { ...trace, text }];
 }
 
 function drawCharts() {
-  data.charts[0]?.lines.forEach(({ label }, k) => {
+  data.charts.at(-1)?.lines.forEach(({ label }, k) => {
     if (label) add(ui.legend, "li", label).style.borderColor = data.palette[k];
   });
   // All the places come first, so that each chart is drawn at its final width.
@@ -74,10 +83,11 @@ function drawCharts() {
     add(figure, "h3", title);
     return add(figure, "div");
   });
-  data.charts.forEach(({ lines, band }, c) => {
-    const traces = lines.flatMap((line, k) => lineTraces(line, data.palette[k], band));
+  data.charts.forEach(({ lines, kind }, c) => {
+    const traces = lines.flatMap((line, k) => lineTraces(line, kind === "schedule" ? INK : data.palette[k]));
     const xaxis = { ...AXIS, title: { text: "step", standoff: 2 } };
-    const margin = { l: 46, r: 8, t: 8, b: 34 };
+    // The toolbar stands in the top margin.
+    const margin = { l: 46, r: 8, t: 30, b: 34 };
     Plotly.newPlot(places[c], traces, { ...LOOK, showlegend: false, margin, xaxis, yaxis: { ...AXIS } }, OPTIONS);
   });
 }
@@ -125,10 +135,37 @@ function describe({ run, frame, stage, rows, columns: c }, i) {
   );
 }
 
+/** The low wall and the period of each axis shown. The period is 0 unless the axis is periodic. */
+function circles({ run, frame, axes }) {
+  const walls = array(frame.walls);
+  return axes.map((axis) =>
+    run.periodic[axis] ? { low: walls[axis], period: walls[run.dims + axis] - walls[axis] } : { period: 0 });
+}
+
+/** A segment the shorter way round, cut into a piece for each side of the seams that it crosses. */
+function pieces(seams, [from, to]) {
+  if (seams.every(({ period }) => !period)) return [[from, to]];
+  const change = seams.map(({ period }, k) => {
+    const direct = to[k] - from[k];
+    return period ? direct - period * Math.round(direct / period) : direct;
+  });
+  const crossings = seams.flatMap(({ low, period }, k) =>
+    period ? [low, low + period].map((wall) => (wall - from[k]) / change[k]) : []);
+  const cuts = [0, ...crossings.filter((share) => share > 0 && share < 1).sort((a, b) => a - b), 1];
+  const at = (share) => from.map((start, k) => start + share * change[k]);
+  return cuts.slice(1).map((end, c) => {
+    const middle = at((cuts[c] + end) / 2);
+    const shift = seams.map(({ low, period }, k) => period && period * Math.floor((middle[k] - low) / period));
+    return [cuts[c], end].map((share) => at(share).map((value, k) => value - shift[k]));
+  });
+}
+
 /** A trace of straight segments, each a pair of points. */
-function segments(name, pairs, colour, { arrows = false, width = 1, dash = "solid" } = {}) {
-  const along = (k) => pairs.flatMap(([from, to]) => [from[k], to[k], null]);
-  const size = pairs.flatMap(() => [0, 9, 0]);
+function segments(now, name, pairs, colour, { arrows = false, width = 1, dash = "solid" } = {}) {
+  const seams = circles(now);
+  const cut = pairs.map((pair) => pieces(seams, pair));
+  const along = (k) => cut.flat().flatMap(([from, to]) => [from[k], to[k], null]);
+  const size = cut.flatMap((own) => own.flatMap((_, p) => [0, p === own.length - 1 ? 9 : 0, 0]));
   return {
     name, x: along(0), y: along(1), hoverinfo: "skip", showlegend: pairs.length > 0,
     mode: arrows ? "lines+markers" : "lines",
@@ -144,17 +181,21 @@ function moves(now) {
   if (index > 0) {
     const pairs = all.map((i) => [point(frame.stages[index - 1], i), point(stage, i)]);
     const moved = pairs.filter(([from, to]) => from[0] !== to[0] || from[1] !== to[1]);
-    traces.push(segments("move in this stage", moved, "#52606d66"));
+    traces.push(segments(now, "move in this stage", moved, "#52606d66"));
   } else if (frame.columns) {
     const pairs = all.filter((i) => columns.accepted[i]).map((i) => [point(stage, i), link("donor_x", i)]);
-    traces.push(segments("accepted donor", pairs, "#52606d80", { arrows: true }));
+    traces.push(segments(now, "accepted donor", pairs, "#52606d80", { arrows: true }));
   }
   if (ui.velocities.checked && now.spatial) {
     const tip = (i) => axes.map((axis) => coordinate(stage, i, axis) + 0.25 * coordinate(stage, i, axis + run.dims));
-    traces.push(segments("velocity / 4", all.map((i) => [point(stage, i), tip(i)]), `${BLUE}99`));
+    traces.push(segments(now, "velocity / 4", all.map((i) => [point(stage, i), tip(i)]), `${BLUE}99`));
   }
   return traces;
 }
+
+/** A colour bar in the lower (0) or the upper (1) half of the right margin. */
+const colourBar = (text, half) => (
+  { title: { text, side: "right" }, thickness: 12, outlinewidth: 0, len: 0.5, y: half / 2, yanchor: "bottom" });
 
 function colours({ frame, columns: c }, chosen) {
   const by = frame.columns ? ui.colour.value : "";
@@ -165,7 +206,7 @@ function colours({ frame, columns: c }, chosen) {
   if (!by) return { color: BLUE };
   // A row that entered the step dead has no measurement.
   const color = chosen.map((i) => (array(frame.stages[0].alive)[i] ? c[by][i] : NaN));
-  return { color, colorscale: "Viridis", colorbar: { title: { text: by, side: "right" }, thickness: 12, outlinewidth: 0 } };
+  return { color, colorscale: "Viridis", colorbar: colourBar(by, 1) };
 }
 
 function walkers(now) {
@@ -186,41 +227,77 @@ function walkers(now) {
   });
 }
 
-function highlight({ frame, stage, index, point, link }) {
+function highlight(now) {
+  const { frame, stage, index, point, link } = now;
   if (pinned === null) return [];
   const [x, y] = point(stage, pinned);
   const marker = { symbol: "circle-open", size: 17, color: "#000", line: { width: 2 } };
   const ring = { x: [x], y: [y], mode: "markers", marker, hoverinfo: "skip", showlegend: false };
   if (index > 0 || !frame.columns) return [ring];
   return [
-    segments("its companion", [[[x, y], link("companion_x", pinned)]], GREEN, { width: 2, dash: "dot" }),
-    segments("its donor", [[[x, y], link("donor_x", pinned)]], ORANGE, { width: 2 }),
+    segments(now, "its companion", [[[x, y], link("companion_x", pinned)]], GREEN, { width: 2, dash: "dot" }),
+    segments(now, "its donor", [[[x, y], link("donor_x", pinned)]], ORANGE, { width: 2 }),
     ring,
   ];
 }
 
+const showsGround = ({ axes }) => axes[0] === 0 && axes[1] === 1;
+
 // Contours would be traced again for every frame, and double its time.
-function landscape({ run, axes }) {
-  if (!run.landscape || axes[0] !== 0 || axes[1] !== 1) return [];
+function landscape(now) {
+  const { run } = now;
+  if (!run.landscape || !showsGround(now)) return [];
   const [x, y, z] = [..."xyz"].map((name) => array(run.landscape[name]));
+  const { levels } = run.landscape;
+  const tickvals = [...levels.keys()].filter((k) => levels.length < 8 || k % 2 === 0);
   return [{
     type: "heatmap", name: "landscape", x, y, z: [...y].map((_, k) => z.subarray(k * x.length, (k + 1) * x.length)),
-    colorscale: [[0, "#ffffff"], [1, "#bac4cf"]], zsmooth: "fast", showscale: false, hoverinfo: "skip",
+    colorscale: [[0, "#ffffff"], [1, "#b0bbc7"]], zsmooth: "fast", hoverinfo: "skip",
+    colorbar: { ...colourBar("objective", 0), tickvals, ticktext: tickvals.map((k) => levels[k]) },
   }];
 }
 
-/** The walls that are in range, along the axes that are positions. */
-function walls({ run, axes }) {
+/** The edge of the valid region, and a tint over the rest of the box. */
+function region(now) {
+  if (!showsGround(now)) return [];
+  const joined = (lines) => {
+    const along = (axis) => lines.flatMap((k) => [...array(k).filter((_, i) => i % 2 === axis), null]);
+    return { x: along(0), y: along(1), hoverinfo: "skip", showlegend: false };
+  };
+  const { region_lines: lines, region_outside: rings } = now.run;
+  if (!rings.length) return [];
+  // Plotly fills each closed line by itself. Joined into one, they leave their holes open.
+  const points = rings.flatMap((k) => [...array(k), ...array(rings[0]).subarray(0, 2)]);
+  const [x, y] = [0, 1].map((axis) => points.filter((_, i) => i % 2 === axis));
+  return [
+    { name: "outside the region", x, y, mode: "none", fill: "toself", fillcolor: data.outside, hoverinfo: "skip" },
+    { ...joined(lines), name: "region", mode: "lines", line: { color: INK, width: 1.2, simplify: false } },
+  ];
+}
+
+/** The walls that are in range, along the axes that are positions. Periodic ones are dashed. */
+function walls({ run, frame, axes }) {
   const ends = axes.map((axis) => [0, 1].map((side) =>
-    axis < run.dims ? array(run.walls)[side * run.dims + axis] : Infinity));
-  const line = { color: "#1f2933", width: 1.2 };
+    axis < run.dims ? array(frame.walls)[side * run.dims + axis] : Infinity));
   const ranges = array(run.ranges);
   const near = (end, k) => ranges[2 * axes[k]] <= end && end <= ranges[2 * axes[k] + 1];
   return ["xy", "yx"].flatMap(([a, b], k) => {
+    const line = { color: INK, width: 1.2, dash: run.periodic[axes[k]] ? "dash" : "solid" };
     const [from, to] = ends[1 - k].map((end, side) => (near(end, 1 - k) ? end : ranges[2 * axes[1 - k] + side]));
     return ends[k].filter((end) => near(end, k)).map((at) => (
       { type: "line", line, [`${a}0`]: at, [`${a}1`]: at, [`${b}0`]: from, [`${b}1`]: to }));
   });
+}
+
+/** What a reader must know of the background. */
+function groundNote(now) {
+  const { run, axes } = now;
+  const sliced = showsGround(now) && run.dims > 2 && (run.landscape || run.region_outside.length);
+  return [
+    sliced && "The background is the plane through the last mean position.",
+    axes.some((axis) => run.periodic[axis]) && "Dashed walls are joined: a walker that leaves by one enters by the other.",
+    run.region_unknown && "The valid region is a function of the user's own, and is not drawn.",
+  ].filter(Boolean).join(" ");
 }
 
 function range({ run, frame, rows, coordinate }, axis) {
@@ -241,22 +318,23 @@ function draw() {
   ui.velocities.disabled = !now.spatial;
   ui.stage.disabled = !frame.columns;
   ui["stage-text"].textContent = STAGES[stage.name];
-  ui["landscape-note"].hidden = !ground.length;
+  ui["ground-note"].textContent = groundNote(now);
   ui.pinned.textContent =
     pinned === null ? "Hover on a walker to read it. Click to follow it." : describe(now, pinned).join("\n");
   const [xaxis, yaxis] = [ui.across, ui.up].map((select, k) => (
-    { ...AXIS, mirror: true, showgrid: !ground.length, title: { text: select.value }, range: range(now, axes[k]) }));
+    { ...AXIS, mirror: true, constrain: "domain", showgrid: !ground.length, title: { text: select.value }, range: range(now, axes[k]) }));
   const widths = [xaxis, yaxis].map(({ range: [from, to] }) => to - from);
   if (now.spatial && Math.max(...widths) < 4 * Math.min(...widths)) yaxis.scaleanchor = "x";
   const layout = {
     ...LOOK, xaxis, yaxis, shapes: walls(now), hovermode: "closest", showlegend: true,
     hoverlabel: { bgcolor: "#fff", bordercolor: GREY, font: LOOK.font, align: "left" },
     legend: { bgcolor: "#fff0", itemclick: false, itemdoubleclick: false, orientation: "h", x: 0, y: 1, yanchor: "bottom" },
-    margin: { l: 56, r: 76, t: 34, b: 44 },
+    margin: { l: 56, r: 96, t: 56, b: 44 },
     // A zoom by hand lasts until the view is changed.
     uirevision: [run.label, axes, ui.fit.checked].join(),
   };
-  return Plotly.react(ui.swarm, [...ground, ...moves(now), ...walkers(now), ...highlight(now)], layout, OPTIONS);
+  const traces = [...ground, ...region(now), ...moves(now), ...walkers(now), ...highlight(now)];
+  return Plotly.react(ui.swarm, traces, layout, OPTIONS);
 }
 
 function chooseRun() {
@@ -266,8 +344,6 @@ function chooseRun() {
   ui.stage.max = stages - 1;
   ui.stages.hidden = ui.colour.parentNode.hidden = stages === 1;
   ui.thinning.textContent = note;
-  ui["landscape-note"].textContent = `Shading: the objective, lighter where lower${
-    dims > 2 ? ", in the plane through the last mean position" : ""}.`;
   if (ui.across.length !== 2 * dims) {
     const names = [..."xv"].flatMap((part) => Array.from({ length: dims }, (_, k) => part + k));
     [ui.across, ui.up].forEach((select, k) => { offer(select, names); select.selectedIndex = k; });

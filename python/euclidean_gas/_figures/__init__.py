@@ -1,0 +1,1 @@
+"""What both the figures and the report draw, as plain arrays."""

@@ -1,0 +1,144 @@
+"""The box, its periodic axes and the valid region, as a figure sees them."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from .._model.callbacks import Predicate
+from .._model.config import GasConfig
+from .._model.functions import Valid
+from .._model.step_trace import StepTrace
+from .._model.trace import Trace
+from .._util.arrays import Floats, Ints, Marks
+from ..regions import Ball, Polytope
+
+#: The ends of each axis of space that is shown.
+View: TypeAlias = Mapping[int, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """Where walkers may be."""
+
+    config: GasConfig
+    valid: Valid | None = None
+
+    def in_region(self, x: Floats) -> Marks:
+        """Whether each of some points (..., d) of the box is in the region."""
+        if self.valid is None:
+            return np.ones(x.shape[:-1], np.bool_)
+        if type(self.valid) is Ball:
+            center = np.asarray(self.valid.parameters["center"])
+            return self.valid(nearest_image(x, center, periods(self.config)))
+        return Predicate(self.valid)(x.reshape(-1, x.shape[-1]).copy()).reshape(x.shape[:-1])
+
+    def extent(self, axis: int) -> tuple[float, float]:
+        """The walls of an axis, or the ends of a ready-made region where those are nearer."""
+        low, high = (float(walls[axis]) for walls in self.config.bounds)
+        if self.config.periodic_axes[axis]:
+            return low, high
+        if type(self.valid) is Ball:
+            center = np.broadcast_to(self.valid.parameters["center"], self.config.d)[axis]
+            radius = self.valid.parameters["radius"]
+            return max(low, center - radius), min(high, center + radius)
+        if type(self.valid) is Polytope:
+            from scipy.optimize import linprog
+
+            a, b = self.valid.parameters["a"], self.valid.parameters["b"]
+            along, box = np.eye(self.config.d)[axis], list(zip(*self.config.bounds, strict=True))
+            least, most = (linprog(sign * along, a, b, bounds=box) for sign in (1, -1))
+            low = low if least.x is None else least.x[axis]
+            high = high if most.x is None else most.x[axis]
+        return low, high
+
+    def view(self, x: Floats, dims: list[int]) -> View:
+        """A view of some points and of the domain."""
+        return {k: span(x[:, k], *self.extent(k)) for k in dims}
+
+
+def span(values: Floats, low: float = -np.inf, high: float = np.inf) -> tuple[float, float]:
+    """An interval with a margin around the values, and the walls unless they are very far."""
+    walls = np.array([low, high])
+    near = np.isfinite(walls)
+    if values.size:
+        near &= np.abs(walls - values[0]) < 1000 * max(np.ptp(values), 1.0)
+    ends = np.append(values, walls[near])
+    least, most = (float(ends.min()), float(ends.max())) if ends.size else (0.0, 0.0)
+    margin = 0.05 * (most - least) or max(1.0, 1e-9 * abs(most))
+    return least - margin, most + margin
+
+
+def config_at(trace: Trace, step: int) -> GasConfig:
+    """The configuration of step number `step`, since a schedule may move the walls."""
+    taken = step - trace.planned.start
+    scheduled = {name: values[taken - 1] for name, values in trace.schedule.items() if taken}
+    return trace.config.replace(**scheduled) if scheduled else trace.config
+
+
+def widest_config(trace: Trace) -> GasConfig:
+    """The configuration with a box that holds those of all steps."""
+    walls = dict(zip(("low", "high"), trace.config.bounds, strict=True))
+    for name, outermost in (("low", np.minimum), ("high", np.maximum)):
+        if len(values := trace.schedule.get(name, np.empty(0))[: len(trace)]):
+            walls[name] = outermost(walls[name], outermost.reduce(values))
+    return trace.config.replace(**walls)
+
+
+def periods(config: GasConfig) -> Floats:
+    """(d,) The period of each axis, which is infinite unless it is periodic."""
+    low, high = config.bounds
+    period = np.full(config.d, math.inf)
+    np.subtract(high, low, where=config.periodic_axes, out=period)
+    return period
+
+
+def nearest_image(x: Floats, to: Floats, period: Floats) -> Floats:
+    """Points moved by whole periods, so that they are as near as possible to others."""
+    turns = np.round((x - to) / period)
+    image: Floats = x - turns * np.where(np.isfinite(period), period, 0)
+    return image
+
+
+def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tuple[Ints, Floats]:
+    """The copies of some segments that lie in the box. One that leaves by a seam comes back in.
+
+    Returns the segment that each is a copy of, and its shift. The segments themselves come first.
+    """
+    turns = np.floor((end - np.where(np.isfinite(period), low, 0)) / period)
+    back = -turns * np.where(np.isfinite(period), period, 0)
+    copies, shifts = [], []
+    for crossed in map(np.array, itertools.product([False, True], repeat=start.shape[1])):
+        rows = np.flatnonzero((np.abs(back[:, crossed]) > 0).all(axis=1))
+        copies.append(rows)
+        shifts.append(np.where(crossed, back[rows], 0))
+    return np.concatenate(copies), np.concatenate(shifts)
+
+
+def centre(x: Floats, config: GasConfig) -> Floats:
+    """The mean of some points, circular on a periodic axis, and moved into the box."""
+    mean, (low, high) = x.mean(axis=0) if len(x) else np.zeros(config.d), config.bounds
+    for k in np.flatnonzero(config.periodic_axes):
+        radians = math.tau / (high[k] - low[k])
+        angle = np.angle(np.exp(1j * radians * (x[:, k] - low[k])).sum())
+        mean[k] = low[k] + angle % math.tau / radians
+    return np.clip(mean, low, high)
+
+
+def donor_positions(step: StepTrace, rows: Ints) -> Floats:
+    """Where the donors of some rows stood.
+
+    A step does not hold past frames. So a past donor is placed where its recipient landed, and
+    nowhere if it was refused.
+    """
+    donor, past = step.donor[rows], step.donor_frame[rows] > 0
+    x: Floats = step.field("input.x")[donor]
+    x[past | (donor < 0)] = np.nan
+    if (landed := past & step.accepted[rows]).any():
+        x[landed] = step.field("clone.x")[rows[landed]]
+    return x

@@ -1,0 +1,167 @@
+"""A run as a GIF."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._figures.ground import functions_to_draw
+from .._figures.space import Domain, centre, config_at, widest_config
+from .._figures.thinning import evenly
+from .._model.functions import Valid
+from .._model.objective import Objective
+from .._model.state import State
+from .._model.trace import Trace
+from .._util.arrays import Floats, flag, integer, shaped
+from .._util.extras import require
+from ._canvas import RED, Dims, chosen_dims, expect, key, label_axes
+from ._ground import draw_box, draw_ground
+from ._walkers import Walkers, caption, is_crowd
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+
+_DPI = 100
+_NEARLY_WHITE = 250
+#: A GIF has 256 colours, of which one marks the pixels that a frame leaves as they were.
+_COLOURS, _REDS = 255, 6
+#: A GIF counts time in hundredths of a second, and browsers slow a frame of only one.
+_MOST_FPS = 50
+_LEAST_FPS = 0.01
+#: The width and the height of a frame, in pixels.
+_LEAST_SIZE, _MOST_SIZE = 200, 4000
+
+
+def animate(
+    trace: Trace,
+    output: str | os.PathLike[str],
+    objective: Objective | None = None,
+    *,
+    valid: Valid | None = None,
+    dims: Dims = None,
+    density: bool | None = None,
+    colorbar: bool = True,
+    fps: float = 12,
+    frames: int = 200,
+    size: tuple[int, int] = (560, 480),
+) -> Path:
+    """Writes a run as a GIF, with a frame for each state that was kept, and returns its path.
+
+    Each frame is a figure of `swarm`. All have one view and one scale of colours.
+
+    Parameters
+    ----------
+    trace
+        A trace with states. A stored one is read a state at a time.
+    output
+        The file to write, whose name ends in ``.gif``.
+    objective, valid, dims, density, colorbar
+        As in `swarm`.
+    fps
+        The frames in a second, at most 50.
+    frames
+        The most frames. Of more states, evenly spaced ones are taken, with the first and the last.
+    size
+        The width and the height, in pixels.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> gas = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.DoubleWell(), n=100, seed=7)
+    >>> eg.plot.animate(gas.run(20, record="states", every=5), "run.gif").name
+    'run.gif'
+    """
+    expect("trace", trace, Trace, ', from a run with record="states"')
+    if (path := Path(output).expanduser()).suffix.lower() != ".gif":
+        raise ValueError(f"output must end in .gif, got {os.fspath(output)!r}")
+    if not _LEAST_FPS <= shaped("fps", fps, ()) <= _MOST_FPS:
+        raise ValueError(f"fps must be from {_LEAST_FPS} to {_MOST_FPS}, got {fps}")
+    pixels = shaped("size", size, (2,))
+    if not ((pixels >= _LEAST_SIZE) & (pixels <= _MOST_SIZE)).all():
+        raise ValueError(f"size must be from {_LEAST_SIZE} to {_MOST_SIZE} pixels, got {size}")
+    shown, kept = (
+        chosen_dims(dims, trace.config.d),
+        evenly(len(trace.x), integer("frames", frames, 2)),
+    )
+    density, colorbar = is_crowd(density, trace.n), flag("colorbar", colorbar)
+    objective, valid = functions_to_draw(trace, objective, valid)
+
+    def states() -> Iterator[State]:
+        return (State(trace.x[k], trace.v[k], trace.alive[k]) for k in kept.tolist())
+
+    figure = require("matplotlib.figure", "plot").Figure(pixels / _DPI, _DPI, layout="constrained")
+    screen = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(figure)
+    ax, domain = figure.subplots(), Domain(widest_config(trace), valid)
+    view = domain.view(np.vstack([_corners(state) for state in states()]), shown)
+    last = State(trace.x[-1], trace.v[-1], trace.alive[-1])
+    through = centre(last.x[last.alive], domain.config)
+    draw_ground(ax, objective, domain, view, through, colorbar=colorbar)
+    walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
+    walkers.fit(states())
+    label_axes(ax, shown, walkers.height)
+    ax.autoscale_view()
+    ax.set_autoscale_on(False)
+
+    # What never changes is rendered once, and each frame is drawn on a copy of that.
+    still = _artists(ax)
+    draw_box(ax, domain.config, view)
+    key(ax)
+    ax.set_title(caption(last, 0), y=1, alpha=0)
+    for wall in _artists(ax) - still:
+        wall.remove()
+    screen.draw()
+    background = screen.copy_from_bbox(figure.bbox)
+    images = []
+    for step, state in zip(trace.steps[kept].tolist(), states(), strict=True):
+        screen.restore_region(background)
+        walkers.draw(state)
+        draw_box(ax, config_at(trace, step), view)
+        for artist in sorted(_artists(ax) - still, key=lambda a: (a.zorder, a.get_label())):
+            ax.draw_artist(artist)
+            artist.remove()
+        ax.draw_artist(ax.set_title(caption(state, step), y=1, alpha=1))
+        images.append(
+            require("PIL.Image", "plot").fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
+        )
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(_gif(images, fps))
+    return path
+
+
+def _corners(state: State) -> Floats:
+    """The least and the greatest coordinates of the alive rows."""
+    x = state.x[state.alive]
+    return np.array([x.min(axis=0), x.max(axis=0)]) if len(x) else x
+
+
+def _artists(ax: Axes) -> set[Artist]:
+    return {
+        artist
+        for axes in (ax, *vars(ax)["child_axes"])
+        for artist in (*axes.lines, *axes.collections, *axes.patches)
+    }
+
+
+def _gif(images: list[Any], fps: float) -> bytes:
+    """The frames share their colours, so the background is stored once and does not flicker."""
+    pillow = require("PIL.Image", "plot")
+    sample = np.vstack([images[k] for k in evenly(len(images), 5)])
+    palette = pillow.fromarray(sample).quantize(_COLOURS - _REDS)
+    colours = np.reshape(palette.getpalette(), (-1, 3))
+    colours[colours.min(axis=1) >= _NEARLY_WHITE] = 255
+    # Walkers may die only in frames that the sample misses.
+    reds = np.linspace(list(bytes.fromhex(RED[1:])), 255, _REDS, endpoint=False, dtype=int)
+    palette.putpalette(np.vstack([colours, reds]).ravel().tolist())
+    first, *rest = (image.quantize(palette=palette, dither=pillow.Dither.NONE) for image in images)
+    file = BytesIO()
+    first.save(
+        file, "GIF", save_all=True, append_images=rest, loop=0, duration=round(100 / fps) * 10
+    )
+    return file.getvalue()

@@ -1,0 +1,166 @@
+"""The landscape, the valid region and the walls."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._figures.colours import OUTSIDE
+from .._figures.ground import border, level_labels, terrain
+from .._figures.space import Domain, View, nearest_image, periods, seam_copies
+from .._model.config import GasConfig
+from .._model.functions import Valid, checked
+from .._model.objective import Objective, as_objective
+from .._util.arrays import Floats, flag, shaped
+from .._util.extras import require
+from ._canvas import (
+    GREY,
+    INK,
+    Dims,
+    arrows,
+    canvas,
+    chosen_dims,
+    colour_bar,
+    expect,
+    keep_shape,
+    key,
+    label_axes,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_NODES = {1: 600, 2: 150}
+_LIGHTEST, _DARKEST = (1.0, 1.0, 1.0), (0.66, 0.71, 0.76)
+
+
+def landscape(
+    objective: Objective,
+    config: GasConfig,
+    *,
+    valid: Valid | None = None,
+    through: ArrayLike | None = None,
+    dims: Dims = None,
+    colorbar: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draws the objective inside the box, alone or as a background for another figure.
+
+    Parameters
+    ----------
+    valid
+        A valid region to outline. The objective is evaluated only inside it.
+    through : (d,)
+        A point on the slice to draw. The default is the point of the box nearest to the origin.
+        On an unbounded axis the view reaches 2 beyond it.
+    colorbar
+        Whether a bar gives the values of the shades.
+
+    Examples
+    --------
+    >>> import euclidean_gas as eg
+    >>> eg.plot.landscape(eg.objectives.DoubleWell(), eg.GasConfig.euclidean(d=1)).get_ylabel()
+    'objective'
+    """
+    expect("config", config, GasConfig)
+    objective, shown = as_objective("objective", objective), chosen_dims(dims, config.d)
+    domain = Domain(config, None if valid is None else checked("valid", valid))
+    given = np.zeros(config.d) if through is None else shaped("through", through, (config.d,))
+    point, colorbar = np.clip(given, *config.bounds), flag("colorbar", colorbar)
+    ends = np.array([point - 2, point + 2])
+    for k in shown:
+        ends[:, k] = np.where(np.isfinite(extent := domain.extent(k)), extent, ends[:, k])
+    view, ax = domain.view(ends, shown), canvas(ax)
+    draw_ground(ax, objective, domain, view, point, colorbar=colorbar)
+    draw_box(ax, config, view)
+    label_axes(ax, shown, "objective")
+    key(ax)
+    return ax
+
+
+def draw_ground(
+    ax: Axes,
+    objective: Objective | None,
+    domain: Domain,
+    view: View,
+    through: Floats,
+    *,
+    colorbar: bool,
+) -> None:
+    """Draws the objective and the region, on the slice through a point."""
+    if objective is not None:
+        ground = terrain(objective, domain, view, through, _NODES[len(view)])
+        if len(view) == 1:
+            ax.plot(*ground.lines, ground.values, color=GREY, zorder=0.5, gid="landscape")
+        elif len(levels := ground.levels) > 1:
+            shades = np.linspace(_LIGHTEST, _DARKEST, len(levels) - 1).tolist()
+            bands = ax.contourf(*ground.lines, ground.values, levels, colors=shades, zorder=0)
+            bands.set_gid("landscape")
+            ax.contour(bands, colors=GREY, linewidths=0.3, linestyles="solid", zorder=0)
+            if colorbar:
+                ticks = levels[::2] if len(levels) > 7 else levels
+                colour_bar(ax, bands, "objective").set_ticks(
+                    list(ticks), labels=level_labels(ticks)
+                )
+    draw_region(ax, domain, view, through, tinted=True)
+
+
+def draw_region(ax: Axes, domain: Domain, view: View, through: Floats, *, tinted: bool) -> None:
+    """Outlines the valid region, and may tint the rest of the box."""
+    edge = border(domain, view, through)
+    frame = ax.transData if len(view) == 2 else ax.get_xaxis_transform()
+    if edge.outside and tinted:
+        path = require("matplotlib.path", "plot").Path
+        rings = path.make_compound_path(*(path(ring, closed=True) for ring in edge.outside))
+        style = {"color": OUTSIDE, "linewidth": 0, "zorder": 0.2, "label": "outside the region"}
+        patch = require("matplotlib.patches", "plot").PathPatch(rings, transform=frame, **style)
+        ax.add_artist(patch)
+    if edge.lines:
+        style = {"color": INK, "linewidth": 1, "zorder": 1.5, "gid": "region"}
+        collection = require("matplotlib.collections", "plot").LineCollection
+        ax.add_collection(collection(edge.lines, transform=frame, **style), autolim=False)
+
+
+def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
+    """Sets the view, and draws the walls that are in it. Those of a periodic axis are dashed."""
+    low, high = config.bounds
+    label: str | None = "periodic"
+    drawers: list[Any] = [ax.vlines, ax.hlines]
+    for k, draw in zip(view, drawers, strict=False):
+        start, stop = view[k]
+        style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
+        if config.periodic_axes[k]:
+            style |= {"linestyles": "dashed", "gid": "seam", "label": label}
+            label = None
+        walls = [wall for wall in (low[k], high[k]) if start <= wall <= stop]
+        if len(view) == 1:
+            draw(walls, 0, 1, transform=ax.get_xaxis_transform(), **style)
+        else:
+            (other,) = view.keys() - {k}
+            ends = np.clip([low[other], high[other]], *view[other])
+            draw(walls, ends[0], ends[1], **style)
+    across, *up = view.values()
+    ax.set_xlim(across)
+    if up:
+        ax.set_ylim(up[0])
+        keep_shape(ax, [float(np.ptp(ends)) for ends in view.values()])
+
+
+def links(
+    ax: Axes, start: Floats, end: Floats, config: GasConfig, dims: list[int], **style: Any
+) -> None:
+    """Draws arrows between (K, 2) points, the shorter way round a periodic axis."""
+    period = periods(config)[dims]
+    low = np.pad(config.bounds[0][dims], (0, 2 - len(dims)))
+    period = np.pad(period, (0, 2 - len(dims)), constant_values=np.inf)
+    end = nearest_image(end, start, period)
+    rows, shifts = seam_copies(start, end, low, period)
+    colours = np.broadcast_to(style.pop("color"), len(start))[rows]
+    quiver = arrows(ax, start[rows] + shifts, (end - start)[rows], color=colours, **style)
+    if quiver is not None and (wraps := np.isfinite(period)).any():
+        view = np.array([ax.get_xlim(), ax.get_ylim()]).T
+        corners = np.where(wraps, [low, low + period], view)
+        transforms = require("matplotlib.transforms", "plot")
+        quiver.set_clip_box(transforms.TransformedBbox(transforms.Bbox(corners), ax.transData))
