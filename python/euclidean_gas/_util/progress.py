@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from time import monotonic
 from typing import Any, Self, TypeAlias
 
 Show: TypeAlias = bool | Callable[[int], object] | None
 
 _SECONDS_BEFORE_SHOWING = 0.5
+_NOTEBOOK_COLUMNS = 90
 
 
 class Progress:
@@ -19,10 +21,9 @@ class Progress:
     """
 
     def __init__(self, total: int, show: Show, unit: str = "step") -> None:
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        self._wanted = watched if show is None else bool(show)
+        self._wanted = (_in_notebook() or _in_terminal()) if show is None else bool(show)
         self._due = monotonic() + (_SECONDS_BEFORE_SHOWING if show is None else 0.0)
-        self._options = {"total": total, "unit": unit, "leave": bool(show)}
+        self._options: dict[str, Any] = {"total": total, "unit": unit, "leave": bool(show)}
         self._listener = show if callable(show) else None
         self._bar: Any = None
 
@@ -34,9 +35,13 @@ class Progress:
             self._bar.update(done - self._bar.n)
         elif self._wanted and monotonic() >= self._due:
             # Importing tqdm takes longer than most runs.
-            from tqdm.auto import tqdm
+            from tqdm import tqdm
 
-            self._bar = tqdm(initial=done, **self._options)  # type: ignore[call-overload]
+            if _in_notebook():
+                # An output cannot be taken back, so it is left with the final count.
+                self._options |= {"file": _NotebookLine(), "ncols": _NOTEBOOK_COLUMNS}
+                self._options |= {"leave": True, "position": 0}
+            self._bar = tqdm(initial=done, **self._options)
 
     def __enter__(self) -> Self:
         self.reach(0)
@@ -45,3 +50,31 @@ class Progress:
     def __exit__(self, *exception: object) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+class _NotebookLine:
+    """A file whose last line is one output of a cell. A stream would add one for each update."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._output = import_module("IPython.display").DisplayHandle()
+        self._show = self._output.display
+
+    def write(self, text: str) -> None:
+        if line := text.strip():
+            self._show({"text/plain": line}, raw=True)
+            self._show = self._output.update
+
+    def flush(self) -> None:
+        """Each line is sent as it is written."""
+
+
+def _in_notebook() -> bool:
+    """Whether a Jupyter kernel runs this code. One that does has imported IPython."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _in_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
