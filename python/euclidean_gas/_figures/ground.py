@@ -58,7 +58,7 @@ def functions_to_draw(
         warnings.warn(
             f"the objective is not drawn, since it may exist only in the region {region['text']}, "
             "which a trace does not hold; give valid= too",
-            stacklevel=4,
+            stacklevel=3,
         )
         return None, None
     return objective, valid

@@ -13,6 +13,7 @@ import numpy as np
 from .._model.callbacks import Predicate
 from .._model.config import GasConfig
 from .._model.functions import Valid
+from .._model.state import State
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
 from .._util.arrays import Floats, Ints, Marks
@@ -72,6 +73,11 @@ def span(values: Floats, low: float = -np.inf, high: float = np.inf) -> tuple[fl
     least, most = (float(ends.min()), float(ends.max())) if ends.size else (0.0, 0.0)
     margin = 0.05 * (most - least) or max(1.0, 1e-9 * abs(most))
     return least - margin, most + margin
+
+
+def state_at(trace: Trace, k: int) -> State:
+    """The `k`-th kept state. Of a stored run, only that one is read."""
+    return State(trace.x[k], trace.v[k], trace.alive[k])
 
 
 def config_at(trace: Trace, step: int) -> GasConfig:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, centre, config_at, widest_config
+from .._figures.space import Domain, View, centre, config_at, state_at, widest_config
 from .._figures.thinning import evenly
 from .._model.functions import Valid
 from .._model.objective import Objective
@@ -29,13 +29,15 @@ if TYPE_CHECKING:
 
 _DPI = 100
 _NEARLY_WHITE = 250
+#: The frames from which the colours are chosen.
+_SAMPLED = 5
 #: A GIF has 256 colours, of which one marks the pixels that a frame leaves as they were.
 _COLOURS, _REDS = 255, 6
 #: A GIF counts time in hundredths of a second, and browsers slow a frame of only one.
 _MOST_FPS = 50
 _LEAST_FPS = 0.01
 #: The width and the height of a frame, in pixels.
-_LEAST_SIZE, _MOST_SIZE = 200, 4000
+_LEAST_SIZE, _MOST_SIZE = 200, 2000
 
 
 def animate(
@@ -68,7 +70,7 @@ def animate(
     frames
         The most frames. Of more states, evenly spaced ones are taken, with the first and the last.
     size
-        The width and the height, in pixels.
+        The width and the height, from 200 to 2,000 pixels.
 
     Examples
     --------
@@ -85,54 +87,60 @@ def animate(
     pixels = shaped("size", size, (2,))
     if not ((pixels >= _LEAST_SIZE) & (pixels <= _MOST_SIZE)).all():
         raise ValueError(f"size must be from {_LEAST_SIZE} to {_MOST_SIZE} pixels, got {size}")
-    shown, kept = (
-        chosen_dims(dims, trace.config.d),
-        evenly(len(trace.x), integer("frames", frames, 2)),
-    )
-    density, colorbar = is_crowd(density, trace.n), flag("colorbar", colorbar)
+    shown, density = chosen_dims(dims, trace.config.d), is_crowd(density, trace.n)
+    kept = evenly(len(trace.x), integer("frames", frames, 2)).tolist()
+    colorbar = flag("colorbar", colorbar)
     objective, valid = functions_to_draw(trace, objective, valid)
 
-    def states() -> Iterator[State]:
-        return (State(trace.x[k], trace.v[k], trace.alive[k]) for k in kept.tolist())
-
     figure = require("matplotlib.figure", "plot").Figure(pixels / _DPI, _DPI, layout="constrained")
-    screen = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(figure)
     ax, domain = figure.subplots(), Domain(widest_config(trace), valid)
-    view = domain.view(np.vstack([_corners(state) for state in states()]), shown)
-    last = State(trace.x[-1], trace.v[-1], trace.alive[-1])
+    view = domain.view(np.vstack([_corners(state_at(trace, k)) for k in kept]), shown)
+    last = state_at(trace, -1)
     through = centre(last.x[last.alive], domain.config)
     draw_ground(ax, objective, domain, view, through, colorbar=colorbar)
     walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
-    walkers.fit(states())
+    walkers.fit(state_at(trace, k) for k in kept)
     label_axes(ax, shown, walkers.height)
-    ax.autoscale_view()
-    ax.set_autoscale_on(False)
 
-    # What never changes is rendered once, and each frame is drawn on a copy of that.
-    still = _artists(ax)
-    draw_box(ax, domain.config, view)
-    key(ax)
-    ax.set_title(caption(last, 0), y=1, alpha=0)
-    for wall in _artists(ax) - still:
-        wall.remove()
-    screen.draw()
-    background = screen.copy_from_bbox(figure.bbox)
-    images = []
-    for step, state in zip(trace.steps[kept].tolist(), states(), strict=True):
-        screen.restore_region(background)
-        walkers.draw(state)
-        draw_box(ax, config_at(trace, step), view)
-        for artist in sorted(_artists(ax) - still, key=lambda a: (a.zorder, a.get_label())):
+    gif = _gif(_Frames(ax, trace, walkers, view).render, kept, fps)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gif)
+    return path
+
+
+class _Frames:
+    """Renders what is on some axes once, and each state on a copy of that."""
+
+    def __init__(self, ax: Axes, trace: Trace, walkers: Walkers, view: View) -> None:
+        self._ax, self._trace, self._walkers, self._view = ax, trace, walkers, view
+        self._screen = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(ax.figure)
+        self._still = set(_artists(ax))
+        ax.autoscale_view()
+        ax.set_autoscale_on(False)
+        # The layout must leave room for the walls' legend and for the title.
+        draw_box(ax, trace.config, view)
+        key(ax)
+        ax.set_title("walkers", y=1, alpha=0)
+        for wall in self._added():
+            wall.remove()
+        self._screen.draw()
+        self._background = self._screen.copy_from_bbox(ax.figure.bbox)
+
+    def render(self, k: int) -> Any:
+        """The `k`-th kept state, as a Pillow image."""
+        ax, state, step = self._ax, state_at(self._trace, k), int(self._trace.steps[k])
+        self._screen.restore_region(self._background)
+        self._walkers.draw(state)
+        draw_box(ax, config_at(self._trace, step), self._view)
+        for artist in sorted(self._added(), key=lambda artist: artist.zorder):
             ax.draw_artist(artist)
             artist.remove()
         ax.draw_artist(ax.set_title(caption(state, step), y=1, alpha=1))
-        images.append(
-            require("PIL.Image", "plot").fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
-        )
+        pixels = np.asarray(self._screen.buffer_rgba())
+        return require("PIL.Image", "plot").fromarray(pixels).convert("RGB")
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(_gif(images, fps))
-    return path
+    def _added(self) -> list[Artist]:
+        return [artist for artist in _artists(self._ax) if artist not in self._still]
 
 
 def _corners(state: State) -> Floats:
@@ -141,27 +149,27 @@ def _corners(state: State) -> Floats:
     return np.array([x.min(axis=0), x.max(axis=0)]) if len(x) else x
 
 
-def _artists(ax: Axes) -> set[Artist]:
-    return {
+def _artists(ax: Axes) -> list[Artist]:
+    return [
         artist
         for axes in (ax, *vars(ax)["child_axes"])
         for artist in (*axes.lines, *axes.collections, *axes.patches)
-    }
+    ]
 
 
-def _gif(images: list[Any], fps: float) -> bytes:
+def _gif(render: Callable[[int], Any], kept: list[int], fps: float) -> bytes:
     """The frames share their colours, so the background is stored once and does not flicker."""
     pillow = require("PIL.Image", "plot")
-    sample = np.vstack([images[k] for k in evenly(len(images), 5)])
+    sample = np.vstack([render(kept[k]) for k in evenly(len(kept), _SAMPLED)])
     palette = pillow.fromarray(sample).quantize(_COLOURS - _REDS)
     colours = np.reshape(palette.getpalette(), (-1, 3))
     colours[colours.min(axis=1) >= _NEARLY_WHITE] = 255
     # Walkers may die only in frames that the sample misses.
     reds = np.linspace(list(bytes.fromhex(RED[1:])), 255, _REDS, endpoint=False, dtype=int)
     palette.putpalette(np.vstack([colours, reds]).ravel().tolist())
-    first, *rest = (image.quantize(palette=palette, dither=pillow.Dither.NONE) for image in images)
-    file = BytesIO()
-    first.save(
-        file, "GIF", save_all=True, append_images=rest, loop=0, duration=round(100 / fps) * 10
+    images = (render(k).quantize(palette=palette, dither=pillow.Dither.NONE) for k in kept)
+    file, milliseconds = BytesIO(), 10 * round(100 / fps)
+    next(images).save(
+        file, "GIF", save_all=True, append_images=images, loop=0, duration=milliseconds
     )
     return file.getvalue()

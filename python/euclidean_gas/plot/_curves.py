@@ -145,6 +145,8 @@ def _entry_index(dim: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
     """`dim` as an index into a step's value. A number counts through the entries in order."""
     if not shape:
         return ()
+    if 0 in shape:
+        raise ValueError(f"there is nothing to draw of an array of shape {shape}")
     if np.ndim(dim) == 0:
         return tuple(map(int, np.unravel_index(index("dim", dim, int(np.prod(shape))), shape)))
     if len(dim) != len(shape):

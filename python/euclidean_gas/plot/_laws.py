@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from .._figures.curves import band
 from .._figures.ground import grid
 from .._figures.space import Domain, centre, periods, span
+from .._model.functions import Valid, checked
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
 from ..laws import WalkerLaws
@@ -142,9 +143,14 @@ def cloning_mixture(
 
 
 def death_field(
-    laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: Axes | None = None
+    laws: WalkerLaws,
+    *,
+    v: ArrayLike | None = None,
+    valid: Valid | None = None,
+    dims: Dims = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """Shades the probability that the motion from each point ends outside the box.
+    """Shades the probability that the motion from each point ends in death.
 
     Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
     the whole step. That includes its chance to clone away. Above two dimensions the field is the
@@ -154,6 +160,8 @@ def death_field(
     ----------
     v : (d,)
         The velocity after cloning that the field assumes. The default is zero.
+    valid
+        The swarm's valid region, to outline it.
 
     Examples
     --------
@@ -163,7 +171,8 @@ def death_field(
     '$v_{0}$'
     """
     expect("laws", laws, WalkerLaws)
-    config, state, domain = laws.config, laws.state, Domain(laws.config)
+    config, state = laws.config, laws.state
+    domain = Domain(config, None if valid is None else checked("valid", valid))
     shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
     v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
     # The view takes in the dead near the box, and not those that a start left far away.

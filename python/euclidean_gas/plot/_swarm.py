@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, centre, config_at
+from .._figures.space import Domain, centre, config_at, state_at
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
-from .._model.state import State
 from .._model.trace import Trace
 from .._run.swarm import Swarm
 from .._util.arrays import flag, integer
@@ -20,13 +19,6 @@ from ._walkers import Walkers, caption, is_crowd
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-class _Moment(NamedTuple):
-    state: State
-    step: int
-    objective: Objective | None
-    domain: Domain
 
 
 def swarm(
@@ -74,8 +66,17 @@ def swarm(
     >>> eg.plot.swarm(trace, step=20, velocities=0.5).get_title()
     '100 walkers after step 20'
     """
-    state, step, objective, domain = _moment(source, step, objective, valid)
-    config, density = domain.config, is_crowd(density, len(state.x))
+    if isinstance(source, Swarm):
+        state, step, config = source.state, _present(source, step), source.config
+        objective = source.objective if objective is None else as_objective("objective", objective)
+        valid = source.valid if valid is None else checked("valid", valid)
+    else:
+        expect("source", source, Trace, " or an eg.Swarm")
+        k = _kept(source, step)
+        state, step = state_at(source, k), int(source.steps[k])
+        config = config_at(source, step)
+        objective, valid = functions_to_draw(source, objective, valid)
+    domain, density = Domain(config, valid), is_crowd(density, len(state.x))
     marginals, colorbar = flag("marginals", marginals), flag("colorbar", colorbar)
     shown, ax = chosen_dims(dims, config.d), canvas(ax)
     # A start may mark rows dead at any distance, and they must not set the view.
@@ -95,27 +96,22 @@ def swarm(
     return ax
 
 
-def _moment(
-    source: Swarm | Trace, step: int | None, objective: Objective | None, valid: Valid | None
-) -> _Moment:
-    if isinstance(source, Swarm):
-        if step not in (None, source.steps_taken):
-            raise ValueError(
-                f"step must be {source.steps_taken} for this swarm, got {step!r}; "
-                'earlier states are in the trace of a run with record="states"'
-            )
-        objective = source.objective if objective is None else as_objective("objective", objective)
-        domain = Domain(source.config, source.valid if valid is None else checked("valid", valid))
-        return _Moment(source.state, source.steps_taken, objective, domain)
-    expect("source", source, Trace, " or an eg.Swarm")
+def _present(source: Swarm, step: int | None) -> int:
+    if step not in (None, source.steps_taken):
+        raise ValueError(
+            f"step must be {source.steps_taken} for this swarm, got {step!r}; "
+            'earlier states are in the trace of a run with record="states"'
+        )
+    return source.steps_taken
+
+
+def _kept(source: Trace, step: int | None) -> int:
+    """The index of a step among those that were kept."""
     steps = source.steps
     step = -1 if step is None else integer("step", step, -len(steps))
     if step < 0:
-        step = int(steps[step])
+        return len(steps) + step
     if step not in steps:
         kept = np.array2string(steps, threshold=8, separator=", ")
         raise ValueError(f"step must be one of those that were kept, {kept}; got {step}")
-    k = int(np.searchsorted(steps, step))
-    state = State(source.x[k], source.v[k], source.alive[k])
-    objective, valid = functions_to_draw(source, objective, valid)
-    return _Moment(state, step, objective, Domain(config_at(source, step), valid))
+    return int(np.searchsorted(steps, step))

@@ -11,7 +11,16 @@ import numpy as np
 from .._core import STAGES
 from .._figures.curves import Runs
 from .._figures.ground import border, functions_to_draw, level_labels, terrain
-from .._figures.space import Domain, View, centre, config_at, donor_positions, span, widest_config
+from .._figures.space import (
+    Domain,
+    View,
+    centre,
+    config_at,
+    donor_positions,
+    span,
+    state_at,
+    widest_config,
+)
 from .._figures.thinning import evenly, sample_rows
 from .._model.functions import Valid
 from .._model.objective import Objective
@@ -155,8 +164,8 @@ class _Run:
 
     def _ground(self, objective: Objective | None, domain: Domain, view: View) -> dict[str, Any]:
         """The landscape and the region. At d = 1 they reach over all of the first velocity."""
-        trace, (bottom, top) = self.trace, view[1]
-        through = centre(np.asarray(trace.x[-1])[np.asarray(trace.alive[-1])], domain.config)
+        last, (bottom, top) = state_at(self.trace, -1), view[1]
+        through = centre(last.x[last.alive], domain.config)
         shown = {k: view[k] for k in range(min(self.d, 2))}
         ground: dict[str, Any] = {}
         for name, lines in border(domain, shown, through)._asdict().items():
