@@ -104,14 +104,14 @@ def draw_ground(
                 colour_bar(ax, bands, "objective").set_ticks(
                     list(ticks), labels=level_labels(ticks)
                 )
-    draw_region(ax, domain, view, through, tinted=True)
+    _draw_region(ax, domain, view, through)
 
 
-def draw_region(ax: Axes, domain: Domain, view: View, through: Floats, *, tinted: bool) -> None:
-    """Outlines the valid region, and may tint the rest of the box."""
+def _draw_region(ax: Axes, domain: Domain, view: View, through: Floats) -> None:
+    """Outlines the valid region, and tints the rest of the box."""
     edge = border(domain, view, through)
     frame = ax.transData if len(view) == 2 else ax.get_xaxis_transform()
-    if edge.outside and tinted:
+    if edge.outside:
         path = require("matplotlib.path", "plot").Path
         rings = path.make_compound_path(*(path(ring, closed=True) for ring in edge.outside))
         style = {"color": OUTSIDE, "linewidth": 0, "zorder": 0.2, "label": "outside the region"}

@@ -11,7 +11,6 @@ from scipy.special import ndtr
 from .._figures.curves import band
 from .._figures.ground import grid
 from .._figures.space import Domain, centre, periods, span
-from .._model.functions import Valid, checked
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
 from ..laws import WalkerLaws
@@ -33,7 +32,7 @@ from ._canvas import (
     key,
     label_axes,
 )
-from ._ground import draw_box, draw_region
+from ._ground import draw_box
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,14 +142,9 @@ def cloning_mixture(
 
 
 def death_field(
-    laws: WalkerLaws,
-    *,
-    v: ArrayLike | None = None,
-    valid: Valid | None = None,
-    dims: Dims = None,
-    ax: Axes | None = None,
+    laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: Axes | None = None
 ) -> Axes:
-    """Shades the probability that the motion from each point ends in death.
+    """Shades the probability that the motion from each point ends outside the box.
 
     Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
     the whole step. That includes its chance to clone away. Above two dimensions the field is the
@@ -160,8 +154,6 @@ def death_field(
     ----------
     v : (d,)
         The velocity after cloning that the field assumes. The default is zero.
-    valid
-        The swarm's valid region, to outline it.
 
     Examples
     --------
@@ -172,7 +164,7 @@ def death_field(
     """
     expect("laws", laws, WalkerLaws)
     config, state = laws.config, laws.state
-    domain = Domain(config, None if valid is None else checked("valid", valid))
+    domain = Domain(config)
     shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
     v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
     # The view takes in the dead near the box, and not those that a start left far away.
@@ -195,7 +187,6 @@ def death_field(
     _tint(ax, points[alive], chances[alive].clip(least), n, **scale)
     crosses(ax, points[~alive], n, INK)
     colour_bar(ax, mesh, "probability of death", extend="min" if least == FAINTEST else "neither")
-    draw_region(ax, domain, view, through, tinted=False)
     draw_box(ax, config, view)
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
     ax.set_title("The death field")
