@@ -181,6 +181,27 @@ def test_the_summary_has_the_circular_mean_and_the_variance_of_the_pairs():
     assert not swarm.is_canonical
 
 
+@pytest.mark.parametrize("scheduled", [False, True])
+def test_averages_of_the_mean_position_do_not_depend_on_the_seam(scheduled):
+    def force(x):
+        return np.column_stack([np.sin(np.pi * x[:, 0]), x[:, 1]])
+
+    well = eg.Objective(lambda x: x[:, 1] ** 2 - np.cos(np.pi * x[:, 0]), force, batched=True)
+
+    def averages(low):
+        walls = {"low": [low, -2], "high": [low + 2, 2]}
+        schedule = {name: [wall] * 2000 for name, wall in walls.items()} if scheduled else None
+        config = CONFIG.replace(periodic=[True, False], **{} if scheduled else walls)
+        options = {"x": np.zeros((8, 2)), "steps": 2000, "seeds": 4, "schedule": schedule}
+        runs = eg.ensemble(config, well, **options)
+        return runs.mean("output_position_mean"), runs.trace(0).time_average("output_position_mean")
+
+    for far, at_seam in zip(averages(-1), averages(0), strict=True):
+        assert_allclose(at_seam.value[..., 0], far.value[..., 0] % 2, atol=1e-6)
+        assert_allclose(at_seam.value[..., 1], far.value[..., 1], atol=1e-6)
+        assert_allclose(at_seam.stderr, far.stderr, atol=1e-6)
+
+
 def test_positions_are_wrapped_from_afar_and_the_start_covers_the_circle():
     config = eg.GasConfig(1, low=0, high=1, periodic=True)
     swarm = eg.Swarm(config, FLAT, x=[0.25, 1, -1e-20, 7.5, -3.25])

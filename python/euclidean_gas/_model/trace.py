@@ -17,6 +17,7 @@ from .._util.arrays import Floats, Ints, Marks, integer, read_only
 from .._util.extras import require
 from . import upward
 from .averages import TimeAverage, time_average
+from .circles import gathered
 from .config import GasConfig
 from .state import Best
 from .step_trace import StepTrace
@@ -150,7 +151,11 @@ class Trace:
             used[-1] = False
         if not used.any():
             raise ValueError(f"burn_in = {burn_in} leaves no value of a run of {len(self)} steps")
-        return time_average(name, series[used].astype(np.float64), spacing)
+        series = series[used].astype(np.float64)
+        if name == "output_position_mean" and name not in self.observed:
+            schedule = {field: values[: len(used)][used] for field, values in self.schedule.items()}
+            series = gathered(series, self.config, schedule, axis=0)
+        return time_average(name, series, spacing)
 
     @property
     def finished(self) -> bool:
@@ -165,7 +170,7 @@ class Trace:
         upward.storage().save(self, path, overwrite)
 
     def to_xarray(self) -> xarray.Dataset:
-        """All that was recorded, with named dimensions. ``docs/storage.md`` lists them."""
+        """All that was recorded, with named dimensions. ``docs/formats.md`` lists them."""
         dataset: xarray.Dataset = upward.storage().to_xarray(self)
         return dataset
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._model.circles import gathered
 from .._model.config import GasConfig
 from .._model.trace import Level, NotRecordedError, Trace
 from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
@@ -297,6 +298,9 @@ class Ensemble:
         )
 
         def blocks() -> Iterator[tuple[Ints, Floats]]:
+            if of == "output_position_mean" and self._has_periodic_axes:
+                yield from self._gathered_positions()
+                return
             for rows in table.rows(of, self._numbers.ravel(), shape):
                 yield known_cells(rows.owner // seeds * length + rows.slot, rows.values)
 
@@ -398,6 +402,20 @@ class Ensemble:
     @property
     def _taken(self) -> Ints:
         return self._table.steps_taken[self._numbers]
+
+    @property
+    def _has_periodic_axes(self) -> bool:
+        return any(point.config.periodic_axes.any() for point in self.points)
+
+    def _gathered_positions(self) -> Iterator[tuple[Ints, Floats]]:
+        """For `mean`, each point's mean positions, on one side of any seam."""
+        padded = self.summary["output_position_mean"]
+        seeds, length, d = padded.shape[-3:]
+        schedule = {name: values[:length] for name, values in self.schedule.items()}
+        for k, point in enumerate(self.points):
+            positions = padded.reshape(len(self._points), seeds, length, d)[k]
+            rows = np.tile(k * length + np.arange(length), seeds)
+            yield known_cells(rows, gathered(positions, point.config, schedule, 0).reshape(-1, d))
 
     def _row_shape(self, name: str) -> tuple[int, ...]:
         """A sweep over N or d leaves NaN beyond the rows of the smaller ones."""
