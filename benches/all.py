@@ -4,6 +4,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in ["step", "growth", "features", "laws", "ensembles", "storage", "minimize_overhead"]:
+for name in [
+    "step",
+    "growth",
+    "narrow",
+    "features",
+    "laws",
+    "ensembles",
+    "storage",
+    "minimize_overhead",
+]:
     print(f"\n## {name}.py", flush=True)
     subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

@@ -19,10 +19,11 @@ fn stages(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(format!("N={n},d={d}"));
         group.throughput(Throughput::Elements(n as u64)).sample_size(20);
         group.warm_up_time(Duration::from_millis(100)).measurement_time(Duration::from_millis(500));
-        bench::each_stage(&swarm, |name, stage| {
+        bench::each_stage(&swarm, 1, |name, stage| {
             group.bench_function(name, |bencher| bencher.iter(|| stage().unwrap()));
         })
         .unwrap();
+        group.bench_function("normals", |bencher| bencher.iter(|| bench::kinetic_normals(&swarm)));
 
         // What the engine's own sampler has to beat.
         let (mut rng, mut normals) =

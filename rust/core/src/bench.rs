@@ -2,24 +2,26 @@
 
 use crate::domain::Domain;
 use crate::draws::{Draws, Innovations};
-use crate::random::Role;
+use crate::random::{Role, Stream};
 use crate::record::Record;
 use crate::stages::cloning::Cloning;
 use crate::stages::{Context, collision, gates};
 use crate::step::{Readings, Stages};
-use crate::threads::Threads;
+use crate::threads::Workers;
+pub use crate::threads::shared_time::take as take_shared_time;
 use crate::{Result, Swarm};
 
-/// Shows `time` each stage of a swarm's next step, by name, to be run as often as it likes.
-/// The last is no stage, but the step's 2·N·d kinetic normals alone.
+/// Shows `time` each stage of a swarm's next step, by name, to be run on so many threads.
 pub fn each_stage(
     swarm: &Swarm,
+    threads: usize,
     mut time: impl FnMut(&str, &mut dyn FnMut() -> Result<()>),
 ) -> Result<()> {
     let (config, input, landscape) = (swarm.config(), swarm.snapshot(), swarm.landscape());
     let draws = Draws { seed: swarm.seed(), step: input.steps_taken + 1, given: Innovations::NONE };
     let domain = &Domain::new(config, landscape.valid.clone());
-    let context = &Context { config, domain, input, draws, threads: Threads::SERIAL };
+    let mut workers = Workers::new(None, threads);
+    let context = &Context { config, domain, input, draws, threads: workers.threads(&|| Ok(())) };
     let (mut stages, mut next, mut record) =
         (Stages::new(config, landscape), swarm.state().clone(), Record::default());
     let mut readings = Readings::default();
@@ -37,8 +39,7 @@ pub fn each_stage(
     time("donors", &mut || s.donors.draw(context, &readings.features, &pool));
     time("gates", &mut || gates::recipients(context, &s.fitness, &s.donors, columns).map(drop));
     time("groups", &mut || {
-        s.grouping.find(config.collision, &s.recipients, &s.donors.rows);
-        Ok(())
+        s.grouping.find(config.collision, &s.recipients, &s.donors.rows, &context.threads)
     });
     time("collisions", &mut || {
         collision::collide(context, &s.grouping.groups, &s.recipients, &mut s.collided)
@@ -47,12 +48,13 @@ pub fn each_stage(
     time("kinetics", &mut || {
         s.kinetics.advance(context, landscape, &cloning, &mut next, planes).map(drop)
     });
-    let mut block = [0.0; 1024];
-    time("normals", &mut || {
-        for first in (0..2 * input.state.x.len()).step_by(block.len()) {
-            draws.stream(Role::Thermostat).normals(first, std::hint::black_box(&mut block));
-        }
-        Ok(())
-    });
     Ok(())
+}
+
+/// Draws as many normals as the kinetics of a swarm's step do.
+pub fn kinetic_normals(swarm: &Swarm) {
+    let (stream, mut block) = (Stream::new(swarm.seed(), 1, Role::Thermostat), [0.0; 1024]);
+    for first in (0..2 * swarm.state().x.len()).step_by(block.len()) {
+        stream.normals(first, std::hint::black_box(&mut block));
+    }
 }

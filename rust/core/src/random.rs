@@ -9,8 +9,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use crate::numerics::math::{ln, small_sine};
 use crate::numerics::simd::vectorized;
 
-/// Changes whenever a release changes what a seed gives.
-pub const STREAM_VERSION: u32 = 1;
+/// Changes whenever a release changes what a seed gives. Most runs keep their bits all the same:
+/// see [`crate::GasConfig::keeps_bits_of_streams_1`].
+pub const STREAM_VERSION: u32 = 2;
 
 const LOW: u64 = u32::MAX as u64;
 /// Blocks are made in multiples of `LANES`, which keeps the loops in vector code.
@@ -31,7 +32,7 @@ pub enum Role {
 }
 
 /// 2⁶⁴ independent blocks of 128 random bits.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stream {
     key: u64,
     nonce: u64,

@@ -1,42 +1,46 @@
-//! All the `unsafe` of the engine: lending a job to other threads, and prefetching.
+//! All the `unsafe` of the engine: showing a job or an array to other threads, and prefetching.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::{PoisonError, RwLock, TryLockError};
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
-/// A place where one thread shows a job to others.
+/// A place where one thread shows a job to others, with the number of helpers that it is for.
 ///
 /// Unlike a scope, it never waits for a helper that has not started, which on a busy machine can
 /// take far longer than the job.
 #[derive(Default)]
-pub struct Loan(RwLock<Option<Job<'static>>>);
+pub struct JobSlot(RwLock<Option<(Job<'static>, usize)>>);
 
-impl Loan {
-    /// Offers `job` for as long as `own_part` runs, then waits for those who took it up.
-    pub fn lend<R>(&self, job: Job, own_part: impl FnOnce() -> R) -> R {
-        struct Recall<'a>(&'a Loan);
-        impl Drop for Recall<'_> {
+impl JobSlot {
+    /// Shows `job` for as long as `own_part` runs, then waits for those who took it up.
+    pub fn show<R>(&self, job: Job, helpers: usize, own_part: impl FnOnce() -> R) -> R {
+        struct Withdraw<'a>(&'a JobSlot);
+        impl Drop for Withdraw<'_> {
             fn drop(&mut self) {
                 self.0.set(None);
             }
         }
-        let _recall = Recall(self);
-        // SAFETY: helpers use the job only under the read lock, and `Recall` takes it back under
+        let _withdraw = Withdraw(self);
+        // SAFETY: helpers use the job only under the read lock, and `Withdraw` takes it back under
         // the write lock before this function returns or unwinds. So it never outlives its borrow.
-        self.set(Some(unsafe { std::mem::transmute::<Job, Job<'static>>(job) }));
+        self.set(Some((unsafe { std::mem::transmute::<Job, Job<'static>>(job) }, helpers)));
         own_part()
     }
 
-    /// Runs the job on offer, if there is one.
-    pub fn take_up(&self, helper: usize) {
+    /// Runs the job on show, if there is one for this helper, and says whether there was.
+    pub fn take_up(&self, helper: usize) -> bool {
         if let Ok(guard) = self.0.try_read()
-            && let Some(job) = *guard
+            && let Some((job, helpers)) = *guard
+            && helper <= helpers
         {
             job(helper);
+            return true;
         }
+        false
     }
 
-    fn set(&self, job: Option<Job<'static>>) {
+    fn set(&self, job: Option<(Job<'static>, usize)>) {
         // Blocking would put this thread to sleep, which costs more than a helper's last block.
         for _ in 0..4000 {
             match self.0.try_write() {
@@ -47,6 +51,14 @@ impl Loan {
         }
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = job;
     }
+}
+
+/// Lets several threads read and write an array at once.
+pub fn as_atomic(values: &mut [u32]) -> &[AtomicU32] {
+    const { assert!(align_of::<AtomicU32>() == align_of::<u32>()) };
+    // SAFETY: the two types have the same size and alignment, and the exclusive borrow rules out
+    // any plain access for as long as the result lives.
+    unsafe { std::slice::from_raw_parts(values.as_mut_ptr().cast(), values.len()) }
 }
 
 /// Asks for the cache line of `values[index]`. The index may be out of range.

@@ -92,7 +92,8 @@ impl Stages {
 
     /// Collides the rows that the accepted edges connect.
     pub fn collide(&mut self, context: &Context) -> Result<()> {
-        self.grouping.find(context.config.collision, &self.recipients, &self.donors.rows);
+        let (collision, donors) = (context.config.collision, &self.donors.rows);
+        self.grouping.find(collision, &self.recipients, donors, &context.threads)?;
         collision::collide(context, &self.grouping.groups, &self.recipients, &mut self.collided)
     }
 

@@ -232,7 +232,7 @@ impl WalkerLaws {
         self.decide(sample)?;
         let Stages { donors: edges, recipients, grouping, .. } = &mut *sample.stages;
         recipients.retain(|&other| other as usize != i);
-        grouping.find(collision, recipients, &edges.rows);
+        grouping.find(collision, recipients, &edges.rows, &sample.context.threads)?;
 
         // The size and the total velocity of what each row brings along, kept at its group's head.
         let (mut heads, mut sizes, mut sums) = (vec![NONE; n], vec![1.0; n], starts.v.clone());

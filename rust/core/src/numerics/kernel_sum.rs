@@ -10,6 +10,7 @@ use itertools::izip;
 
 use super::lanes::{LANES, fold_lanes};
 use super::math::Kernel;
+use super::near_sum::near_sums;
 use super::simd::vectorized;
 use crate::error::Result;
 use crate::threads::Threads;
@@ -37,13 +38,18 @@ struct Shape {
 /// k·δ for each column. With `MOMENTS`, those of k·δ² for each column and of k follow.
 ///
 /// Summing differences keeps the result accurate when points or values share a large offset.
+/// Under a `narrow` kernel, pairs that cannot change the sums may be skipped.
 pub fn kernel_sums<const MOMENTS: bool>(
     kernel: Kernel,
+    narrow: bool,
     (points, p): (&[f64], usize),
     (values, q): (&[f64], usize),
     threads: &Threads,
 ) -> Result<Vec<f64>> {
     let (n, width) = (points.len() / p, if MOMENTS { 2 * q + 1 } else { q });
+    if narrow && let Some(sums) = near_sums::<MOMENTS>(kernel, (points, p), (values, q), threads)? {
+        return Ok(sums);
+    }
     let size = (n / 8).min(4096 / (p + q + width)).clamp(32, 256).next_multiple_of(LANES);
     let tiles = izip!(points.chunks(size * p), values.chunks(size * q)).map(|(points, values)| {
         let (rows, columns) =

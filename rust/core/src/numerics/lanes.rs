@@ -153,3 +153,24 @@ pub fn max_abs(values: &[f64]) -> f64 {
 pub fn careful_norm(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, libm::hypot)
 }
+
+/// The term of one axis in |query - point|² - |query - reference|².
+#[inline(always)]
+pub fn excess_term(query: f64, point: f64, reference: f64) -> f64 {
+    (reference - point) * ((query - point) + (query - reference))
+}
+
+/// |query - point|² - |query - reference|². Factored like this, it still tells two points apart
+/// from a query so remote that both squares round to the same number, or overflow.
+#[inline(always)]
+pub fn excess(query: &[f64], point: &[f64], reference: &[f64]) -> f64 {
+    const SHRINK: f64 = 1e-160;
+    let excess = sum_over([query, point, reference], |[q, p, r]| excess_term(q, p, r));
+    if !excess.is_nan() {
+        return excess;
+    }
+    // Terms overflowed in both directions, and only the sign of their sum matters.
+    let terms = izip!(query, point, reference)
+        .map(|(q, p, r)| excess_term(q * SHRINK, p * SHRINK, r * SHRINK));
+    terms.sum::<f64>() / SHRINK / SHRINK
+}

@@ -3,6 +3,10 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, TAU};
 
+use pulp::Simd;
+
+use super::column::Vector;
+
 /// Adding this rounds a number below 2⁵¹ to an integer, which lands in the low bits.
 const ROUND: f64 = (3u64 << 51) as f64;
 /// ln 2 in two parts. The first is short enough that its multiples are exact.
@@ -120,6 +124,25 @@ pub fn sin_cos_turns(turns: f64) -> (f64, f64) {
     (f64::from_bits(sin.to_bits() ^ sign), f64::from_bits(cos.to_bits() ^ sign))
 }
 
+/// The lesser of two numbers, or `b` if one is NaN. Unlike `f64::min`, it is one instruction.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The greater of two numbers, or `b` if one is NaN.
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// Integers in the order of `f64::total_cmp`, which are quicker to compare.
+#[inline(always)]
+pub fn rank(value: f64) -> i64 {
+    let bits = value.to_bits() as i64;
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
 /// The Gaussian kernel exp(-distance²/2ε²) of one width ε, which may be infinite.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
@@ -156,6 +179,30 @@ impl Kernel {
         let shifted = power + ROUND;
         power_of_two::<FUSED>(shifted, power - (shifted - ROUND))
     }
+
+    /// Replaces squared distances by their weights, with fused operations.
+    #[inline(always)]
+    pub fn weigh(self, squared: &mut [f64]) {
+        // A loop of known length would be unrolled first, and then not always vectorized.
+        let len = std::hint::black_box(squared.len());
+        for value in &mut squared[..len] {
+            *value = self.weight_with::<true>(*value);
+        }
+    }
+
+    /// Numbers above the weights at squared distances, or at differences of two, by at most 7%.
+    /// They are positive, and stop growing at 2⁵¹². The kernel is not uniform.
+    #[inline(always)]
+    pub fn ceilings<S: Simd>(self, squared: Vector<S>) -> Vector<S> {
+        // Adding 2³² leaves a fixed-point number in the low bits. Shifted up, its whole part is an
+        // exponent and the rest a mantissa, which gives the chord of 2ˣ between whole numbers.
+        const SHIFT: f64 = (1u64 << 32) as f64;
+        /// The exponent's bias, and enough to outweigh the rounding to 20 binary places.
+        const BIAS: f64 = 1023.0 + 1.0 / 65536.0;
+        let power = squared.mul_add(-LOG2_E * self.rate, SHIFT + BIAS);
+        let power = power.max(SHIFT + 1.0).min(SHIFT + BIAS + 512.0);
+        power.map(|power| f64::from_bits(power.to_bits() << 32))
+    }
 }
 
 #[cfg(test)]
@@ -188,6 +235,19 @@ mod tests {
         );
         assert_eq!(Kernel::new(f64::INFINITY).weight(f64::INFINITY), 1.0);
         assert_eq!(Kernel::new(1e-300).weight(0.0), 1.0);
+    }
+
+    #[test]
+    fn ceilings_lie_just_above_the_weights() {
+        let kernel = Kernel::new(0.5);
+        let ceiling = |squared| kernel.ceilings(Vector::splat(pulp::Scalar::new(), squared))[0];
+        let whole_powers = (-300..1000).map(|k| f64::from(k) * 0.5 / LOG2_E);
+        for squared in grid(-150.0, 350.0).chain(whole_powers) {
+            let ratio = ceiling(squared) / libm::exp(-2.0 * squared);
+            assert!(ratio > 1.000_001 && ratio < 1.07, "{squared}");
+        }
+        assert_eq!(ceiling(f64::INFINITY), f64::MIN_POSITIVE);
+        assert!(ceiling(-f64::MAX).is_finite());
     }
 
     #[test]

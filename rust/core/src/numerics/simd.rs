@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use pulp::Arch;
+use pulp::{Arch, WithSimd};
 
 /// The widest instruction set that the CPU has and `EUCLIDEAN_GAS_SIMD` allows.
 static ARCH: LazyLock<Arch> =
@@ -32,6 +32,11 @@ pub fn instruction_set() -> &'static str {
 #[inline(always)]
 pub(crate) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     ARCH.dispatch(body)
+}
+
+/// Runs code that is generic over the instruction set with the widest one.
+pub(crate) fn run<Job: WithSimd>(job: Job) -> Job::Output {
+    ARCH.dispatch(job)
 }
 
 /// Runs the body with the widest instructions. Given a variable that holds a row length, it also

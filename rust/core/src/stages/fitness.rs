@@ -248,6 +248,7 @@ fn local_scores(
     let (rows, width) = (select(0..n, |i| alive[i]), features.len() / n);
     let (points, kernel) =
         (alive_rows(features, width, alive), Kernel::new(context.config.locality));
+    let narrow = context.config.has_narrow_locality(rows.len());
     let mut scores = [vec![0.0; n], vec![0.0; n]];
     let mut pending = rows.iter().map(|_| [true; 2]).collect_vec();
     // Sums that overflow are taken again in a unit of 2⁵⁴⁴, in which the others might underflow.
@@ -256,7 +257,8 @@ fn local_scores(
             .iter()
             .flat_map(|&i| measured.map(|values| values[i as usize] * scale))
             .collect_vec();
-        let sums = kernel_sums::<true>(kernel, (&points, width), (&values, 2), &context.threads)?;
+        let sums =
+            kernel_sums::<true>(kernel, narrow, (&points, width), (&values, 2), &context.threads)?;
         for (&i, sums, pending) in izip!(&rows, sums.chunks_exact(5), &mut pending) {
             for (c, channel) in [map.reward, map.diversity].into_iter().enumerate() {
                 // The sums are about the row's own value, whose weight of 1 limits the cancellation.

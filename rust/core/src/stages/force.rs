@@ -50,6 +50,7 @@ impl Force<'_> {
             let circles = &self.context.domain.circles;
             let sums = kernel_sums::<false>(
                 Kernel::new(config.viscosity_width),
+                config.has_narrow_viscosity(survivors),
                 (&circles.unroll(&points), circles.width()),
                 (&velocities, d),
                 threads,

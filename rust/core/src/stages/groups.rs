@@ -3,31 +3,40 @@
 //! A row has at most one accepted edge, fitness rises strictly along the edges of alive rows, and
 //! no edge leads to a dead row. So the edges form a forest, and a connected component is a root
 //! with all the rows that reach it.
+//!
+//! Each recipient first finds its *head*: its root, or under donor groups its donor. Then the
+//! recipients are sorted by head. To share that work, the rows are cut into sections. A section
+//! forms the groups whose heads it holds, and then lists those whose lowest recipients it holds.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use crate::config::Collision;
+use crate::error::Result;
 use crate::memory::fit;
-use crate::raw::{claim, prefetch};
-
-/// Asks early for the entry that a loop over `indices` will need, as it reaches index `k`.
-#[inline(always)]
-fn look_ahead(entries: &[u32], indices: &[u32], k: usize) {
-    prefetch(entries, indices.get(k + 32).map_or(0, |&index| index as usize));
-}
+use crate::raw::{as_atomic, prefetch};
+use crate::threads::{Threads, blocks};
 
 /// No row, group or place.
 pub const NONE: u32 = u32::MAX;
 
-/// Groups, numbered in the order of their lowest recipients. A group lists its head, which is the
-/// root or the shared donor, and then its recipients in increasing order.
+/// A shorter section is not worth a task.
+const LEAST_SECTION: usize = 1 << 14;
+/// Every section looks into every other, so they must stay few.
+const MOST_SECTIONS: usize = 256;
+/// How many turns early a loop asks for an entry that lies anywhere in memory.
+const AHEAD: usize = 32;
+
+/// Groups, numbered in the order of their lowest recipients. A group lists its head, and then its
+/// recipients in increasing order.
 #[derive(Clone, Debug, Default)]
 pub struct Groups {
     pub members: Vec<u32>,
     /// Where each group starts in `members`, and where the last one ends.
     starts: Vec<u32>,
+    largest: u32,
 }
 
 impl Groups {
@@ -47,100 +56,281 @@ impl Groups {
     }
 
     pub fn largest(&self) -> usize {
-        self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0) as usize
+        self.largest as usize
+    }
+
+    /// The groups whose lowest recipients are among some rows.
+    fn founded_in(&self, rows: &Range<usize>) -> Range<usize> {
+        let starts = &self.starts[..self.count()];
+        let lowest = |start: u32| self.members[start as usize + 1] as usize;
+        let before = |row: usize| starts.partition_point(|&start| lowest(start) < row);
+        before(rows.start)..before(rows.end)
     }
 }
 
 #[derive(Default)]
 pub struct Grouping {
     pub groups: Groups,
-    /// For each row whose velocity a collision changes, its place in `groups.members`.
+    /// Each row's index in `groups.members` if a collision changes its velocity, and else `NONE`.
     pub places: Vec<u32>,
-    /// Each recipient's head, and later its group.
-    heads: Vec<u32>,
+    /// A row that each row's edges lead to, or the row itself if it is a root.
+    ancestors: Vec<u32>,
+    sections: Vec<Section>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Edge {
+    recipient: u32,
+    /// At first the donor.
+    head: u32,
+}
+
+/// Consecutive rows, with the working arrays of their tasks.
+#[derive(Default)]
+struct Section {
+    rows: Range<usize>,
+    /// The edges of its recipients, in increasing order.
+    edges: Vec<Edge>,
+    /// The indices of those edges whose heads may not be roots yet.
+    climbing: Vec<u32>,
+    sorter: Sorter,
 }
 
 impl Grouping {
-    /// The loops are free of unpredictable branches, since this is the one serial stage.
-    pub fn find(&mut self, collision: Collision, recipients: &[u32], donors: &[u32]) {
+    pub fn find(
+        &mut self,
+        collision: Collision,
+        recipients: &[u32],
+        donors: &[u32],
+        threads: &Threads,
+    ) -> Result<()> {
         let recipients = if collision == Collision::Copy { &[] } else { recipients };
-        fit(&mut self.places, donors.len());
-        claim(&self.places[..donors.len().min(1 << 16)]);
-        self.heads.clear();
-        self.heads.extend(recipients.iter().map(|&i| donors[i as usize]));
+        let n = donors.len();
+        let count =
+            if threads.has_helpers() { (n / LEAST_SECTION).clamp(1, MOST_SECTIONS) } else { 1 };
+        let size = n.div_ceil(count);
+        self.sections.resize_with(n.div_ceil(size), Section::default);
+        fit(&mut self.places, n);
+        let tasks = izip!(&mut self.sections, blocks(n, size), self.places.chunks_mut(size));
+        threads.for_each(tasks, |(section, rows, places)| {
+            let before = |row| recipients.partition_point(|&i| (i as usize) < row);
+            let own = &recipients[before(rows.start)..before(rows.end)];
+            section.edges.clear();
+            section
+                .edges
+                .extend(own.iter().map(|&i| Edge { recipient: i, head: donors[i as usize] }));
+            section.rows = rows;
+            places.fill(NONE);
+            Ok(())
+        })?;
         if collision == Collision::Component {
-            self.climb_to_roots(recipients);
+            self.climb_to_roots(size, threads)?;
         }
-        let leaders = self.number_groups();
+        match &mut self.sections[..] {
+            [all] => all.sorter.sort(&all.edges, 0..n, &mut self.groups),
+            _ => self.sort_in_sections(size, threads)?,
+        }
+        self.note_places(collision, threads)
+    }
 
-        // Filled from the back, each group's end becomes its start.
-        let Groups { members, starts } = &mut self.groups;
+    /// Pointer jumping: every round at least halves the longest way to a root. Whichever value a
+    /// task reads while another replaces it is an ancestor, so the roots do not depend on timing.
+    fn climb_to_roots(&mut self, size: usize, threads: &Threads) -> Result<()> {
+        fit(&mut self.ancestors, self.places.len());
+        let tasks = izip!(&mut self.sections, self.ancestors.chunks_mut(size));
+        threads.for_each(tasks, |(Section { rows, edges, climbing, .. }, ancestors)| {
+            izip!(&mut *ancestors, rows.clone()).for_each(|(ancestor, i)| *ancestor = i as u32);
+            edges
+                .iter()
+                .for_each(|edge| ancestors[edge.recipient as usize - rows.start] = edge.head);
+            climbing.clear();
+            climbing.extend(0..edges.len() as u32);
+            Ok(())
+        })?;
+        let ancestors = as_atomic(&mut self.ancestors);
+        while self.sections.iter().any(|section| !section.climbing.is_empty()) {
+            threads.for_each(&mut self.sections, |section| {
+                section.jump(ancestors);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn sort_in_sections(&mut self, size: usize, threads: &Threads) -> Result<()> {
+        let count = self.sections.len();
+        let sent = threads.map(&self.sections, |section| Ok(section.edges_by_head(size, count)))?;
+        let formed = threads.map(self.sections.iter_mut().enumerate(), |(k, section)| {
+            let (mut edges, mut groups) = (Vec::new(), Groups::default());
+            sent.iter().for_each(|sent| edges.extend_from_slice(sent.to_section(k)));
+            section.sorter.sort(&edges, section.rows.clone(), &mut groups);
+            Ok(groups)
+        })?;
+        let lists = threads.map(&self.sections, |section| {
+            let founded = formed
+                .iter()
+                .flat_map(|groups| groups.founded_in(&section.rows).map(|group| groups.get(group)));
+            let mut list = founded.map(|members| (members[1], members)).collect_vec();
+            list.sort_unstable_by_key(|&(lowest_recipient, _)| lowest_recipient);
+            let member_count: usize = list.iter().map(|(_, members)| members.len()).sum();
+            Ok((list, member_count))
+        })?;
+
+        let Groups { members, starts, largest } = &mut self.groups;
+        *largest = formed.iter().map(|groups| groups.largest).max().unwrap_or(0);
+        fit(members, formed.iter().map(|groups| groups.members.len()).sum());
+        fit(starts, 1 + formed.iter().map(Groups::count).sum::<usize>());
+        starts[0] = 0;
+        let (mut members, mut ends, mut written) = (&mut members[..], &mut starts[1..], 0);
+        let tasks = lists.into_iter().filter_map(|(list, member_count)| {
+            let parts = (members.split_off_mut(..member_count)?, ends.split_off_mut(..list.len())?);
+            written += member_count;
+            Some((list, parts, written - member_count))
+        });
+        threads.for_each(tasks, |(list, (members, ends), offset)| {
+            let mut len = 0;
+            for ((_, group), end) in izip!(list, ends) {
+                members[len..][..group.len()].copy_from_slice(group);
+                len += group.len();
+                *end = (offset + len) as u32;
+            }
+            Ok(())
+        })
+    }
+
+    fn note_places(&mut self, collision: Collision, threads: &Threads) -> Result<()> {
+        let (groups, places) = (&self.groups, as_atomic(&mut self.places));
+        threads.for_each(blocks(groups.count(), LEAST_SECTION / 4), |range| {
+            let note =
+                |place: usize| places[groups.members[place] as usize].store(place as u32, Relaxed);
+            if collision == Collision::Component {
+                groups.span(range).for_each(note);
+            } else {
+                // A donor's velocity does not change in its own group.
+                range.flat_map(|group| groups.span(group..group + 1).skip(1)).for_each(note);
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Section {
+    /// Moves each head that is still climbing to its own ancestor, without a branch to mispredict.
+    fn jump(&mut self, ancestors: &[AtomicU32]) {
+        let (edges, climbing, mut left) = (&mut self.edges[..], &mut self.climbing[..], 0);
+        for turn in 0..climbing.len() {
+            if let Some(&later) = climbing.get(turn + AHEAD) {
+                prefetch(ancestors, edges[later as usize].head as usize);
+            }
+            let edge = &mut edges[climbing[turn] as usize];
+            let above = ancestors[edge.head as usize].load(Relaxed);
+            ancestors[edge.recipient as usize].store(above, Relaxed);
+            climbing[left] = climbing[turn];
+            left += usize::from(above != edge.head);
+            edge.head = above;
+        }
+        self.climbing.truncate(left);
+    }
+
+    /// A counting sort of its edges by their heads' sections, of which there are `count`.
+    fn edges_by_head(&self, size: usize, count: usize) -> SentEdges {
+        let section_of = |edge: &Edge| (edge.head / size as u32) as usize;
+        let mut starts = vec![0; count + 1];
+        self.edges.iter().for_each(|edge| starts[section_of(edge) + 1] += 1);
+        (0..count).for_each(|k| starts[k + 1] += starts[k]);
+        let (mut edges, mut next) = (vec![Edge::default(); self.edges.len()], starts.clone());
+        for edge in &self.edges {
+            edges[next[section_of(edge)]] = *edge;
+            next[section_of(edge)] += 1;
+        }
+        SentEdges { edges, starts }
+    }
+}
+
+/// One section's edges, in the order of the sections that hold their heads.
+struct SentEdges {
+    edges: Vec<Edge>,
+    starts: Vec<usize>,
+}
+
+impl SentEdges {
+    fn to_section(&self, k: usize) -> &[Edge] {
+        &self.edges[self.starts[k]..self.starts[k + 1]]
+    }
+}
+
+/// The working arrays of a counting sort of edges into groups.
+#[derive(Default)]
+struct Sorter {
+    group_of_head: Vec<u32>,
+    group_of_edge: Vec<u32>,
+    heads: Vec<u32>,
+}
+
+impl Sorter {
+    /// The `edges` come in increasing order, and their heads are among `rows`.
+    fn sort(&mut self, edges: &[Edge], rows: Range<usize>, groups: &mut Groups) {
+        self.number_groups(edges, rows);
+        let Groups { members, starts, largest } = groups;
+        starts.clear();
+        starts.resize(self.heads.len(), 1);
+        self.group_of_edge.iter().for_each(|&group| starts[group as usize] += 1);
+        *largest = starts.iter().copied().max().unwrap_or(0);
+
+        // Sizes add up to ends. Filled from the back, each group's end then becomes its start.
         let mut total = 0;
         for size in starts.iter_mut() {
-            total += *size + 1;
+            total += *size;
             *size = total;
         }
         fit(members, total as usize);
-        claim(&members[..members.len().min(1 << 16)]);
-        for (k, (&i, &group)) in izip!(recipients, &self.heads).enumerate().rev() {
-            look_ahead(starts, &self.heads, k.saturating_sub(64));
-            let end = &mut starts[group as usize];
-            *end -= 1;
-            (members[*end as usize], self.places[i as usize]) = (i, *end);
+        let mut prepend = |group: usize, row: u32| {
+            starts[group] -= 1;
+            members[starts[group] as usize] = row;
+        };
+        for (edge, &group) in izip!(edges, &self.group_of_edge).rev() {
+            prepend(group as usize, edge.recipient);
         }
-        for (k, (&head, end)) in izip!(&leaders, starts.iter_mut()).enumerate() {
-            *end -= 1;
-            members[*end as usize] = head;
-            if collision == Collision::Component {
-                look_ahead(&self.places, &leaders, k);
-                self.places[head as usize] = *end;
-            }
-        }
+        self.heads.iter().enumerate().for_each(|(group, &head)| prepend(group, head));
         starts.push(total);
     }
 
-    /// Pointer jumping: every round at least halves the longest way to a root.
-    fn climb_to_roots(&mut self, recipients: &[u32]) {
-        let parent = &mut self.places[..];
-        izip!(&mut *parent, 0..).for_each(|(parent, i)| *parent = i);
-        izip!(recipients, &self.heads).for_each(|(&i, &donor)| parent[i as usize] = donor);
-        let mut climbing = recipients.to_vec();
-        let mut above_climbing = self.heads.clone();
-        while !climbing.is_empty() {
-            let mut left = 0;
-            for k in 0..climbing.len() {
-                look_ahead(parent, &above_climbing, k);
-                let (i, above) = (climbing[k], above_climbing[k]);
-                let next = parent[above as usize];
-                parent[i as usize] = next;
-                (climbing[left], above_climbing[left]) = (i, next);
-                left += usize::from(next != above);
+    /// Numbers the heads as they first appear, without a branch to mispredict.
+    fn number_groups(&mut self, edges: &[Edge], rows: Range<usize>) {
+        self.group_of_head.clear();
+        self.group_of_head.resize(rows.len(), NONE);
+        fit(&mut self.group_of_edge, edges.len());
+        fit(&mut self.heads, edges.len());
+        let (group_of_head, heads, mut count) =
+            (&mut self.group_of_head[..], &mut self.heads[..], 0);
+        for (k, (edge, group)) in izip!(edges, &mut self.group_of_edge).enumerate() {
+            if let Some(later) = edges.get(k + AHEAD) {
+                prefetch(group_of_head, later.head as usize - rows.start);
             }
-            climbing.truncate(left);
+            let known = &mut group_of_head[edge.head as usize - rows.start];
+            *group = count.min(*known);
+            *known = *group;
+            heads[count as usize] = edge.head;
+            count += u32::from(*group == count);
         }
-        izip!(recipients, &mut self.heads).for_each(|(&i, head)| *head = parent[i as usize]);
+        self.heads.truncate(count as usize);
     }
+}
 
-    /// Turns heads into group numbers, leaves each group's count of recipients in `starts` and no
-    /// places, and returns the groups' heads.
-    fn number_groups(&mut self) -> Vec<u32> {
-        let (group_of, sizes) = (&mut self.places[..], &mut self.groups.starts);
-        group_of.fill(NONE);
-        let (mut leaders, mut count) = (vec![0; self.heads.len()], 0);
-        for k in 0..self.heads.len() {
-            look_ahead(group_of, &self.heads, k);
-            let head = &mut self.heads[k];
-            let group = group_of[*head as usize].min(count);
-            group_of[*head as usize] = group;
-            leaders[count as usize] = *head;
-            count += u32::from(group == count);
-            *head = group;
-        }
-        leaders.truncate(count as usize);
-        sizes.clear();
-        sizes.resize(leaders.len(), 0);
-        self.heads.iter().for_each(|&group| sizes[group as usize] += 1);
-        group_of.fill(NONE);
-        leaders
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::threads::Workers;
+
+    #[test]
+    fn a_chain_through_every_section_is_one_component() {
+        let n = 4 * LEAST_SECTION as u32;
+        let (recipients, donors) = ((0..n - 1).collect_vec(), (1..=n).collect_vec());
+        let (mut workers, mut grouping) = (Workers::new(None, 4), Grouping::default());
+        let threads = workers.threads(&|| Ok(()));
+        grouping.find(Collision::Component, &recipients, &donors, &threads).unwrap();
+        assert_eq!((grouping.groups.count(), grouping.groups.largest()), (1, n as usize));
+        assert_eq!(grouping.groups.members, [&[n - 1], &recipients[..]].concat());
+        assert_eq!(grouping.places, donors.iter().map(|row| row % n).collect_vec());
     }
 }

@@ -4,9 +4,11 @@
 
 use rand::{Rng, RngExt};
 
-use super::pool::{Pool, SCANS_PER_TREE};
+use super::draw::SCANS_PER_TREE;
+use super::pool::Pool;
+use super::race::RaceTree;
 use super::rejection::patience;
-use super::tree::Tree;
+use super::scan;
 use crate::error::Result;
 use crate::numerics::lanes::squared_distance;
 use crate::numerics::math::Kernel;
@@ -20,7 +22,7 @@ struct Unmatched<'a> {
     /// Each row's index in the list.
     index: Vec<u32>,
     /// Once there is a tree, the number of unmatched rows in each of its nodes.
-    census: Option<(&'a Tree, Vec<u32>)>,
+    census: Option<(&'a RaceTree, Vec<u32>)>,
 }
 
 impl Unmatched<'_> {
@@ -55,7 +57,7 @@ pub(super) fn pair(
     let mut index = vec![Unmatched::MATCHED; partner.len()];
     rows.iter().zip(0..).for_each(|(&row, k)| index[row as usize] = k);
     let mut unmatched = Unmatched { rows, index, census: None };
-    let (patience, mut scanned) = (patience(pool), 0);
+    let (patience, mut scanned) = (patience(pool, false), 0);
 
     for own in (0..pool.size()).map(|k| pool.member(k)) {
         if own % 4096 == 0 {
@@ -69,7 +71,7 @@ pub(super) fn pair(
         if drawn.is_none() {
             threads.poll()?;
             if unmatched.census.is_none() && scanned > SCANS_PER_TREE * pool.size() {
-                let tree = pool.tree(threads)?;
+                let tree = pool.race_tree(threads)?;
                 unmatched.census = Some((tree, tree.census(|row| unmatched.contains(row))));
             }
             scanned += unmatched.rows.len();
@@ -81,7 +83,7 @@ pub(super) fn pair(
                     Some(census),
                     rng,
                 ),
-                None => pool.scan(kernel, own, unmatched.rows.iter().copied(), rng),
+                None => scan::draw_one(pool, kernel, own, unmatched.rows.iter().copied(), rng),
             };
         }
         let other = drawn.inspect(|&other| unmatched.remove(other)).unwrap_or(own);

@@ -2,15 +2,22 @@
 //!
 //! Three samplers have exactly this law. Rejection is tried first. It gives up on a row for
 //! reasons that say nothing about what the row would have drawn, so finishing that row with a scan
-//! or with the tree leaves the law unchanged.
+//! or with the race leaves the law unchanged. `draw.rs` chooses among them.
 
+mod draw;
 mod greedy;
 mod pool;
+mod race;
 mod rejection;
-mod tree;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod trials;
 
+use draw::Sampler;
 use itertools::izip;
-pub use pool::{Pool, Seekers};
+pub use pool::Pool;
+use pool::Seekers;
 
 use super::Context;
 use super::features::Features;
@@ -22,8 +29,20 @@ use crate::numerics::math::Kernel;
 use crate::numerics::moments::Moments;
 use crate::numerics::rows::{alive_rows, clear_dead, first_non_finite, row};
 use crate::numerics::simd::vectorized;
-use crate::random::Role;
+use crate::random::{Role, Stream};
 use crate::threads::{BLOCK, blocks};
+
+fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream) -> Sampler<'a> {
+    let narrow = context.config.is_narrow_draw(width, pool.size());
+    Sampler {
+        pool,
+        kernel: Kernel::new(width),
+        narrow,
+        stream,
+        next_stream: None,
+        threads: &context.threads,
+    }
+}
 
 /// Each alive row's companion, and its separation √(d_alg² + δ_D²). Dead rows have separation 0.
 #[derive(Default)]
@@ -38,23 +57,20 @@ impl Companions {
     pub fn draw(&mut self, context: &Context, pool: &Pool) -> Result<()> {
         let Context { config, draws, threads, .. } = *context;
         let (n, alive) = (context.n(), &context.input.state.alive[..]);
-        let (kernel, stream) = (Kernel::new(config.companion_width), draws.stream(Role::Companion));
+        let (width, stream) = (config.companion_width, draws.stream(Role::Companion));
         fit(&mut self.rows, n);
         fit(&mut self.separation, n);
         let squared = &mut self.separation[..];
         match (&draws.given.companion, config.pairing) {
             (None, Pairing::Independent) => {
-                pool.draw(
-                    kernel,
-                    stream,
-                    Seekers::Alive(alive),
-                    &mut self.rows,
-                    Some(squared),
-                    &threads,
-                )?;
+                let mut sampler = sampler(context, pool, width, stream);
+                if sampler.narrow && config.donor_width == width && config.donor_history == 0 {
+                    sampler.next_stream = Some(draws.stream(Role::Donor));
+                }
+                sampler.draw(Seekers::Alive(alive), &mut self.rows, Some(squared))?;
             }
             (None, Pairing::Greedy) => {
-                greedy::pair(pool, kernel, stream, &mut self.rows, &threads)?;
+                greedy::pair(pool, Kernel::new(width), stream, &mut self.rows, &threads)?;
                 pool.measure(alive, &self.rows, squared, &threads)?;
             }
             (Some(given), _) => {
@@ -107,8 +123,8 @@ pub struct Donors {
 impl Donors {
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, features: &Features, pool: &Pool) -> Result<()> {
-        let Context { config, input, draws, threads, .. } = *context;
-        let (kernel, stream) = (Kernel::new(config.donor_width), draws.stream(Role::Donor));
+        let Context { config, input, draws, .. } = *context;
+        let (width, stream) = (config.donor_width, draws.stream(Role::Donor));
         fit(&mut self.rows, context.n());
         self.ages.clear();
         self.ages.resize(if input.history.is_empty() { 0 } else { context.n() }, 0);
@@ -119,17 +135,21 @@ impl Donors {
             return Ok(());
         }
         if input.history.is_empty() {
-            return pool.draw(kernel, stream, Seekers::All, &mut self.rows, None, &threads);
+            return sampler(context, pool, width, stream).draw(Seekers::All, &mut self.rows, None);
         }
         let alive = &input.state.alive;
         let frames = (0..=input.history.len())
             .map(|age| (features.first_point(age), &input.frame(age).alive[..]));
         let all_frames = Pool::over_frames(&features.values, features.width, frames);
-        all_frames.draw(kernel, stream, Seekers::Alive(alive), &mut self.rows, None, &threads)?;
+        sampler(context, &all_frames, width, stream).draw(
+            Seekers::Alive(alive),
+            &mut self.rows,
+            None,
+        )?;
         for (row, age, _) in izip!(&mut self.rows, &mut self.ages, alive).filter(|row| *row.2) {
             (*age, *row) = features.locate(*row);
         }
-        pool.draw(kernel, stream, Seekers::Dead(alive), &mut self.rows, None, &threads)
+        sampler(context, pool, width, stream).draw(Seekers::Dead(alive), &mut self.rows, None)
     }
 
     #[inline(always)]

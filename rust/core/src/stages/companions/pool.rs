@@ -1,24 +1,20 @@
-//! The candidates for a draw, and the choice among the samplers.
+//! The candidates for a draw, and their distances and weights.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Mutex, OnceLock};
 
 use itertools::{Itertools, izip};
-use rand::{Rng, RngExt};
 
-use super::rejection::Attempt;
-use super::tree::Tree;
+use super::race::RaceTree;
 use crate::error::Result;
-use crate::numerics::lanes::{squared_distance, sum_over};
+use crate::numerics::lanes::{excess, squared_distance};
 use crate::numerics::math::Kernel;
 use crate::numerics::rows::{count, look_ahead, row, select};
 use crate::numerics::simd::vectorized;
+use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
-use crate::raw::claim;
 use crate::threads::{Threads, block_rows, blocks};
-
-/// Building the tree costs about as much as this many scans.
-pub(super) const SCANS_PER_TREE: usize = 24;
 
 /// The rows of the present frame that draw.
 #[derive(Clone, Copy)]
@@ -29,7 +25,7 @@ pub enum Seekers<'a> {
 }
 
 impl Seekers<'_> {
-    fn among(self, range: Range<usize>) -> Vec<u32> {
+    pub(super) fn among(self, range: Range<usize>) -> Vec<u32> {
         match self {
             Self::Alive(alive) if count(&alive[range.clone()]) < range.len() => {
                 select(range, |i| alive[i])
@@ -40,6 +36,9 @@ impl Seekers<'_> {
     }
 }
 
+/// The point drawn for each row, which any thread may write.
+pub(super) type Table = Vec<AtomicU32>;
+
 /// The points that can be drawn. There is at least one.
 pub struct Pool<'a> {
     /// The features of all points, candidates or not, `width` numbers each.
@@ -49,7 +48,10 @@ pub struct Pool<'a> {
     pub(super) first: usize,
     /// The candidates, unless all points are.
     pub(super) members: Option<Vec<u32>>,
-    tree: OnceLock<Tree>,
+    tiles: OnceLock<Tiles>,
+    race_tree: OnceLock<RaceTree>,
+    /// Draws that were made before they were asked for, and their stream.
+    drawn_early: Mutex<Option<(Stream, Table)>>,
 }
 
 impl<'a> Pool<'a> {
@@ -62,20 +64,21 @@ impl<'a> Pool<'a> {
     pub fn over_frames<'f>(
         points: &'a [f64],
         width: usize,
-        frames: impl Iterator<Item = (usize, &'f [bool])>,
+        frames: impl Iterator<Item = (usize, &'f [bool])> + Clone,
     ) -> Self {
-        let frames = frames.collect_vec();
-        let size = frames.iter().map(|(_, alive)| count(alive)).sum();
+        let size = frames.clone().map(|(_, alive)| count(alive)).sum();
         let members = (size < points.len() / width).then(|| {
             let mut members = Vec::with_capacity(size);
-            for &(first, alive) in &frames {
+            for (first, alive) in frames.clone() {
                 members.extend(
                     Seekers::Alive(alive).among(0..alive.len()).iter().map(|i| first as u32 + i),
                 );
             }
             members
         });
-        Self { points, width, first: frames[0].0, members, tree: OnceLock::new() }
+        let first = frames.clone().next().map_or(0, |(first, _)| first);
+        let (tiles, race_tree, drawn_early) = Default::default();
+        Self { points, width, first, members, tiles, race_tree, drawn_early }
     }
 
     /// The number of candidates.
@@ -94,80 +97,26 @@ impl<'a> Pool<'a> {
         row(self.points, self.width, point as usize)
     }
 
-    pub(super) fn tree(&self, threads: &Threads) -> Result<&Tree> {
-        if let Some(tree) = self.tree.get() {
-            return Ok(tree);
-        }
-        let tree = Tree::new(self, threads)?;
-        Ok(self.tree.get_or_init(|| tree))
+    fn all_members(&self) -> Vec<u32> {
+        self.members.clone().unwrap_or_else(|| (0..self.size() as u32).collect())
     }
 
-    /// Draws a point for each seeker, and its squared distance if that is wanted.
-    /// A seeker that is the only candidate gets itself. Other rows' entries are left alone.
-    pub fn draw(
-        &self,
-        kernel: Kernel,
-        stream: Stream,
-        seekers: Seekers,
-        drawn: &mut [u32],
-        mut squared: Option<&mut [f64]>,
-        threads: &Threads,
-    ) -> Result<()> {
-        let size = block_rows(self.width / 16 + 1).max(64);
-        let mut distances = squared.as_deref_mut().map(|squared| squared.chunks_mut(size));
-        let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
-        let tasks = izip!(blocks(drawn.len(), size), drawn.chunks_mut(size), distances);
-        let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
-            claim(drawn);
-            let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared);
-            Ok(attempt.run(self, kernel, stream))
-        })?;
-        while !attempts.iter().all(|attempt| attempt.is_over(self)) {
-            attempts = threads.map(attempts, |attempt| Ok(attempt.run(self, kernel, stream)))?;
-        }
-        let left = attempts.into_iter().flat_map(|attempt| attempt.pending).collect();
-        for (i, point) in self.finish(kernel, stream, left, threads)? {
-            drawn[i as usize] = point;
-            if let Some(squared) = &mut squared {
-                squared[i as usize] =
-                    squared_distance(self.point(self.first as u32 + i), self.point(point));
-            }
-        }
-        Ok(())
+    pub(super) fn tiles(&self, threads: &Threads) -> Result<&Tiles> {
+        built_once(&self.tiles, || Tiles::new(self.points, self.width, self.all_members(), threads))
     }
 
-    /// Draws for the rows that rejection gave up on.
-    fn finish(
-        &self,
-        kernel: Kernel,
-        stream: Stream,
-        mut left: Vec<u32>,
-        threads: &Threads,
-    ) -> Result<Vec<(u32, u32)>> {
-        let worth_a_tree = left.len() > SCANS_PER_TREE && self.size() > SCANS_PER_TREE;
-        let tree = if worth_a_tree { Some(self.tree(threads)?) } else { None };
-        if let Some(tree) = tree {
-            // Neighbours search the same part of the tree, which then stays in the cache.
-            left.sort_by_cached_key(|&i| tree.rank(self.first + i as usize));
-        }
-        if left.is_empty() {
-            return Ok(Vec::new());
-        }
-        let rows_a_task = ((1 << 26) / (self.size() * self.width)).clamp(1, 64);
-        let parts = threads.map(left.chunks(rows_a_task), |rows| {
-            let draw = |&i: &u32| {
-                let (own, rng) = (self.first as u32 + i, &mut stream.generator(i.into()));
-                let point = match tree {
-                    Some(tree) => {
-                        tree.draw(kernel, self.point(own), |point| point != own, None, rng)
-                    }
-                    None => self.scan(kernel, own, self.others(own), rng),
-                };
-                (i, point.unwrap_or(own))
-            };
-            Ok(rows.iter().map(draw).collect_vec())
-        })?;
-        Ok(parts.concat())
+    pub(super) fn race_tree(&self, threads: &Threads) -> Result<&RaceTree> {
+        let build = || RaceTree::new(self.points, self.width, self.all_members(), threads);
+        built_once(&self.race_tree, build)
+    }
+
+    pub(super) fn leave_table(&self, stream: Stream, table: Table) {
+        *self.drawn_early.lock().expect("nothing panics under this lock") = Some((stream, table));
+    }
+
+    pub(super) fn take_table(&self, stream: Stream) -> Option<Table> {
+        let mut drawn_early = self.drawn_early.lock().expect("nothing panics under this lock");
+        drawn_early.take_if(|(used, _)| *used == stream).map(|(_, table)| table)
     }
 
     /// The candidates other than `own`.
@@ -209,22 +158,6 @@ impl<'a> Pool<'a> {
         })
     }
 
-    /// Draws one of some points by weighing them all.
-    pub(super) fn scan(
-        &self,
-        kernel: Kernel,
-        own: u32,
-        mut among: impl Iterator<Item = u32> + Clone,
-        rng: &mut impl Rng,
-    ) -> Option<u32> {
-        let mut totals = self.weights(kernel, own, among.clone());
-        for k in 1..totals.len() {
-            totals[k] += totals[k - 1];
-        }
-        let threshold = rng.random::<f64>() * totals.last()?;
-        among.nth(totals.partition_point(|&total| total <= threshold))
-    }
-
     /// Writes each alive row's squared distance to its chosen point.
     pub fn measure(
         &self,
@@ -263,23 +196,10 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// The term of one axis in |query - point|² - |query - reference|².
-#[inline(always)]
-pub(super) fn excess_term(query: f64, point: f64, reference: f64) -> f64 {
-    (reference - point) * ((query - point) + (query - reference))
-}
-
-/// |query - point|² - |query - reference|². Factored like this, it still tells two points apart
-/// from a query so remote that both squares round to the same number, or overflow.
-#[inline(always)]
-pub(super) fn excess(query: &[f64], point: &[f64], reference: &[f64]) -> f64 {
-    const SHRINK: f64 = 1e-160;
-    let excess = sum_over([query, point, reference], |[q, p, r]| excess_term(q, p, r));
-    if !excess.is_nan() {
-        return excess;
+fn built_once<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(built) = cell.get() {
+        return Ok(built);
     }
-    // Terms overflowed in both directions, and only the sign of their sum matters.
-    let terms = izip!(query, point, reference)
-        .map(|(q, p, r)| excess_term(q * SHRINK, p * SHRINK, r * SHRINK));
-    terms.sum::<f64>() / SHRINK / SHRINK
+    let built = build()?;
+    Ok(cell.get_or_init(|| built))
 }

@@ -13,8 +13,11 @@ use crate::random::{Stream, index, uniform};
 /// Rounds are padded to a multiple of this, which keeps their loops in vector code.
 const LANES: usize = 8;
 
-/// How many proposals cost as much as a draw by other means. The tree slows with dimension.
-pub(super) fn patience(pool: &Pool) -> usize {
+/// How many proposals cost as much as a draw by other means, which slow with dimension.
+pub(super) fn patience(pool: &Pool, narrow: bool) -> usize {
+    if narrow {
+        return (16 + pool.size() / 16).min(16 << (pool.width / 2).min(20));
+    }
     (16 + pool.size() / 8).min(32 << pool.width.min(20))
 }
 
@@ -29,6 +32,8 @@ pub(super) struct Attempt<'a> {
     round: u64,
     /// The proposals made and not paid for by successes.
     debt: usize,
+    /// The proposals that a success pays for.
+    patience: usize,
 }
 
 impl<'a> Attempt<'a> {
@@ -37,42 +42,54 @@ impl<'a> Attempt<'a> {
         pending: Vec<u32>,
         drawn: &'a mut [u32],
         squared: Option<&'a mut [f64]>,
+        patience: usize,
     ) -> Self {
-        Self { start, pending, drawn, squared, round: 0, debt: 0 }
+        Self { start, pending, drawn, squared, round: 0, debt: 0, patience }
     }
 
     /// Whether every row has its draw, or the block has given up.
-    pub fn is_over(&self, pool: &Pool) -> bool {
-        self.pending.is_empty() || self.debt >= 16 * patience(pool)
+    pub fn is_over(&self) -> bool {
+        self.pending.is_empty() || self.debt >= 16 * self.patience
     }
 
     /// Goes on until it is over, or has run for long enough to let an interrupt in.
     pub fn run(mut self, pool: &Pool, kernel: Kernel, stream: Stream) -> Self {
         let capacity = self.pending.len().next_multiple_of(LANES);
-        let (mut proposals, mut rejected) = (vec![0u32; capacity], vec![0u32; capacity]);
-        let (mut uniforms, mut distances) = (vec![0.0; capacity], vec![0.0; capacity]);
+        let (mut integers, mut reals) = (vec![0u32; 2 * capacity], vec![0.0; 2 * capacity]);
+        let (proposals, rejected) = integers.split_at_mut(capacity);
+        let (uniforms, distances) = reals.split_at_mut(capacity);
         let mut work = 0;
-        while !self.is_over(pool) && work < 1 << 24 {
+        while !self.is_over() && work < 1 << 24 {
             let (len, pending) = (self.pending.len(), &mut self.pending);
             pending.resize(len.next_multiple_of(LANES), 0);
-            propose(pool, stream, self.round, pending, &mut proposals, &mut uniforms);
+            propose(pool, stream, self.round, pending, proposals, uniforms);
             if self.squared.is_some() || !kernel.is_uniform() {
-                pool.distances(&pending[..len], &proposals, &mut distances);
+                pool.distances(&pending[..len], proposals, distances);
             }
-            let trials = izip!(&mut rejected, &*pending, &proposals, &uniforms, &distances);
+            let trials = izip!(&mut *rejected, &*pending, &*proposals, &*uniforms, &*distances);
             let first = pool.first as u32;
             vectorized!(for (rejected, &i, &point, &u, &distance) in trials {
                 *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
             });
             pending.truncate(len);
-            self.settle(&proposals, &distances, &rejected);
+            self.settle(proposals, distances, rejected);
             let (cost, successes) = (len.max(LANES), len - self.pending.len());
-            self.debt = (self.debt + cost).saturating_sub(successes * patience(pool));
+            self.debt = (self.debt + cost).saturating_sub(successes * self.patience);
             self.round += 1;
             work += cost * (pool.width + 16);
         }
         self.pending.shrink_to_fit();
         self
+    }
+
+    /// Gives the pending rows the points that were drawn for them by other means.
+    pub fn complete(mut self, pool: &Pool, point_of: impl Fn(u32) -> u32) {
+        let points: Vec<_> = self.pending.iter().map(|&i| point_of(i)).collect();
+        let mut distances = vec![0.0; points.len()];
+        if self.squared.is_some() {
+            pool.distances(&self.pending, &points, &mut distances);
+        }
+        self.settle(&points, &distances, &vec![0; points.len()]);
     }
 
     /// Notes every proposal, so as not to branch, and keeps the rejected rows pending.
