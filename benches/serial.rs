@@ -6,7 +6,7 @@ use std::time::Instant;
 use euclidean_gas::objectives::Quadratic;
 use euclidean_gas::{GasConfig, Result, Swarm, bench};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 4;
 const WHOLE: &str = "whole step";
 
 /// The seconds that `job` takes, and those of them in which no work was open to helpers.
@@ -19,11 +19,10 @@ fn seconds(job: &mut dyn FnMut() -> Result<()>) -> (f64, f64) {
 }
 
 /// Each stage's least serial time on two threads, over the least time of a step on one.
-fn shares(n: usize, d: usize, width: f64) -> Result<Vec<(String, f64)>> {
-    let canonical = GasConfig::euclidean(d, 0.04);
-    let mut warm = Swarm::uniform(canonical.clone(), Quadratic::default(), n, 1)?;
+fn shares(n: usize, config: GasConfig) -> Result<Vec<(String, f64)>> {
+    let canonical = GasConfig::euclidean(config.d, 0.04);
+    let mut warm = Swarm::uniform(canonical, Quadratic::default(), n, 1)?;
     warm.run(20)?;
-    let config = GasConfig { companion_width: width, donor_width: width, ..canonical };
     let swarm = Swarm::new(config, Quadratic::default(), warm.state().clone(), 2)?;
 
     let mut swarm = swarm.with_threads(1)?;
@@ -48,10 +47,19 @@ fn shares(n: usize, d: usize, width: f64) -> Result<Vec<(String, f64)>> {
 }
 
 fn main() -> Result<()> {
-    let cases = [(1_000_000, 2, 2.0), (1_000_000, 2, 0.02), (10_000, 64, 2.0), (10_000, 64, 0.02)];
-    let columns = cases.map(|(n, d, width)| shares(n, d, width).unwrap());
-    let row = |name: &str, cells: [String; 4]| println!("| {name} | {} |", cells.join(" | "));
-    row("Stage", cases.map(|(n, d, width)| format!("N = {n}, d = {d}, widths {width}")));
+    let canonical = |d| GasConfig::euclidean(d, 0.04);
+    let narrow = |d| GasConfig { companion_width: 0.02, donor_width: 0.02, ..canonical(d) };
+    let cases = [
+        ("d = 2", 1_000_000, canonical(2)),
+        ("d = 2, widths 0.02", 1_000_000, narrow(2)),
+        ("d = 2, locality 0.002", 1_000_000, GasConfig { locality: 0.002, ..canonical(2) }),
+        ("d = 2, deadly noise", 1_000_000, GasConfig { position_noise: 4.0, ..canonical(2) }),
+        ("d = 64", 10_000, canonical(64)),
+        ("d = 64, widths 0.02", 10_000, narrow(64)),
+    ];
+    let columns = cases.each_ref().map(|(_, n, config)| shares(*n, config.clone()).unwrap());
+    let row = |name: &str, cells: [String; 6]| println!("| {name} | {} |", cells.join(" | "));
+    row("Stage", cases.each_ref().map(|case| case.0.into()));
     println!("{}|", "|---".repeat(cases.len() + 1));
     for (k, (name, _)) in columns[0].iter().enumerate() {
         row(name, columns.each_ref().map(|shares| format!("{:.2}%", 100.0 * shares[k].1)));

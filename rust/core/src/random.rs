@@ -110,15 +110,18 @@ impl Stream {
     /// `d` of them and is padded to an even length.
     pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
         let stride = d.div_ceil(2);
-        // Whole vectors are written, each of which may run over into the next row.
+        // Long rows are written in whole vectors, each of which may run over into the next row.
         let mut counters = vec![0; keys.len() * stride + LANES];
         let len = (keys.len() * stride).next_multiple_of(LANES);
         let slots = &mut counters[..];
-        vectorized!(for (row, key) in keys.enumerate() {
-            for offset in (0..stride).step_by(LANES) {
-                let first = key * stride as u64 + offset as u64;
-                let next: [u64; LANES] = std::array::from_fn(|lane| first + lane as u64);
-                slots[row * stride + offset..][..LANES].copy_from_slice(&next);
+        vectorized!(stride, [1, 2], {
+            let run = if stride <= 2 { stride } else { LANES };
+            for (row, key) in keys.enumerate() {
+                for offset in (0..stride).step_by(run) {
+                    let first = key * stride as u64 + offset as u64;
+                    let next: [u64; LANES] = std::array::from_fn(|lane| first + lane as u64);
+                    slots[row * stride + offset..][..run].copy_from_slice(&next[..run]);
+                }
             }
         });
         let mut pairs = vec![[0.0; 2]; len];

@@ -34,6 +34,11 @@ impl Readings {
     pub fn pool(&self, input: &State) -> Pool<'_> {
         Pool::new(self.features.present(), self.features.width, &input.alive)
     }
+
+    fn pool_on_threads(&self, context: &Context) -> Result<Pool<'_>> {
+        let frame = std::iter::once((0, &context.input.state.alive[..]));
+        Pool::on_threads(self.features.present(), self.features.width, frame, &context.threads)
+    }
 }
 
 /// The random stages with their working arrays. Each step overwrites what the one before left.
@@ -57,7 +62,7 @@ impl Stages {
         next: &mut State,
         record: &mut Record,
     ) -> Result<Summary> {
-        let pool = readings.pool(&context.input.state);
+        let pool = readings.pool_on_threads(context)?;
         self.measure(context, readings, &pool, &mut record.columns)?;
         self.select(context, readings, &pool, &mut record.columns)?;
         self.collide(context)?;

@@ -273,7 +273,17 @@ impl Swarm {
     fn useful_threads(&self) -> usize {
         let (config, n) = (&self.config, self.now.state.n() as f64);
         let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
-        let own = 5e-9 * (config.d + 4) as f64 * if all_pairs { 1.0 + n / 32.0 } else { 1.0 };
+        let narrow =
+            config.is_narrow_draw(config.companion_width.min(config.donor_width), n as usize);
+        // In canonical steps. Narrow draws cost from one to many tens of them.
+        let cost = if all_pairs {
+            1.0 + n / 32.0
+        } else if narrow {
+            8.0
+        } else {
+            1.0
+        };
+        let own = 5e-9 * (config.d + 4) as f64 * cost;
         (n * (own + self.landscape.seconds_per_row()) / 75e-6).min(n) as usize
     }
 

@@ -5,17 +5,19 @@
 //! far, so that adding them would round back to the same sums.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use itertools::{Itertools, izip};
 use pulp::{Simd, WithSimd};
 
 use super::column::{Column, Vector};
 use super::kd_tree::LEAF;
-use super::math::{Kernel, lesser};
+use super::math::{Kernel, greater, lesser};
 use super::simd;
 use super::tiles::{Columns, Tiles, Visitor, squared_distances};
 use crate::error::Result;
-use crate::threads::{Threads, blocks};
+use crate::raw::as_atomic;
+use crate::threads::{BLOCK, Threads, blocks};
 
 /// A term below this share of a sum cannot change it.
 const NEGLIGIBLE: f64 = 0.25 * f64::EPSILON;
@@ -32,7 +34,7 @@ pub fn near_sums<const MOMENTS: bool>(
 ) -> Result<Option<Vec<f64>>> {
     let n = points.len() / p;
     let tiles = &Tiles::new(points, p, (0..n as u32).collect(), threads)?;
-    let mut largest_factors = ranges(values, q);
+    let mut largest_factors = ranges(values, q, threads)?;
     if MOMENTS {
         let squares = largest_factors.iter().map(|range| range * range).collect_vec();
         largest_factors.extend(squares);
@@ -49,28 +51,46 @@ pub fn near_sums<const MOMENTS: bool>(
     if 2 * visits > PROBES * tiles.count() {
         return Ok(None);
     }
-    let tasks = blocks(tiles.count(), tiles.walks_a_task());
-    let parts = threads.map(tasks, |range| Ok(range.map(walk).collect_vec()))?;
+    let size = tiles.walks_a_task();
+    let parts = threads.map(blocks(tiles.count(), size), |range| {
+        Ok(range.flat_map(|tile| walk(tile).sums).collect_vec())
+    })?;
+
+    // The sums go back from the order of the tiles to that of the rows.
+    let mut places = vec![0; n];
+    let place_of = as_atomic(&mut places);
+    threads.for_each(blocks(n, BLOCK), |range| {
+        range.for_each(|k| place_of[tiles.tree.points[k] as usize].store(k as u32, Relaxed));
+        Ok(())
+    })?;
     let width = largest_factors.len();
     let mut sums = vec![0.0; n * width];
-    for (points, walked) in izip!(tiles.tree.points.chunks(LEAF), parts.iter().flatten()) {
-        for (lane, &point) in points.iter().enumerate() {
-            let row = &mut sums[point as usize * width..][..width];
-            izip!(row, &walked.sums).for_each(|(sum, column)| *sum = column[lane]);
-        }
-    }
+    threads.for_each(
+        izip!(places.chunks(BLOCK), sums.chunks_mut(BLOCK * width)),
+        |(places, sums)| {
+            for (&place, row) in izip!(places, sums.chunks_exact_mut(width)) {
+                let (tile, lane) = (place as usize / LEAF, place as usize % LEAF);
+                let columns = &parts[tile / size][tile % size * width..][..width];
+                izip!(row, columns).for_each(|(sum, column)| *sum = column[lane]);
+            }
+            Ok(())
+        },
+    )?;
     Ok(Some(sums))
 }
 
 /// The largest difference between two values of each column.
-fn ranges(values: &[f64], q: usize) -> Vec<f64> {
-    let (mut low, mut high) = (values[..q].to_vec(), values[..q].to_vec());
-    for row in values.chunks_exact(q) {
-        for (low, high, &value) in izip!(&mut low, &mut high, row) {
-            (*low, *high) = (low.min(value), high.max(value));
-        }
-    }
-    izip!(low, high).map(|(low, high)| high - low).collect()
+fn ranges(values: &[f64], q: usize, threads: &Threads) -> Result<Vec<f64>> {
+    let parts = threads.map(values.chunks(16 * BLOCK * q), |values| Ok(extremes(values, q)))?;
+    let extremes = extremes(&parts.concat(), q);
+    Ok(izip!(&extremes[..q], &extremes[q..]).map(|(low, high)| high - low).collect())
+}
+
+/// A row with the least value of each column, and a row with the greatest.
+fn extremes(values: &[f64], q: usize) -> Vec<f64> {
+    let column = |c: usize| values[c..].iter().step_by(q).copied();
+    let least = (0..q).map(|c| column(c).fold(f64::INFINITY, lesser));
+    least.chain((0..q).map(|c| column(c).fold(f64::NEG_INFINITY, greater))).collect()
 }
 
 /// One tile's walk.

@@ -82,7 +82,14 @@ pub fn collide(
         batch.collide(range, d, velocities, threads)
     };
     // A batch with a giant component gets all the threads to itself.
-    let (giant, usual): (Vec<_>, Vec<_>) = tasks.partition(|task| task.1.len() > 8 * PART * d);
+    let mut giant = Vec::new();
+    let usual = tasks.filter_map(|task| {
+        if task.1.len() <= 8 * PART * d {
+            return Some(task);
+        }
+        giant.push(task);
+        None
+    });
     threads.for_each(usual, |task| run(task, &Threads::SERIAL))?;
     giant.into_iter().try_for_each(|task| run(task, &threads))
 }

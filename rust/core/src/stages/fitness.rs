@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
 use super::Context;
 use super::companions::Companions;
@@ -18,7 +18,7 @@ use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::lanes::max_abs;
 use crate::numerics::math::{Kernel, exp, ln};
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, select};
+use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, row, select};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
 use crate::record::{Arrays, Column, Sink};
@@ -245,37 +245,54 @@ fn local_scores(
     measured: [&[f64]; 2],
 ) -> Result<[Vec<f64>; 2]> {
     let (n, alive) = (context.n(), &context.input.state.alive);
+    let threads = &context.threads;
     let (rows, width) = (select(0..n, |i| alive[i]), features.len() / n);
     let (points, kernel) =
         (alive_rows(features, width, alive), Kernel::new(context.config.locality));
     let narrow = context.config.has_narrow_locality(rows.len());
-    let mut scores = [vec![0.0; n], vec![0.0; n]];
-    let mut pending = rows.iter().map(|_| [true; 2]).collect_vec();
+    let mut scores = [vec![0f64; n], vec![0.0; n]];
     // Sums that overflow are taken again in a unit of 2⁵⁴⁴, in which the others might underflow.
     for scale in [1.0, libm::ldexp(1.0, -544)] {
-        let values = rows
-            .iter()
-            .flat_map(|&i| measured.map(|values| values[i as usize] * scale))
-            .collect_vec();
-        let sums =
-            kernel_sums::<true>(kernel, narrow, (&points, width), (&values, 2), &context.threads)?;
-        for (&i, sums, pending) in izip!(&rows, sums.chunks_exact(5), &mut pending) {
-            for (c, channel) in [map.reward, map.diversity].into_iter().enumerate() {
-                // The sums are about the row's own value, whose weight of 1 limits the cancellation.
-                let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
-                if pending[c] {
-                    let deviation = libm::hypot(
-                        (square - shift * shift).max(0.0).sqrt(),
-                        channel.floor * scale,
-                    );
-                    scores[c][i as usize] = -shift / deviation.max(f64::MIN_POSITIVE);
-                    pending[c] = !square.is_finite();
+        let mut values = vec![[0.0; 2]; rows.len()];
+        threads.for_each(
+            izip!(rows.chunks(BLOCK), values.chunks_mut(BLOCK)),
+            |(rows, values)| {
+                for (&i, values) in izip!(rows, values) {
+                    *values = measured.map(|measured| measured[i as usize] * scale);
+                }
+                Ok(())
+            },
+        )?;
+        let values = (values.as_flattened(), 2);
+        let sums = kernel_sums::<true>(kernel, narrow, (&points, width), values, threads)?;
+        let [rewards, separations] = scores.each_mut().map(|scores| scores.chunks_mut(BLOCK));
+        let tasks = izip!(blocks(n, BLOCK), rewards, separations);
+        let overflowed = threads.map(tasks, |(range, rewards, separations)| {
+            let before = |row| rows.partition_point(|&i| (i as usize) < row);
+            let (own, mut overflowed) = (before(range.start)..before(range.end), false);
+            for (c, channel, scores) in [(0, map.reward, rewards), (1, map.diversity, separations)]
+            {
+                for k in own.clone() {
+                    let score = &mut scores[rows[k] as usize - range.start];
+                    if scale == 1.0 || score.is_nan() {
+                        *score = local_score(row(&sums, 5, k), c, channel.floor * scale);
+                        overflowed |= score.is_nan();
+                    }
                 }
             }
-        }
-        if !pending.as_flattened().contains(&true) {
+            Ok(overflowed)
+        })?;
+        if !overflowed.contains(&true) {
             break;
         }
     }
     Ok(scores)
+}
+
+/// One row's score in channel `c`, from its kernel sums. NaN if they have overflowed.
+fn local_score(sums: &[f64], c: usize, floor: f64) -> f64 {
+    // The sums are about the row's own value, whose weight of 1 limits the cancellation.
+    let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
+    let deviation = libm::hypot((square - shift * shift).max(0.0).sqrt(), floor);
+    if square.is_finite() { -shift / deviation.max(f64::MIN_POSITIVE) } else { f64::NAN }
 }

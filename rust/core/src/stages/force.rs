@@ -13,7 +13,7 @@ use crate::numerics::math::Kernel;
 use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead};
 use crate::numerics::simd::vectorized;
 use crate::objective::{Calls, Quantity, evaluate, rows_a_task};
-use crate::threads::{Threads, block_rows};
+use crate::threads::{BLOCK, Threads, block_rows};
 
 #[derive(Clone, Copy)]
 pub struct Force<'a> {
@@ -55,10 +55,16 @@ impl Force<'_> {
                 (&velocities, d),
                 threads,
             )?;
-            let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
-            for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d)) {
-                add_scaled(out, config.viscosity / survivors as f64, sums);
-            }
+            let (strength, mut rest) = (config.viscosity / survivors as f64, &sums[..]);
+            let tasks = izip!(out.chunks_mut(BLOCK * d), alive.chunks(BLOCK))
+                .filter_map(|(out, alive)| Some((out, alive, rest.split_off(..count(alive) * d)?)));
+            threads.for_each(tasks, |(out, alive, sums)| {
+                let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
+                for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d)) {
+                    add_scaled(out, strength, sums);
+                }
+                Ok(())
+            })?;
         }
         if let Some(extra_force) = self.landscape.extra_force.as_ref().filter(|_| survivors > 0) {
             let mut extra = vec![0.0; out.len()];

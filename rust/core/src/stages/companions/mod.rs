@@ -140,7 +140,8 @@ impl Donors {
         let alive = &input.state.alive;
         let frames = (0..=input.history.len())
             .map(|age| (features.first_point(age), &input.frame(age).alive[..]));
-        let all_frames = Pool::over_frames(&features.values, features.width, frames);
+        let all_frames =
+            Pool::on_threads(&features.values, features.width, frames, &context.threads)?;
         sampler(context, &all_frames, width, stream).draw(
             Seekers::Alive(alive),
             &mut self.rows,

@@ -16,6 +16,9 @@ use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
 use crate::threads::{Threads, block_rows, blocks};
 
+/// Rows in a task that only lists the alive ones.
+const LISTED_A_TASK: usize = 4096;
+
 /// The rows of the present frame that draw.
 #[derive(Clone, Copy)]
 pub enum Seekers<'a> {
@@ -66,19 +69,34 @@ impl<'a> Pool<'a> {
         width: usize,
         frames: impl Iterator<Item = (usize, &'f [bool])> + Clone,
     ) -> Self {
+        Self::on_threads(points, width, frames, &Threads::SERIAL).expect("nothing interrupts it")
+    }
+
+    /// [`Self::over_frames`] on several threads.
+    pub fn on_threads<'f>(
+        points: &'a [f64],
+        width: usize,
+        mut frames: impl Iterator<Item = (usize, &'f [bool])> + Clone,
+        threads: &Threads,
+    ) -> Result<Self> {
         let size = frames.clone().map(|(_, alive)| count(alive)).sum();
-        let members = (size < points.len() / width).then(|| {
-            let mut members = Vec::with_capacity(size);
-            for (first, alive) in frames.clone() {
-                members.extend(
-                    Seekers::Alive(alive).among(0..alive.len()).iter().map(|i| first as u32 + i),
-                );
-            }
-            members
-        });
-        let first = frames.clone().next().map_or(0, |(first, _)| first);
+        let mut members = (size < points.len() / width).then(|| vec![0; size]);
+        if let Some(mut rest) = members.as_deref_mut() {
+            let parts = frames.clone().flat_map(|(first, alive)| {
+                izip!((first as u32..).step_by(LISTED_A_TASK), alive.chunks(LISTED_A_TASK))
+            });
+            let tasks = parts.filter_map(|(first, alive)| {
+                Some((first, alive, rest.split_off_mut(..count(alive))?))
+            });
+            threads.for_each(tasks, |(first, alive, members)| {
+                let rows = Seekers::Alive(alive).among(0..alive.len());
+                izip!(members, rows).for_each(|(member, i)| *member = first + i);
+                Ok(())
+            })?;
+        }
+        let first = frames.next().map_or(0, |(first, _)| first);
         let (tiles, race_tree, drawn_early) = Default::default();
-        Self { points, width, first, members, tiles, race_tree, drawn_early }
+        Ok(Self { points, width, first, members, tiles, race_tree, drawn_early })
     }
 
     /// The number of candidates.
