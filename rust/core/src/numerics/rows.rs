@@ -42,7 +42,8 @@ pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
 #[inline(always)]
 pub fn prefetch_row(values: &[f64], d: usize, i: u32) {
     let (mut at, last) = (i as usize * d, i as usize * d + d.min(256) - 1);
-    while at < last && d > 2 {
+    // A short row mostly lies in one cache line.
+    while at < last && d > 4 {
         prefetch(values, at);
         at += LANES;
     }
@@ -154,7 +155,10 @@ pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
 pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
     vectorized!(d, {
         for (k, (out, &i)) in izip!(out.chunks_exact_mut(d), chosen).enumerate() {
-            look_ahead(values, d, chosen, k);
+            // Short rows make so short a loop that the CPU runs far enough ahead by itself.
+            if d > 2 {
+                look_ahead(values, d, chosen, k);
+            }
             assign(out, row(values, d, i as usize));
         }
     });
