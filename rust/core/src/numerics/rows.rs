@@ -9,6 +9,9 @@ use super::lanes::{LANES, assign, dot, max_abs, sum_over};
 use super::simd::vectorized;
 use crate::raw::prefetch;
 
+/// So many numbers are likely to stay in a core's own cache.
+const CACHED: usize = 1 << 16;
+
 /// Row `i` of an array with rows of length `d`.
 #[inline(always)]
 pub fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
@@ -155,8 +158,8 @@ pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
 pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
     vectorized!(d, {
         for (k, (out, &i)) in izip!(out.chunks_exact_mut(d), chosen).enumerate() {
-            // Short rows make so short a loop that the CPU runs far enough ahead by itself.
-            if d > 2 {
+            // For short rows that are in the cache, asking early costs more than it saves.
+            if d > 2 || values.len() > CACHED {
                 look_ahead(values, d, chosen, k);
             }
             assign(out, row(values, d, i as usize));
