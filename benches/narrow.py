@@ -24,14 +24,14 @@ def started(n: int, d: int, start: str, **fields: Any) -> eg.Swarm:
     return swarm
 
 
-def worst_width(n: int, d: int, start: str, baseline: eg.Swarm) -> str:
+def worst_width(n: int, d: int, start: str, baseline: eg.Swarm, steps: int) -> str:
     """The most steps of `baseline` that a step takes, and the width of both kernels there."""
     ratios = {}
     for width in WIDTHS:
         swarm = started(n, d, start, companion_width=width, donor_width=width)
         # A few single steps, since the swarm must stay near its start.
-        own, usual = race(stepping(swarm), stepping(baseline), rounds=3, seconds=0)
-        ratios[width] = own / usual
+        own, usual = race(stepping(swarm), stepping(baseline, steps), rounds=3, seconds=0)
+        ratios[width] = own * steps / usual
     width = max(ratios, key=ratios.__getitem__)
     return f"{ratios[width]:.3g}, at {width}"
 
@@ -40,10 +40,10 @@ def draws() -> None:
     row = table("N", "d", "In steps of", *(f"Worst, {start} start" for start in STARTS))
     for d in (1, 2, 3):
         canonical = warm_swarm(20_000, d)
-        row("20,000", d, "canonical", *(worst_width(20_000, d, s, canonical) for s in STARTS))
+        row("20,000", d, "canonical", *(worst_width(20_000, d, s, canonical, 20) for s in STARTS))
     for n, d in [(3_000, 4), (3_000, 7), (3_000, 16), (3_000, 64), (8_000, 10)]:
         local = warm_swarm(n, d, locality=1)
-        row(f"{n:,}", d, "`locality=1`", *(worst_width(n, d, s, local) for s in STARTS))
+        row(f"{n:,}", d, "`locality=1`", *(worst_width(n, d, s, local, 1) for s in STARTS))
 
 
 def sums() -> None:

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::izip;
 
-use super::lanes::LANES;
+use super::lanes::{LANES, squared_distance};
 use super::math::{greater, lesser, rank};
 use super::rows::row;
 use super::simd::vectorized;
@@ -36,6 +36,8 @@ pub struct Node {
     children: [u32; 2],
     /// The axis across which it is divided.
     axis: u32,
+    /// The squared diagonal of its box, roughly.
+    diagonal: f32,
 }
 
 impl Node {
@@ -59,6 +61,11 @@ impl Node {
     #[inline(always)]
     pub fn axis(&self) -> usize {
         self.axis as usize
+    }
+
+    #[inline(always)]
+    pub fn squared_diagonal(&self) -> f64 {
+        self.diagonal.into()
     }
 }
 
@@ -146,6 +153,7 @@ impl Builder<'_> {
         let (low, high) = corners.split_at_mut(width);
         self.bound(points, low, high);
         (node.start, node.len) = (start as u32, points.len() as u32);
+        node.diagonal = squared_distance(low, high) as f32;
         if node.is_leaf() {
             return None;
         }

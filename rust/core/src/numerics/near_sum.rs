@@ -4,7 +4,6 @@
 //! node if all the node's terms together are below half a unit in the last place of every sum so
 //! far, so that adding them would round back to the same sums.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use itertools::{Itertools, izip};
@@ -151,7 +150,7 @@ impl<S: Simd, const MOMENTS: bool> Visitor<S> for Adder<'_, S, MOMENTS> {
     }
 
     #[inline(always)]
-    fn pass_by(&mut self, _: Range<usize>, _: Column) {}
+    fn pass_by(&mut self, _: usize, _: Column) {}
 
     #[inline(always)]
     fn visit(&mut self, tile: usize) {

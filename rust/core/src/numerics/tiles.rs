@@ -26,8 +26,7 @@ pub trait Visitor<S> {
     /// A node is passed by if no lane of its ceiling is above this.
     fn passable(&self) -> Vector<S>;
 
-    /// Notes a node by the places of its points in the tree's order.
-    fn pass_by(&mut self, places: Range<usize>, ceiling: Column);
+    fn pass_by(&mut self, node: usize, ceiling: Column);
 
     fn visit(&mut self, tile: usize);
 }
@@ -111,7 +110,7 @@ impl Tiles {
             }
             stack.truncate(first);
             for k in set_bits(!entered & ((1 << size) - 1)) {
-                visitor.pass_by(places(batch[k]), ceilings[k]);
+                visitor.pass_by(batch[k], ceilings[k]);
             }
             for k in set_bits(entered & !small) {
                 let (near, far) = self.children(batch[k], from);
@@ -143,6 +142,18 @@ impl Tiles {
             gaps = gap.mul_add(gap, gaps);
         }
         gaps
+    }
+
+    /// The squared distances to the farthest corner of a node's box.
+    #[inline(always)]
+    pub fn reaches<S: Simd>(&self, simd: S, from: &[Column], node: usize) -> Vector<S> {
+        let (low, high) = self.tree.corners(node, from.len());
+        let mut reaches = Vector::splat(simd, -0.0);
+        for (column, &low, &high) in izip!(from, low, high) {
+            let reach = (column.load(simd) - low).max(Vector::splat(simd, high) - *column);
+            reaches = reach.mul_add(reach, reaches);
+        }
+        reaches
     }
 }
 

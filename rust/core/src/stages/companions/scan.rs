@@ -4,8 +4,6 @@
 //! For each candidate in a node that it passes by, the weight at the node's box is a ceiling.
 //! The ceilings are then corrected by [`super::trials`].
 
-use std::ops::Range;
-
 use itertools::izip;
 use pulp::{Simd, WithSimd};
 use rand::{Rng, RngExt};
@@ -22,6 +20,8 @@ use crate::random::Stream;
 /// A node is passed by if, for each row, its ceiling is at most this many times the weight found
 /// so far. A larger number means fewer nodes to test, and more trials.
 const PASSABLE: f64 = 1.5;
+/// A box is small if its diagonal costs less than this.
+const SMALL_BOX: f64 = 4.0;
 /// A row's reference moves before a weight can exceed this.
 const HEAVIEST: f64 = 1e100;
 
@@ -129,7 +129,7 @@ struct View<'a, S> {
     /// The squared distance at which a row's weight is 1. It is that of a near candidate, so the
     /// weights cannot all underflow. It is finite, so that no difference from it is NaN.
     reference: Vector<S>,
-    /// The sum of the weighed tiles' ceilings, which are within 7% of their weights.
+    /// The weight that the parts so far are known to hold, to within 7%.
     found: Vector<S>,
 }
 
@@ -145,7 +145,15 @@ impl<S: Simd> Visitor<S> for View<'_, S> {
     }
 
     #[inline(always)]
-    fn pass_by(&mut self, places: Range<usize>, ceiling: Column) {
+    fn pass_by(&mut self, node: usize, ceiling: Column) {
+        let Self { simd, candidates, kernel, from, .. } = *self;
+        let places = candidates.tree.nodes[node].range();
+        // In a dense swarm most weight is in nodes that are small beside the kernel. Without it,
+        // the nodes entered would grow in number with the swarm.
+        if kernel.cost(candidates.tree.nodes[node].squared_diagonal()) < SMALL_BOX {
+            let least = self.ceiling_at(candidates.reaches(simd, from, node));
+            self.found = least.mul_add(places.len() as f64, self.found);
+        }
         self.parts.push(Part { first: places.start as u32, shares: places.len() as u32 });
         self.ceilings.push(ceiling);
     }
