@@ -92,6 +92,7 @@ for d in (1, 2, 3, 8, 21):
     report((d, "mixture"), make_swarm(131, d, objective=mixture))
 report("wide", make_swarm(12, 256))
 report("tree", make_swarm(4000, 2, **VARIANTS["narrow"]))
+report("tiles", make_swarm(1500, 1, locality=0.01, viscosity=1, viscosity_width=0.005))
 """
 
 

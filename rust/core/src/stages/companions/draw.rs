@@ -45,12 +45,12 @@ impl Sampler<'_> {
         self,
         seekers: Seekers,
         drawn: &mut [u32],
-        mut squared: Option<&mut [f64]>,
+        squared: Option<&mut [f64]>,
     ) -> Result<()> {
         let Self { pool, kernel, stream, threads, .. } = self;
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
         let size = block_rows(pool.width / 16 + 1).max(64);
-        let mut distances = squared.as_deref_mut().map(|squared| squared.chunks_mut(size));
+        let mut distances = squared.map(|squared| squared.chunks_mut(size));
         let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
         let tasks = izip!(blocks(n, size), drawn.chunks_mut(size), distances);
         let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
