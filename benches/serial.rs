@@ -47,15 +47,19 @@ fn shares(n: usize, config: GasConfig) -> Result<Vec<(String, f64)>> {
 }
 
 fn main() -> Result<()> {
-    let canonical = |d| GasConfig::euclidean(d, 0.04);
-    let narrow = |d| GasConfig { companion_width: 0.02, donor_width: 0.02, ..canonical(d) };
+    let changed = |d, change: fn(&mut GasConfig)| {
+        let mut config = GasConfig::euclidean(d, 0.04);
+        change(&mut config);
+        config
+    };
+    let narrow = |c: &mut GasConfig| (c.companion_width, c.donor_width) = (0.02, 0.02);
     let cases = [
-        ("d = 2", 1_000_000, canonical(2)),
-        ("d = 2, widths 0.02", 1_000_000, narrow(2)),
-        ("d = 2, locality 0.002", 1_000_000, GasConfig { locality: 0.002, ..canonical(2) }),
-        ("d = 2, deadly noise", 1_000_000, GasConfig { position_noise: 4.0, ..canonical(2) }),
-        ("d = 64", 10_000, canonical(64)),
-        ("d = 64, widths 0.02", 10_000, narrow(64)),
+        ("d = 2", 1_000_000, changed(2, |_| {})),
+        ("d = 2, widths 0.02", 1_000_000, changed(2, narrow)),
+        ("d = 2, locality 0.002", 1_000_000, changed(2, |c| c.locality = 0.002)),
+        ("d = 2, deadly noise", 1_000_000, changed(2, |c| c.position_noise = 4.0)),
+        ("d = 64", 10_000, changed(64, |_| {})),
+        ("d = 64, widths 0.02", 10_000, changed(64, narrow)),
     ];
     let columns = cases.each_ref().map(|(_, n, config)| shares(*n, config.clone()).unwrap());
     let row = |name: &str, cells: [String; 6]| println!("| {name} | {} |", cells.join(" | "));

@@ -25,9 +25,10 @@ impl GasConfig {
     /// ```
     /// use euclidean_gas::GasConfig;
     ///
-    /// let canonical = GasConfig::euclidean(2, 0.04);
-    /// assert!(canonical.keeps_bits_of_streams_1(1_000_000));
-    /// assert!(!GasConfig { donor_width: 0.05, ..canonical }.keeps_bits_of_streams_1(1000));
+    /// let mut config = GasConfig::euclidean(2, 0.04);
+    /// assert!(config.keeps_bits_of_streams_1(1_000_000));
+    /// config.donor_width = 0.05;
+    /// assert!(!config.keeps_bits_of_streams_1(1000));
     /// ```
     pub fn keeps_bits_of_streams_1(&self, n: usize) -> bool {
         let companions =
