@@ -72,7 +72,10 @@ pub enum Quantity {
 
 /// A block's rows, or fewer if they take too long to be shared well or interrupted.
 pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usize) -> usize {
-    ((200e-6 / objective.seconds_per_row(quantity)) as usize).clamp(1, block_rows(d))
+    match objective.seconds_per_row(quantity) {
+        0.0 => block_rows(d),
+        seconds => ((200e-6 / seconds) as usize).clamp(1, block_rows(d)),
+    }
 }
 
 /// Evaluates an objective on the alive rows as it wants to be called. Dead rows get zeros.

@@ -109,6 +109,9 @@ impl Stream {
     /// Standard normals for each of `keys`, whatever the other keys are. A row of the result has
     /// `d` of them and is padded to an even length.
     pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
+        if keys.len() == 0 {
+            return Vec::new();
+        }
         let stride = d.div_ceil(2);
         // Long rows are written in whole vectors, each of which may run over into the next row.
         let mut counters = vec![0; keys.len() * stride + LANES];

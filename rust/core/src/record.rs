@@ -100,9 +100,14 @@ impl Arrays {
 
     /// A sink for each run of `size` numbers, without end.
     pub fn sinks(&mut self, size: usize) -> impl Iterator<Item = Sink<'_>> {
-        let arrays = self.values.chunks_mut(self.len.max(1));
-        let mut parts: Vec<_> = arrays.map(|array| array.chunks_mut(size)).collect();
-        std::iter::repeat_with(move || Sink(parts.iter_mut().filter_map(Iterator::next).collect()))
+        let mut parts = Vec::new();
+        if !self.values.is_empty() {
+            parts.extend(self.values.chunks_mut(self.len).map(|array| array.chunks_mut(size)));
+        }
+        std::iter::repeat_with(move || match &mut parts[..] {
+            [] => Sink::default(),
+            parts => Sink(parts.iter_mut().filter_map(Iterator::next).collect()),
+        })
     }
 }
 

@@ -16,13 +16,16 @@ pub type Interrupt<'a> = &'a (dyn Fn() -> Result<(), CallbackError> + Sync);
 pub const BLOCK: usize = 1024;
 
 /// Rows in a block when each row holds `d` numbers: a few such blocks fit the fastest cache.
+#[inline]
 pub fn block_rows(d: usize) -> usize {
-    (1024 / d).clamp(1, 512).next_multiple_of(8)
+    if d <= 2 { 512 } else { (1024 / d).max(1).next_multiple_of(8) }
 }
 
 /// The consecutive ranges of `size` rows that cover `n`.
+#[inline]
 pub fn blocks(n: usize, size: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    (0..n).step_by(size).map(move |start| start..n.min(start + size))
+    let count = if n <= size { n.min(1) } else { n.div_ceil(size) };
+    (0..count).map(move |k| k * size..n.min((k + 1) * size))
 }
 
 /// How many threads a calling thread may have working for it, itself included.
@@ -79,19 +82,78 @@ impl<'a> Threads<'a> {
     }
 
     /// Lets the caller interrupt a long serial loop.
+    #[inline]
     pub fn poll(&self) -> Result<()> {
         (self.interrupt)().map_err(Error::Callback)
     }
 
     /// Runs every task. Of several errors, that of the first task is returned.
+    #[inline(always)]
     pub fn map<T: Send, R: Send>(
         &self,
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let Some(helpers) = self.helpers else {
-            return tasks.into_iter().map(|task| self.poll().and_then(|()| work(task))).collect();
-        };
+        if let Some(helpers) = self.helpers {
+            return self.map_shared(helpers, tasks, work);
+        }
+        let mut results = Vec::new();
+        for task in tasks {
+            self.poll()?;
+            results.push(work(task)?);
+        }
+        Ok(results)
+    }
+
+    /// Merges the results of [`Self::map`] from the first to the last. There must be a task.
+    #[inline(always)]
+    pub fn reduce<T: Send, R: Send>(
+        &self,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+        merge: impl Fn(R, R) -> R,
+    ) -> Result<R> {
+        let mut merged = None;
+        if let Some(helpers) = self.helpers {
+            merged = self.map_shared(helpers, tasks, work)?.into_iter().reduce(merge);
+        } else {
+            for task in tasks {
+                self.poll()?;
+                let result = work(task)?;
+                merged = Some(match merged {
+                    None => result,
+                    Some(earlier) => merge(earlier, result),
+                });
+            }
+        }
+        Ok(merged.expect("there is a task"))
+    }
+
+    /// [`Self::map`] for tasks without a result.
+    #[inline(always)]
+    pub fn for_each<T: Send>(
+        &self,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if let Some(helpers) = self.helpers {
+            return self.map_shared(helpers, tasks, work).map(drop);
+        }
+        for task in tasks {
+            self.poll()?;
+            work(task)?;
+        }
+        Ok(())
+    }
+
+    /// It is kept out of line, so that a small swarm's step stays small.
+    #[inline(never)]
+    fn map_shared<T: Send, R: Send>(
+        &self,
+        helpers: Helpers,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         let slots: Vec<_> = tasks.into_iter().map(|task| Mutex::new((Some(task), None))).collect();
         let first_failure = AtomicUsize::new(usize::MAX);
         self.share(helpers, slots.len(), &|k| {
@@ -109,15 +171,6 @@ impl<'a> Threads<'a> {
             .into_iter()
             .filter_map(|slot| slot.into_inner().expect("no task panicked").1)
             .collect()
-    }
-
-    /// [`Self::map`] for tasks without a result.
-    pub fn for_each<T: Send>(
-        &self,
-        tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<()> + Sync,
-    ) -> Result<()> {
-        self.map(tasks, work).map(drop)
     }
 
     /// Calls `work` once for each number below `count`. Each thread starts on its own share, whose

@@ -73,12 +73,6 @@ impl Moments {
     }
 }
 
-impl FromIterator<Moments> for Moments {
-    fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
-        parts.into_iter().fold(Self::default(), Self::merge)
-    }
-}
-
 /// The mean of some points, and the sum of their squared distances from it.
 #[derive(Clone, Debug)]
 pub struct Scatter {
@@ -93,25 +87,29 @@ impl Scatter {
         let share = 1.0 / count.max(1) as f64;
         // Short rows are taken several at a time, to fill the vectors.
         let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
-        vectorized!({
-            let mut mean = vec![0.0; group * d];
+        vectorized!(d, [1, 2, 3], {
+            let mut buffer = vec![0.0; 2 * group * d];
+            let (mean, squares) = buffer.split_at_mut(group * d);
             for part in points.chunks(group * d) {
                 add_scaled(&mut mean[..part.len()], share, part);
             }
-            while mean.len() > d {
-                let half = mean.len() / 2;
-                let (low, high) = mean.split_at_mut(half);
+            // The rows of the group are added in halves, and each then gets the sum.
+            let mut len = group * d;
+            while len > d {
+                len /= 2;
+                let (low, high) = mean.split_at_mut(len);
                 add_scaled(low, 1.0, high);
-                mean.truncate(half);
             }
-            let centre = mean.repeat(group);
-            let mut squares = vec![0.0; group * d];
+            let (first, copies) = mean.split_at_mut(d);
+            copies.chunks_exact_mut(d).for_each(|copy| copy.copy_from_slice(first));
             for part in points.chunks(group * d) {
-                update(&mut squares[..part.len()], [part, &centre], |sum, [x, centre]| {
+                update(&mut squares[..part.len()], [part, mean], |sum, [x, centre]| {
                     sum + (x - centre) * (x - centre)
                 });
             }
-            Self { count, mean, squares: sum_over([&squares], |[square]| square) }
+            let squares = sum_over([squares], |[square]| square);
+            buffer.truncate(d);
+            Self { count, mean: buffer, squares }
         })
     }
 

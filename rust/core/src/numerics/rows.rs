@@ -5,12 +5,14 @@ use std::ops::Range;
 
 use itertools::izip;
 
-use super::lanes::{LANES, assign, dot, max_abs, sum_over};
+use super::lanes::{LANES, assign, dot, sum_over};
 use super::simd::vectorized;
 use crate::raw::prefetch;
 
 /// So many numbers are likely to stay in a core's own cache.
 const CACHED: usize = 1 << 16;
+/// So many stay in its fastest cache.
+const NEAR: usize = 1 << 11;
 
 /// Row `i` of an array with rows of length `d`.
 #[inline(always)]
@@ -27,6 +29,10 @@ pub fn rows<'a>(values: &'a [f64], d: usize, range: &Range<usize>) -> &'a [f64] 
 /// Asks early for row `rows[k + some]`, as a loop reaches `rows[k]`.
 #[inline(always)]
 pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
+    // For short rows that are in the cache, asking early costs more than it saves.
+    if values.len() <= if d > 2 { NEAR } else { CACHED } {
+        return;
+    }
     // About a hundred cache lines are under way at a time. The CPU finds the rest of a long row itself.
     let ahead = match d {
         0..=8 => 128,
@@ -75,14 +81,38 @@ pub fn row_sums(values: &[f64], d: usize, out: &mut [f64]) {
 }
 
 /// The first row that holds an infinity or a NaN.
+#[inline]
 pub fn first_non_finite(values: &[f64], d: usize) -> Option<usize> {
-    if vectorized!(max_abs(values)).is_finite() {
+    let finite =
+        if values.len() <= 32 { all_finite(values) } else { vectorized!(all_finite(values)) };
+    if finite {
         return None;
     }
     values.iter().position(|value| !value.is_finite()).map(|k| k / d)
 }
 
+#[inline(always)]
+fn all_finite(values: &[f64]) -> bool {
+    // Adding 1 to an exponent carries into the sign bit only if the exponent is all ones.
+    let mut carries = 0;
+    for value in values {
+        carries |= value.abs().to_bits() + (1 << 52);
+    }
+    carries >> 63 == 0
+}
+
+#[inline]
 pub fn count(marks: &[bool]) -> usize {
+    if marks.len() > u8::MAX.into() {
+        return count_many(marks);
+    }
+    // Eight marks are added at a time, each to a byte of its own. The product sums those bytes.
+    let (words, rest) = marks.as_chunks::<8>();
+    let bytes: u64 = words.iter().map(|word| u64::from_le_bytes(word.map(u8::from))).sum();
+    (bytes.wrapping_mul(u64::MAX / 0xFF) >> 56) as usize + rest.iter().filter(|&&mark| mark).count()
+}
+
+fn count_many(marks: &[bool]) -> usize {
     vectorized!({
         let mut count = 0u32;
         for &mark in marks {
@@ -119,6 +149,7 @@ pub fn alive_runs(alive: &[bool]) -> Vec<Range<usize>> {
 }
 
 /// The alive rows alone.
+#[inline]
 pub fn alive_rows<'a>(values: &'a [f64], d: usize, alive: &[bool]) -> Cow<'a, [f64]> {
     if count(alive) == alive.len() {
         return Cow::Borrowed(values);
@@ -158,10 +189,7 @@ pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
 pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
     vectorized!(d, {
         for (k, (out, &i)) in izip!(out.chunks_exact_mut(d), chosen).enumerate() {
-            // For short rows that are in the cache, asking early costs more than it saves.
-            if d > 2 || values.len() > CACHED {
-                look_ahead(values, d, chosen, k);
-            }
+            look_ahead(values, d, chosen, k);
             assign(out, row(values, d, i as usize));
         }
     });

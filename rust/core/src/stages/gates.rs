@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::numerics::rows::{gather, select};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
-use crate::record::{Arrays, Column};
+use crate::record::{Arrays, Column, Sink};
 use crate::threads::{BLOCK, blocks};
 
 /// Replaces each donor's fitness by the probability that the row beside it accepts that donor.
@@ -90,7 +90,7 @@ pub fn recipients(
 ) -> Result<Vec<u32>> {
     let gates = context.draws.source(Role::Gate);
     let tasks = izip!(blocks(context.n(), BLOCK), record.sinks(BLOCK));
-    let parts = context.threads.map(tasks, |(range, mut sink)| {
+    let accepted = |(range, mut sink): (Range<usize>, Sink)| {
         let chances = chances(context, fitness, donors, range.clone());
         let uniforms = gates.uniforms(&range);
         sink.put_column(Column::AcceptProbability, &chances);
@@ -99,6 +99,9 @@ pub fn recipients(
         let mut accepted = select(0..range.len(), |k| uniforms[k] < chances[k]);
         accepted.iter_mut().for_each(|k| *k += range.start as u32);
         Ok(accepted)
-    })?;
-    Ok(parts.concat())
+    };
+    context.threads.reduce(tasks, accepted, |mut all, more| {
+        all.extend(more);
+        all
+    })
 }

@@ -147,8 +147,7 @@ impl Kinetics {
                 moves.split_at(moves.iter().take_while(|m| !needs_all_rows(m)).count());
             let blocks = motion.blocks(next, &mut self.deaths, &self.forces, record);
             let Some((between, rest)) = rest.split_first() else {
-                let totals = threads.map(blocks, |block| block.make(pass)?.totals())?;
-                return Ok(totals.into_iter().reduce(Totals::merge).expect("a swarm has a row"));
+                return threads.reduce(blocks, |block| block.make(pass)?.totals(), Totals::merge);
             };
             if !pass.is_empty() {
                 threads.for_each(blocks, |block| block.make(pass).map(drop))?;

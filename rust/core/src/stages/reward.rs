@@ -1,5 +1,7 @@
 //! The reward of each alive row: r = -U(x) - λ_vel·|v|².
 
+use std::ops::Range;
+
 use itertools::izip;
 
 use super::Context;
@@ -21,6 +23,23 @@ pub struct Reward {
     pub best: (f64, usize),
 }
 
+/// The figures of some rows.
+struct Measured {
+    objective: Moments,
+    reward: Moments,
+    best: (f64, usize),
+}
+
+impl Measured {
+    fn merge(self, later: Self) -> Self {
+        Self {
+            objective: self.objective.merge(later.objective),
+            reward: self.reward.merge(later.reward),
+            best: if later.best.0 < self.best.0 { later.best } else { self.best },
+        }
+    }
+}
+
 impl Reward {
     pub fn measure(&mut self, context: &Context, objective: &dyn Objective) -> Result<()> {
         let (state, n, d) = (&*context.input.state, context.n(), context.config.d);
@@ -36,7 +55,7 @@ impl Reward {
 
         let tasks =
             izip!(blocks(n, BLOCK), self.values.chunks_mut(BLOCK), state.alive.chunks(BLOCK));
-        let parts = context.threads.map(tasks, |(range, values, alive)| {
+        let measure = |(range, values, alive): (Range<usize>, &mut [f64], &[bool])| {
             context.require_finite("objective's value", range.start, values, 1)?;
             let (lowest, row) = lowest(values, alive);
             let objective = Moments::of(&alive_rows(values, 1, alive));
@@ -52,12 +71,11 @@ impl Reward {
                 context.require_finite("reward", range.start, values, 1)?;
                 reward = Moments::of(&alive_rows(values, 1, alive));
             }
-            Ok((objective, reward, (lowest, range.start + row)))
-        })?;
-        self.mean_objective = parts.iter().map(|part| part.0).collect::<Moments>().mean();
-        self.moments = parts.iter().map(|part| part.1).collect();
-        let lower = |a: (f64, usize), b: (f64, usize)| if b.0 < a.0 { b } else { a };
-        self.best = parts.iter().map(|part| part.2).fold((f64::INFINITY, 0), lower);
+            Ok(Measured { objective, reward, best: (lowest, range.start + row) })
+        };
+        let all = context.threads.reduce(tasks, measure, Measured::merge)?;
+        (self.mean_objective, self.moments, self.best) =
+            (all.objective.mean(), all.reward, all.best);
         Ok(())
     }
 }

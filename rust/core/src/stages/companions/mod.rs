@@ -14,6 +14,8 @@ mod scan;
 mod tests;
 mod trials;
 
+use std::ops::Range;
+
 use draw::Sampler;
 use itertools::izip;
 pub use pool::Pool;
@@ -89,7 +91,7 @@ impl Companions {
             self.separation.chunks_mut(BLOCK),
             alive.chunks(BLOCK)
         );
-        let parts = context.threads.map(tasks, |(range, values, alive)| {
+        let separate = |(range, values, alive): (Range<usize>, &mut [f64], &[bool])| {
             let squared = &mut *values;
             vectorized!(for value in squared {
                 *value = (*value + floor * floor).sqrt();
@@ -106,8 +108,8 @@ impl Companions {
                 context.require_finite("separation", range.start, values, 1)?;
             }
             Ok(Moments::of(&alive_rows(values, 1, alive)))
-        })?;
-        self.moments = parts.into_iter().collect();
+        };
+        self.moments = context.threads.reduce(tasks, separate, Moments::merge)?;
         Ok(())
     }
 }

@@ -34,7 +34,12 @@ impl Seekers<'_> {
                 select(range, |i| alive[i])
             }
             Self::Dead(alive) => select(range, |i| !alive[i]),
-            _ => (range.start as u32..range.end as u32).collect(),
+            _ => {
+                // Rejection pads the list to whole vectors.
+                let mut all = Vec::with_capacity(range.len().next_multiple_of(8));
+                all.extend(range.start as u32..range.end as u32);
+                all
+            }
         }
     }
 }

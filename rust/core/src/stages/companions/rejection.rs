@@ -78,7 +78,10 @@ impl<'a> Attempt<'a> {
             self.round += 1;
             work += cost * (pool.width + 16);
         }
-        self.pending.shrink_to_fit();
+        // The attempts of all blocks are held at once.
+        if capacity > 8 * LANES {
+            self.pending.shrink_to_fit();
+        }
         self
     }
 
