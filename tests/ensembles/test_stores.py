@@ -277,6 +277,27 @@ def test_other_random_streams_are_not_mixed_in(store, monkeypatch):
         run(store, seeds=3)
 
 
+@pytest.mark.parametrize("width", [2, 0.05])
+def test_streams_of_version_1_go_on_unless_the_kernel_is_narrow(tmp_path, monkeypatch, width):
+    config, one, many = eg.GasConfig(2, donor_width=width), tmp_path / "one", tmp_path / "many"
+    options = {"n": 30, "steps": 4, "store": many}
+    with monkeypatch.context() as release:
+        release.setattr("euclidean_gas._core.STREAM_VERSION", 1)
+        eg.Swarm(config, bowl(), n=30).run(4, store=one, callback=lambda swarm: True)
+        eg.ensemble(config, bowl(), seeds=2, **options)
+    assert eg.ensemble(config, bowl(), seeds=2, verify=False, **options).finished
+    for go_on in (
+        lambda: eg.resume(one, bowl()),
+        lambda: eg.resume(many, bowl()),
+        lambda: eg.ensemble(config, bowl(), seeds=3, verify=False, **options),
+    ):
+        if width == 2:
+            assert go_on().finished
+        else:
+            with pytest.raises(MismatchError, match="version 1 of the random streams"):
+                go_on()
+
+
 @pytest.mark.parametrize("trouble", [KeyboardInterrupt, ZeroDivisionError])
 def test_resuming_ends_on_the_same_bits(store, trouble, capsys):
     calls = iter(range(10**6))

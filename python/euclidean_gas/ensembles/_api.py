@@ -174,7 +174,8 @@ def resume_ensemble(
             table, _ = take_over(stored, design.outline, path)
             if verify:
                 with Dispatcher(design, where) as dispatcher:
-                    require_same_results(table, design, dispatcher, path)
+                    version = stored.table.outline.stream_version
+                    require_same_results(table, version, design, dispatcher, path)
         print(f"{path} is already finished", file=sys.stderr)
         return Ensemble(stored.table)
     with writing(path) as directory:
@@ -199,7 +200,8 @@ def _run_stored(
         if stored is not None:
             table, identities = take_over(stored, design.outline, directory.path)
             if verify:
-                require_same_results(table, design, dispatcher, directory.path)
+                version = stored.table.outline.stream_version
+                require_same_results(table, version, design, dispatcher, directory.path)
             if reused := np.count_nonzero(table.finished):
                 print(
                     f"{directory.path}: reused {reused:,} of {len(identities):,} replicas",

@@ -81,7 +81,9 @@ def take_over(stored: Stored, outline: Outline, path: Path) -> tuple[Table, Ints
     return table, identities
 
 
-def require_same_results(table: Table, design: Design, dispatcher: Dispatcher, path: Path) -> None:
+def require_same_results(
+    table: Table, stream_version: int, design: Design, dispatcher: Dispatcher, path: Path
+) -> None:
     """Runs one stored replica again for each set of functions that is not all built in."""
     lives = np.where(table.finished, table.steps_taken, 0)
     # Without a finished replica, one that is to go on serves as far as it has got.
@@ -98,12 +100,15 @@ def require_same_results(table: Table, design: Design, dispatcher: Dispatcher, p
                 chosen[functions] = max(chosen.get(functions, candidate), candidate)
     for functions, (_, last, negated) in chosen.items():
         again, replica = Table(table.outline), -negated
+        settings = table.outline.points[replica // seeds]
+        if reason := other_streams(stream_version, settings.config, settings.n):
+            raise MismatchError(
+                f"your functions cannot be checked against {path}: {reason}",
+                "Open it with eg.load, or give verify=False",
+            )
         dispatcher.run(again, np.array([replica]), last, lambda: None)
         if proof := _first_difference(table, again, replica):
-            point, position = divmod(replica, seeds)
-            name = in_words(
-                {**table.outline.points[point].labels, "seed": table.outline.seeds[position]}
-            )
+            name = in_words({**settings.labels, "seed": table.outline.seeds[replica % seeds]})
             own = [role for role, f in functions.by_role().items() if f and not is_built_in(f)]
             own += ["observable"] * bool(design.plan.observe) + ["start"] * bool(design.laws)
             suspects = " or the ".join(own)
@@ -162,13 +167,12 @@ def _differences(table: Table, new: Outline, points: Mapping[Any, int]) -> Itera
     for name, values in old.schedule.items():
         if not np.array_equal(values, new.schedule[name]):
             yield f"it has another schedule of {name}"
+    changes = not (table.finished.all() and new.is_arranged_as(old))
     for stored in old.points:
         if (k := points.get(_key(stored.labels, old, new))) is None:
             yield f"it also has {in_words(stored.labels)}; to add values, list the old too"
             continue
-        if (len(new) > len(old) or not table.finished.all()) and (
-            reason := other_streams(old.stream_version, stored.config)
-        ):
+        if changes and (reason := other_streams(old.stream_version, stored.config, stored.n)):
             yield reason
         point = new.points[k]
         for name, was, now in [

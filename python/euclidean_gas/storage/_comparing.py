@@ -30,9 +30,11 @@ class Difference(NamedTuple):
     proof: str
 
 
-def other_streams(version: int, config: GasConfig) -> str | None:
+def other_streams(version: int, config: GasConfig, n: int) -> str | None:
     """Why a run with this version of the random streams cannot go on with the same bits."""
     if version == _core.STREAM_VERSION:
+        return None
+    if (version, _core.STREAM_VERSION) == (1, 2) and config.engine.keeps_bits_of_streams_1(n):
         return None
     return (
         f"it was run with version {version} of the random streams, and this release has version "

@@ -28,6 +28,10 @@ impl Config {
     fn fields<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         Ok(pythonize::pythonize(py, &self.0)?)
     }
+
+    fn keeps_bits_of_streams_1(&self, n: usize) -> bool {
+        self.0.keeps_bits_of_streams_1(n)
+    }
 }
 
 #[pyclass(frozen, module = "euclidean_gas._core")]
