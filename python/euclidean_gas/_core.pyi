@@ -15,6 +15,9 @@ __all__ = [
     "Region",
     "Schedule",
     "Search",
+    "SearchEnding",
+    "SearchMinimum",
+    "SearchProgress",
     "StepTrace",
     "Swarm",
     "WalkerLaws",
@@ -142,26 +145,55 @@ class WalkerLaws:
 SEARCH_VERSION: int
 
 @final
+class SearchEnding:
+    Budget: SearchEnding
+    Fixed: SearchEnding
+    Unbounded: SearchEnding
+
+@final
+class SearchMinimum:
+    x: NDArray[np.float64]
+    value: float
+
+@final
+class SearchProgress:
+    x: NDArray[np.float64]
+    value: float
+    stderr: float
+    violations: list[float]
+    infeasibility: float
+    nit: int
+    nfev: int
+    njev: int
+
+@final
 class Search:
     def __new__(cls, settings: Mapping[str, object]) -> Self: ...
     @staticmethod
     def resume(
-        settings: Mapping[str, object],
-        progress: tuple[list[float], float, int, int, int],
-        points: list[float],
+        settings: Mapping[str, object], progress: Mapping[str, object], points: list[float]
     ) -> Search: ...
     @staticmethod
     def from_bytes(state: bytes) -> Search: ...
     def to_bytes(self) -> bytes: ...
+    def saved_progress(self) -> dict[str, object]: ...
     def ask(self) -> NDArray[np.float64]: ...
-    def tell(self, values: list[float], gradient: NDArray[np.float64] | None) -> None: ...
+    def tell(
+        self,
+        values: list[float],
+        constraints: NDArray[np.float64] | None = None,
+        gradients: NDArray[np.float64] | None = None,
+    ) -> None: ...
     def progress(
-        self, values: list[float] | tuple[()]
-    ) -> tuple[NDArray[np.float64], float, int, int, int]: ...
+        self, values: list[float] = ..., constraints: NDArray[np.float64] | None = None
+    ) -> SearchProgress: ...
+    def minima(self) -> list[SearchMinimum]: ...
     @property
     def needs_gradient(self) -> bool: ...
     @property
-    def ending(self) -> str | None: ...
+    def ending(self) -> SearchEnding | None: ...
+    @property
+    def nit(self) -> int: ...
     @property
     def nfev(self) -> int: ...
     @property

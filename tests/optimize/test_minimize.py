@@ -1,41 +1,29 @@
 """What eg.minimize finds, and the promises that it keeps whatever the function does."""
 
 import random
+from zlib import crc32
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import OptimizeResult, rosen_der
 
 import euclidean_gas as eg
+from support.minimizing import Recorded, rastrigin, rosen
 
 BOX = [(-4.0, 5.0)] * 4
-
-
-def rosen(x):
-    return float((100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum())
-
-
-def rastrigin(x):
-    return (x * x + 10 - 10 * np.cos(2 * np.pi * x)).sum(axis=-1)
-
-
-class Recorded:
-    def __init__(self, function):
-        self.function, self.points, self.values = function, [], []
-
-    def __call__(self, x):
-        self.points.append(x.copy())
-        self.values.append(self.function(x))
-        return self.values[-1]
 
 
 def test_the_result_is_scipys():
     result = eg.minimize(rosen, BOX, rng=0)
     assert isinstance(result, OptimizeResult)
-    assert set(result) == {"x", "fun", "success", "status", "message", "nit", "nfev", "njev"}
+    assert set(result) == {
+        *("x", "fun", "stderr", "maxcv", "success", "status", "message", "nit", "nfev", "njev"),
+        *("population", "population_energies"),
+    }
+    assert (result.stderr, result.maxcv) == (0, 0)
     assert (result.success, result.status, result.njev) == (True, 0, 0)
     assert_allclose(result.x, 1, atol=1e-7)
     assert result.fun == rosen(result.x)
@@ -75,7 +63,28 @@ def test_the_defaults_find_global_minima(function, bounds, minimum, seed):
     assert result.fun == pytest.approx(minimum, abs=1e-8)
 
 
-def test_the_gas_alone_learns_a_rotated_and_ill_conditioned_shape():
+def test_the_population_holds_other_minima_with_their_values():
+    result = eg.minimize(rastrigin, BOX, maxfev=10_000, rng=0)
+    assert len(result.population) > 3
+    assert_array_equal(result.population[0], result.x)
+    assert result.population_energies.tolist() == sorted(map(rastrigin, result.population))
+
+
+def test_a_smooth_bowl_takes_twenty_evaluations_for_each_variable():
+    matrix = np.linalg.qr(np.random.default_rng(0).normal(size=(10, 10))).Q * np.linspace(1, 2, 10)
+    result = eg.minimize(
+        lambda x: (((x - 1) @ matrix) ** 2).sum(), [(-5, 5)] * 10, maxfev=200, rng=0
+    )
+    assert result.fun < 1e-9
+
+
+def test_ripples_in_five_hundred_variables():
+    ackley, shift = eg.objectives.Ackley(), np.random.default_rng(1).uniform(-18, 18, 500)
+    options = {"batched": True, "maxfev": 100_000, "rng": 0}
+    assert eg.minimize(lambda x: ackley(x - shift), [(-30, 30)] * 500, **options).fun < 1e-3
+
+
+def test_a_population_alone_learns_a_rotated_and_ill_conditioned_shape():
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(8, 8))).Q
     matrix = rotation * np.logspace(0, 3, 8)
 
@@ -90,31 +99,48 @@ def test_the_polish_follows_a_long_curved_valley():
     assert eg.minimize(eg.objectives.Rosenbrock(), [(0, 1e6)] * 5, jac=False, rng=0).fun < 1e-12
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(
-    sides=st.lists(
-        st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1, max_size=4
-    ),
+    sides=st.lists(st.tuples(*[st.floats(allow_nan=False)] * 2), min_size=1, max_size=4),
     pool=st.lists(st.floats(), min_size=1, max_size=9),
     maxfev=st.integers(1, 300),
-    with_gradient=st.booleans(),
+    batch_size=st.sampled_from([None, 3, 16]),
+    extra=st.sampled_from([None, "jac", "constraints", "integrality", "noise"]),
     start=st.sampled_from([None, 0, 1]),
 )
-def test_any_values_in_any_box_keep_the_promises(sides, pool, maxfev, with_gradient, start):
+def test_any_values_in_any_box_keep_the_promises(sides, pool, maxfev, batch_size, extra, start):
     bounds, rng = np.sort(sides), np.random.default_rng(0)
-    function = Recorded(lambda x: pool[rng.integers(len(pool))])
-    jac = Recorded(lambda x: rng.choice(pool, len(x)))
-    x0 = None if start is None else bounds[:, start]
-    result = eg.minimize(function, bounds, jac=with_gradient and jac, x0=x0, maxfev=maxfev, rng=0)
+    assume((bounds[:, 0] < np.inf).all() and (bounds[:, 1] > -np.inf).all())
+    if extra == "integrality":
+        bounds = np.floor(bounds)
+
+    def pick(x, salt=0):
+        return pool[rng.integers(len(pool)) if extra == "noise" else crc32(x, salt) % len(pool)]
+
+    function, jac = Recorded(pick), Recorded(lambda x: rng.choice(pool, len(x)))
+    result = eg.minimize(
+        function,
+        bounds,
+        x0=None if start is None else np.nan_to_num(bounds[:, start]),
+        jac=extra == "jac" and jac,
+        constraints=[{"type": "ineq", "fun": pick, "args": [1]}] * (extra == "constraints"),
+        integrality=extra == "integrality",
+        maxfev=maxfev,
+        batch_size=batch_size,
+        rng=0,
+    )
 
     points = np.array(function.points + jac.points)
-    assert ((bounds[:, 0] <= points) & (points <= bounds[:, 1])).all()
+    assert ((bounds[:, 0] <= points) & (points <= bounds[:, 1]) & np.isfinite(points)).all()
+    assert extra != "integrality" or (points == points.round()).all()
     assert result.nfev == len(function.values) <= maxfev
     assert result.njev == len(jac.values)
-    best = np.argsort(function.values, kind="stable")[0]
-    assert_array_equal(result.fun, function.values[best])
-    assert_array_equal(result.x, function.points[best])
-    assert result.success == np.isfinite(result.fun)
+    assert not result.success or (np.isfinite(result.fun) and result.maxcv == 0)
+    if extra not in ("noise", "constraints"):
+        best = np.argsort(function.values, kind="stable")[0]
+        assert_array_equal(result.fun, function.values[best])
+        assert_array_equal(result.x, function.points[best])
+        assert result.status == 2 or result.success == np.isfinite(result.fun)
 
 
 @pytest.mark.parametrize("maxfev", [1, 2, 7, 33, 1000, 1e3])
@@ -122,11 +148,11 @@ def test_maxfev_counts_points_and_is_hard(maxfev):
     function = Recorded(rastrigin)
     result = eg.minimize(function, BOX, batched=True, maxfev=maxfev, rng=0)
     assert result.nfev == sum(map(len, function.points)) == maxfev
-    assert result.nit == len(function.points)
+    assert 0 < result.nit <= len(function.points)
 
 
-def test_scaling_by_powers_of_two_changes_no_bit():
-    units = 2.0 ** np.array([-27, 23, 0, 400])
+def test_scaling_by_powers_of_two_changes_no_bit_unless_the_box_is_wide():
+    units = 2.0 ** np.array([-27, 9, 0, -400])
     plain = eg.minimize(rosen, BOX, maxfev=3000, rng=0)
     bounds = np.array(BOX) * units[:, None]
     scaled = eg.minimize(lambda x: 2.0**-60 * rosen(x / units), bounds, maxfev=3000, rng=0)

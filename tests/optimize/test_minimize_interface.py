@@ -1,9 +1,7 @@
 """The ways to hand a function to the optimizer, to watch it and to stop it."""
 
-import copy
 import ctypes
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -12,32 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.optimize
-from numpy.testing import assert_allclose, assert_equal
-from scipy.optimize import Bounds, LinearConstraint, OptimizeWarning, rosen, rosen_der
+from numpy.testing import assert_equal
+from scipy.optimize import Bounds
 
 import euclidean_gas as eg
+from support.minimizing import assert_same, paired, valley, valley_gradient
 
 BOX = [(-4.0, 5.0)] * 2
 SHORT = {"maxfev": 300, "rng": 0}
-
-
-def valley(x, steepness=100.0):
-    """Takes a point, or points as columns, and gives the same bits for both."""
-    a, b = x[1] - x[0] * x[0], 1 - x[0]
-    return steepness * a * a + b * b
-
-
-def valley_gradient(x, steepness=100.0):
-    a = x[1] - x[0] * x[0]
-    return np.array([-4 * steepness * a * x[0] - 2 * (1 - x[0]), 2 * steepness * a])
-
-
-def paired(x):
-    return valley(x), valley_gradient(x)
-
-
-def assert_same(result, expected):
-    assert_equal(dict(result), dict(expected))
 
 
 @pytest.mark.parametrize(
@@ -56,8 +36,10 @@ def assert_same(result, expected):
         {"fun": lambda x: valley(x.T)[:, None], "batched": True},
         {"vectorized": True},
         {"vectorized": True, "workers": map},
-        {"workers": 2},
-        {"workers": -1},
+        {"workers": 2, "batch_size": 1},
+        {"batch_size": 1, "batched": True, "fun": lambda x: valley(x.T)},
+        {"fun": None, "func": valley},
+        {"fun": lambda x, a, b: valley(x, a * b), "args": np.array([4, 25])},
         {"fun": eg.Objective(valley)},
         {"fun": eg.Objective(valley, gradient="numeric")},
         {"fun": eg.Objective(valley, valley_gradient), "jac": False},
@@ -74,7 +56,7 @@ def test_every_form_gives_the_same_result(options):
     [
         {"fun": paired, "jac": True},
         {"fun": paired, "jac": True, "vectorized": True},
-        {"fun": paired, "jac": True, "workers": 2},
+        {"fun": paired, "jac": True, "workers": 2, "batch_size": 1},
         {"fun": valley, "jac": valley_gradient, "args": (100.0,), "workers": map},
         {"fun": lambda x: valley(x.T), "jac": lambda x: valley_gradient(x.T).T, "batched": True},
         {"fun": eg.Objective(valley, valley_gradient)},
@@ -152,7 +134,7 @@ timer = threading.Timer(0.05, os.killpg, (os.getpid(), signal.SIGINT))
 try:
     eg.minimize(
         eg.objectives.Rastrigin(), {BOX}, maxfev=10**12, workers={workers},
-        callback=lambda xk: timer.ident or timer.start(),
+        callback=lambda xk: None if timer.ident else timer.start(),
     )
 except KeyboardInterrupt as interrupt:
     print(interrupt.partial_result.status, interrupt.partial_result.nfev > 0)
@@ -164,7 +146,7 @@ except KeyboardInterrupt as interrupt:
     assert (run.stdout, run.stderr) == ("3 True\n", "")
 
 
-def test_each_form_of_callback_sees_the_best_point_after_each_batch():
+def test_each_form_of_callback_sees_the_best_point_after_each_round():
     results, points, shares = [], [], []
     result = eg.minimize(
         valley,
@@ -192,20 +174,27 @@ def test_a_callback_stops_the_search(callback):
     assert 1e-9 < result.fun < 0.01
 
 
-def test_the_progress_bar_appears_on_request_only(capsys):
+@pytest.mark.parametrize("keyword", ["progress", "disp"])
+def test_the_progress_bar_appears_on_request_only(capsys, keyword):
     eg.minimize(valley, BOX, **SHORT)
     assert capsys.readouterr() == ("", "")
-    eg.minimize(valley, BOX, progress=True, **SHORT)
+    eg.minimize(valley, BOX, **{keyword: True}, **SHORT)
     assert "300/300" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"bounds": []}, ValueError, "bounds must be a .low, high. pair"),
-        ({"bounds": (0, 1)}, ValueError, r"bounds .* got shape \(2,\)"),
-        ({"bounds": [(0, 1), (0, None)]}, ValueError, "bounds must give a finite"),
-        ({"bounds": [(0, 1), (0, np.inf)]}, ValueError, r"bounds\[1\] must be finite"),
+        ({"bounds": []}, ValueError, "bounds must have at least one"),
+        ({"bounds": None}, ValueError, "bounds must be a .low, high. pair"),
+        ({"bounds": (0, 1)}, ValueError, r"bounds must be .* got \(0, 1\)"),
+        ({"bounds": [(0, 1), (0, np.nan)]}, ValueError, r"bounds\[1\] must hold a finite"),
+        ({"bounds": [(np.inf, np.inf)]}, ValueError, r"bounds\[0\] must hold a finite"),
+        ({"bounds": [(0, None)], "x0": [np.inf]}, ValueError, "and finite, got inf"),
+        ({"bounds": [(0.2, 0.8)], "integrality": True}, ValueError, "must hold an integer"),
+        ({"integrality": [1, 0, 1]}, ValueError, "integrality must have 1 or 2 entries"),
+        ({"batch_size": 0}, ValueError, "batch_size must be at least 1"),
+        ({"batch_size": 10**12}, ValueError, "batch_size must be from 1 to"),
         ({"bounds": [(2, 1)]}, ValueError, r"low <= high, got \(2.0, 1.0\)"),
         ({"bounds": [(0, 1)] * 1001}, ValueError, "at most 1000 variables free, got 1001"),
         ({"x0": [0]}, ValueError, "x0 must have 2 coordinates"),
@@ -228,8 +217,10 @@ def test_the_progress_bar_appears_on_request_only(capsys):
         ({"fun": lambda x: 1j}, TypeError, "result of fun must hold real numbers"),
         ({"fun": lambda x: x}, ValueError, "must be one number"),
         ({"fun": np.sum, "batched": True}, ValueError, "a number for each point"),
-        ({"maxiter": 10}, TypeError, "'maxiter': give maxfev"),
-        ({"popsize": 10}, TypeError, "'popsize': leave it out"),
+        ({"maxiter": -1}, ValueError, "maxiter must be at least 0"),
+        ({"popsize": 1.5}, TypeError, "popsize must be an integer"),
+        ({"maxfun": 10}, TypeError, "'maxfun': give maxfev"),
+        ({"func": valley}, TypeError, "fun or func, not both"),
         ({"maxfevs": 10}, TypeError, "takes no keyword 'maxfevs'"),
         ({"rng": 1, "seed": 2}, TypeError, "rng or seed, not both"),
         ({"jac": "exact"}, TypeError, "jac must be"),
@@ -240,92 +231,3 @@ def test_the_progress_bar_appears_on_request_only(capsys):
 def test_bad_input_is_named(options, error, message):
     with pytest.raises(error, match=message):
         eg.minimize(**{"fun": valley, "bounds": BOX, **options})
-
-
-def through_scipy(fun=rosen, x0=(0, 0), **keywords):
-    keywords = {"bounds": BOX, "options": SHORT, **keywords}
-    return scipy.optimize.minimize(fun, x0, method=eg.scipy_method, **keywords)
-
-
-def test_scipy_method_is_minimize():
-    assert_same(through_scipy(), eg.minimize(rosen, BOX, x0=[0, 0], **SHORT))
-    clipped = through_scipy(x0=[9, 0], bounds=Bounds(-4, 5), jac=rosen_der)
-    assert_same(clipped, eg.minimize(rosen, BOX, x0=[5, 0], jac=rosen_der, **SHORT))
-    assert through_scipy(valley, callback=stop_by_raising).status == 99
-    assert through_scipy(lambda x, c: valley(x - c), args=[1, 2]).x.round(3).tolist() == [2, 3]
-
-
-@pytest.mark.parametrize("options", [{}, {"vectorized": True}, {"workers": 2}])
-def test_scipy_method_with_a_paired_gradient(options):
-    result = through_scipy(paired, jac=True, options=SHORT | options)
-    assert_same(result, eg.minimize(paired, BOX, x0=[0, 0], jac=True, **SHORT))
-
-
-@pytest.mark.parametrize(
-    "constraints",
-    [{"type": "ineq", "fun": sum}, [{"type": "eq", "fun": sum}], LinearConstraint([1, 1], 0, 1)],
-)
-def test_scipy_method_refuses_constraints(constraints):
-    with pytest.raises(ValueError, match="constraints cannot be honoured"):
-        through_scipy(constraints=constraints)
-
-
-def test_scipy_method_needs_bounds_and_says_what_it_ignores():
-    with pytest.raises(ValueError, match="bounds must give a finite"):
-        through_scipy(bounds=None)
-    with pytest.warns(OptimizeWarning, match="ignores maxiter, tol"):
-        through_scipy(tol=1e-3, options={"maxiter": 3, **SHORT})
-
-
-def answer(optimizer):
-    columns = optimizer.ask().T
-    gradients = valley_gradient(columns).T if optimizer.needs_gradient else None
-    optimizer.tell(valley(columns), gradients=gradients)
-
-
-@pytest.mark.parametrize("jac", [False, True])
-def test_ask_and_tell_is_minimize_however_often_it_is_pickled(jac):
-    options = {"x0": [3, 3], "maxfev": 3000, "rng": 1}
-    optimizer = eg.Optimizer(BOX, jac=jac, **options)
-    while not optimizer.done:
-        optimizer.ask()[:] = np.nan
-        optimizer = pickle.loads(pickle.dumps(optimizer))
-        answer(optimizer)
-    expected = eg.minimize(valley, BOX, jac=jac and valley_gradient, **options)
-    assert_same(copy.deepcopy(optimizer).result, expected)
-    assert optimizer.ask().shape == (0, 2)
-    with pytest.raises(ValueError, match="has ended"):
-        optimizer.tell([])
-
-
-def test_a_refused_tell_changes_nothing():
-    optimizer = eg.Optimizer(BOX, x0=[3, 3], jac=True, **SHORT)
-    assert (optimizer.result.nfev, optimizer.result.success) == (0, False)
-    answer(optimizer)
-    before = pickle.dumps(optimizer)
-    with pytest.raises(ValueError, match=r"values must have shape \(1,\)"):
-        optimizer.tell([1, 2])
-    with pytest.raises(ValueError, match="gradients must hold the 2 derivatives"):
-        optimizer.tell([1])
-    assert pickle.dumps(optimizer) == before
-
-
-def test_the_state_of_another_release_keeps_its_best_point_counts_and_questions():
-    optimizer = eg.Optimizer.__new__(eg.Optimizer)
-    settings = {"x0": None, "maxfev": 400, "gradient": False, "polish": True, "seed": 1}
-    optimizer.__setstate__(
-        {
-            "settings": {"bounds": [[-4.0, 5.0], [-4.0, 5.0]], **settings},
-            "progress": ([0.0, 0.0], 1.0, 9, 40, 0),
-            "points": [2.0, 3.0, -1.0, 4.0],
-            "version": 0,
-            "search": b"unreadable",
-        }
-    )
-    assert optimizer.ask().tolist() == [[2, 3], [-1, 4]]
-    answer(optimizer)
-    assert (optimizer.result.fun, optimizer.result.nfev) == (1, 42)
-    while not optimizer.done:
-        answer(optimizer)
-    assert optimizer.result.nfev == 400
-    assert_allclose(optimizer.result.x, 1, atol=1e-6)

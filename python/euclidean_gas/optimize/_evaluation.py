@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -41,11 +42,15 @@ def one_value(value: Any) -> float:
     return float(array.item())
 
 
-def one_gradient(name: str, gradient: Any, d: int) -> Floats:
-    array = real_array(name, gradient)
-    if array.size != d or (array.ndim > 1 and d not in array.shape):
-        raise ValueError(f"{name} must have {d} derivatives for one point, got shape {array.shape}")
-    return array.ravel()
+def batch_gradients(name: str, gradients: Any, n: int, d: int, *, columns: bool = False) -> Floats:
+    """A C-ordered row of derivatives for each of `n` points. One may come in any shape."""
+    array, shape = real_array(name, gradients), (d, n) if columns else (n, d)
+    is_vector = 1 in shape and array.size == n * d and n * d in (array.shape or (1,))
+    if not (is_vector or array.shape == shape):
+        raise ValueError(
+            f"{name} must have {d} derivatives for each point, in shape {shape}, got {array.shape}"
+        )
+    return np.ascontiguousarray(array.reshape(shape).T) if columns else array.reshape(shape)
 
 
 def _split(pair: Any) -> tuple[Any, Any]:
@@ -79,17 +84,24 @@ class Problem:
                 value = _split(value)[0]
             values.append(value if isinstance(value, float) else one_value(value))
 
-    def with_gradient(self, points: Floats, values: list[float]) -> Floats | None:
-        """Appends the value at the one point, and returns the gradient there if it has one."""
-        d = points.shape[1]
-        if not callable(self.jac):
-            value, gradient = _split(self.fun(self._arranged(points), *self.args))
-            values.append(one_value(value))
-            return one_gradient("the gradient that fun returns", gradient, d)
-        self.evaluate(points.copy(), values)
-        if not np.isfinite(values[0]):
-            return None
-        return one_gradient("the result of jac", self.jac(self._arranged(points), *self.args), d)
+    def with_gradients(self, points: Floats, values: list[float]) -> Floats:
+        """Appends the values at `points`, and returns the gradients where those are finite."""
+        if self.layout != "point":
+            return self._call_with_gradients(points, values)
+        return np.concatenate([self._call_with_gradients(point[None], values) for point in points])
+
+    def _call_with_gradients(self, points: Floats, values: list[float]) -> Floats:
+        n, d = points.shape
+        if callable(self.jac):
+            self.evaluate(points.copy(), values)
+            if not any(map(math.isfinite, values[-n:])):
+                return np.full((n, d), np.nan)
+            name, gradients = "the result of jac", self.jac(self._arranged(points), *self.args)
+        else:
+            batch, gradients = _split(self.fun(self._arranged(points), *self.args))
+            values += batch_values(_VALUE, batch, n) if n > 1 else [one_value(batch)]
+            name = "the gradient that fun returns"
+        return batch_gradients(name, gradients, n, d, columns=self.layout == "columns")
 
     def _arranged(self, points: Floats) -> Floats:
         if self.layout == "columns":
@@ -102,7 +114,7 @@ def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> 
     batched, vectorized = flag("batched", batched), flag("vectorized", vectorized)
     if batched and vectorized:
         raise ValueError("give batched=True for (N, d) or vectorized=True for (d, N), not both")
-    args = tuple(args) if isinstance(args, tuple | list) else () if args is None else (args,)
+    args = () if args is None else tuple(args) if np.iterable(args) else (args,)
     if isinstance(jac, str) and jac.lower() in ("2-point", "3-point"):
         jac = False
     if isinstance(fun, type) and issubclass(fun, Objective):

@@ -2,45 +2,33 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any, Never
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult, OptimizeWarning
 
 from .. import _core
-from .._util.arrays import real_array
+from .._util.arrays import Floats, Marks
 from .._util.progress import Progress
-from . import _search
-from ._evaluation import problem
-from ._workers import spread
-
-_PENALTY = "let fun return inf where a point is not feasible"
-#: What to do about the keywords of SciPy's global optimizers that `minimize` does not have.
-_INSTEAD = {
-    **dict.fromkeys(["maxiter", "maxfun"], "give maxfev, the number of points to evaluate"),
-    **dict.fromkeys(["tol", "atol"], "the search ends at maxfev, or when a callback stops it"),
-    **dict.fromkeys(
-        ["popsize", "strategy", "mutation", "recombination", "updating"],
-        "leave it out, since the populations size and adapt themselves",
-    ),
-    "init": "give one starting point as x0",
-    "disp": "give progress=True for a progress bar",
-    "constraints": _PENALTY,
-    "integrality": "round those variables inside fun, and in the result",
-}
+from . import _keywords, _search
+from ._constraints import Constraints
+from ._evaluation import Problem, problem
+from ._search import Outcome
+from ._workers import Mapped, default_batch_size, spread
 
 
 def minimize(
-    fun: Any,
-    bounds: Any,
+    fun: Any = None,
+    bounds: Any = None,
     args: Any = (),
     *,
     x0: ArrayLike | None = None,
+    constraints: Any = (),
+    integrality: ArrayLike | None = None,
     jac: Any = None,
     maxfev: int | None = None,
     rng: Any = None,
@@ -48,57 +36,80 @@ def minimize(
     polish: bool = True,
     batched: bool = False,
     vectorized: bool = False,
+    batch_size: int | None = None,
     workers: Any = 1,
     executor: Executor | None = None,
     progress: bool = False,
+    func: Any = None,
     seed: Any = None,
-    **refused: Never,
+    maxiter: int | None = None,
+    popsize: int | None = None,
+    disp: bool = False,
+    **tuning: Any,
 ) -> OptimizeResult:
-    """Finds the global minimum of a function over a box.
+    """Finds the global minimum of a function, within bounds and constraints.
 
     Parameters
     ----------
-    fun
+    fun, func
         ``fun(x, *args)`` for `x` of shape (d,), an `Objective`, or a compiled function. It is
-        never called outside the bounds. It may return NaN or inf where it is not defined.
+        never called outside the bounds. It may return NaN or inf where it is not defined, and it
+        may be noisy. `func` is SciPy's name for it.
     bounds
-        A finite ``(low, high)`` for each variable, or a `scipy.optimize.Bounds`.
+        ``(low, high)`` for each variable, or a `scipy.optimize.Bounds`. A bound may be infinite
+        or None. With `x0`, they may be left out.
     args
-        Further arguments of `fun` and `jac`. A tuple or a list is unpacked.
+        Further arguments of `fun` and `jac`. A sequence is unpacked.
     x0
         A point within the bounds to evaluate and refine first.
+    constraints
+        One or a sequence of SciPy's `LinearConstraint`, `NonlinearConstraint`, `Bounds` and
+        dictionaries. `fun` is called outside them too, unless they have ``keep_feasible``.
+    integrality
+        Whether each variable is an integer.
     jac
         The gradient, called like `fun`, or True if `fun` returns ``(value, gradient)``. An
         `Objective` brings its own, unless this is False. SciPy's ``"2-point"`` and
-        ``"3-point"`` mean False.
+        ``"3-point"`` mean False. It is not used under constraints.
     maxfev
         The number of points to evaluate. By default it is 10,000 for each free variable.
     rng, seed
         Anything that `numpy.random.default_rng` takes. `seed` is SciPy's older name for it.
     callback
-        ``callback(intermediate_result)`` or ``callback(xk)``, called with the best point after each
-        batch. It ends the search by raising `StopIteration` or returning True. In the form
-        ``callback(xk, convergence)``, `convergence` is the share of `maxfev` that is spent.
+        ``callback(intermediate_result)``, ``callback(xk)`` or ``callback(xk, convergence)``,
+        called with the best point after each iteration. `convergence` is the share of the budget
+        that is spent. It ends the search by raising `StopIteration` or returning a true value.
     polish
-        Whether to refine each population's best point by a local method.
+        Whether to refine each population's best point by a local method. Under an equality it
+        always is.
     batched, vectorized
         Whether `fun` takes many points: as the rows of an (N, d) array, or as the columns of a
-        (d, N) array. N varies.
+        (d, N) array. With `vectorized`, the functions of `constraints` take columns too.
+    batch_size
+        The number of points that are evaluated together, by default the number of `workers`.
+        The result depends on it, and not otherwise on where or how `fun` is called. Left out
+        with one worker, it gives the result of 1, in batches whose sizes are powers of two.
     workers
         The number of fresh processes that evaluate `fun`, -1 for all cores, or a function like
-        `map`. With 1, `fun` is called in this thread. The result does not depend on it.
+        `map`, which counts as one worker. With 1, `fun` is called in this thread.
     executor
         Evaluates `fun` in place of those processes, and is left open.
-    progress
-        Whether to show a progress bar.
-    **refused
-        Any other keyword raises a TypeError, which says what takes the place of SciPy's.
+    progress, disp
+        Whether to show a progress bar. `disp` is SciPy's name for it.
+    maxiter, popsize
+        Set the budget to the ``(maxiter + 1) * popsize * d`` evaluations that
+        `scipy.optimize.differential_evolution` would make, or to `maxfev` if that is less.
+        An iteration is then ``popsize * d`` evaluations, and otherwise a round of the search.
+    **tuning
+        Its `strategy`, `tol`, `atol`, `mutation`, `recombination`, `init` and `updating` are
+        ignored with a warning.
 
     Returns
     -------
     scipy.optimize.OptimizeResult
-        `x` and `fun` of the best point ever evaluated, `success`, `status`, `message`, `nit`,
-        `nfev` and `njev`.
+        `x` and `fun` of the best point, the `stderr` of a noisy `fun`, the largest violation of a
+        constraint in `maxcv`, `success`, `status`, `message`, `nit`, `nfev` and `njev`, and other
+        minima in `population` and `population_energies`.
 
     Raises
     ------
@@ -114,113 +125,112 @@ def minimize(
     >>> result.x.round(6), result.success
     (array([1., 1., 1.]), True)
     """
-    for name in refused:
-        advice = _INSTEAD.get(name, "see help(eg.minimize) for those that it takes")
-        raise TypeError(f"minimize takes no keyword {name!r}: {advice}")
-    if seed is not None:
-        if rng is not None:
-            raise TypeError(f"give rng or seed, not both, got rng={rng!r} and seed={seed!r}")
-        rng = seed
+    ignored = _keywords.ignored(tuning, polish)
+    fun = _either(fun=fun, func=func)
     functions = problem(fun, jac, args, batched=batched, vectorized=vectorized)
-    gradient = functions.jac is not False
-    search = _core.Search(
-        _search.settings(bounds, x0, maxfev, rng, gradient=gradient, polish=polish)
+    settings = _search.settings(
+        bounds,
+        x0=x0,
+        integrality=integrality,
+        maxfev=maxfev,
+        batch_size=default_batch_size(workers) if batch_size is None else batch_size,
+        rng=_either(rng=rng, seed=seed),
+        gradient=functions.jac is not False,
+        polish=callable(polish) or polish,
     )
-    stops = None if callback is None else _stopper(callback, search)
-    values: list[float] = []
-    told = 0
+    if generations := _keywords.generations(settings, maxiter, popsize):
+        settings["maxfev"] = generations.budget(settings["maxfev"])
+    limits = _search.constrain(settings, constraints, vectorized=vectorized)
+    loop = _Loop(_core.Search(settings), limits, generations, callback)
+    if ignored:
+        message = (
+            f"eg.minimize tunes itself and spends its budget, and ignores {', '.join(ignored)}"
+        )
+        warnings.warn(message, OptimizeWarning, stacklevel=2)
     try:
-        with (
-            spread(functions, workers, executor, search.ask()) as evaluator,
-            Progress(search.budget, bool(progress), unit="point") as bar,
-        ):
+        with spread(functions, workers, executor, loop.search.ask()) as evaluator:
+            return loop.run(evaluator, show=bool(progress or disp))
+    except KeyboardInterrupt as interrupt:
+        vars(interrupt)["partial_result"] = loop.interrupted()
+        raise
+
+
+def _either(**pair: Any) -> Any:
+    """The argument that was given under one of its two names."""
+    (name, value), (other_name, other) = pair.items()
+    if value is not None and other is not None:
+        raise TypeError(f"give {name} or {other_name}, not both, got {value!r} and {other!r}")
+    return other if value is None else value
+
+
+class _Loop:
+    """Answers a search until it ends."""
+
+    def __init__(
+        self,
+        search: _core.Search,
+        constraints: Constraints | None,
+        generations: _keywords.Generations | None,
+        callback: Callable[..., Any] | None,
+    ) -> None:
+        self.search, self._constraints, self._generations = search, constraints, generations
+        self._stops = None
+        if callback is not None:
+            self._stops = _keywords.stopper(callback, lambda: search.progress().x, self._result)
+        #: What is known of the batch that follows the first `_told` evaluations.
+        self._values: list[float] = []
+        self._table: Floats | None = None
+        self._told = 0
+        #: The iterations that the callback has been told of.
+        self._reported = 0
+
+    def run(self, evaluator: Problem | Mapped, *, show: bool) -> OptimizeResult:
+        search, constraints, stops = self.search, self._constraints, self._stops
+        with Progress(search.budget, show, unit="point") as bar:
             while len(points := search.ask()):
-                if gradient and search.needs_gradient:
-                    search.tell(values, evaluator.with_gradient(points, values))
+                values, gradients, allowed = self._values, None, None
+                if constraints is not None:
+                    self._table = constraints.evaluate(points)
+                    allowed = constraints.allows(self._table) if constraints.guards else None
+                if allowed is not None:
+                    values += _where(allowed, evaluator, points)
+                elif search.needs_gradient:
+                    gradients = evaluator.with_gradients(points, values)
                 else:
                     evaluator.evaluate(points, values)
-                    search.tell(values, None)
-                values, told = [], told + len(values)
-                if progress:
-                    bar.reach(told)
-                if stops is not None and stops():
-                    return _search.result(search, "Callback")
-    except KeyboardInterrupt as interrupt:
+                search.tell(values, self._table, gradients)
+                self._values, self._told = [], self._told + len(values)
+                if show:
+                    bar.reach(self._told)
+                while stops is not None and self._reported < self._iterations():
+                    self._reported += 1
+                    if stops(self._told / search.budget):
+                        return self._result(Outcome.CALLBACK)
+        return self._result()
+
+    def interrupted(self) -> OptimizeResult:
         # The interrupt may have come just after the search took the values.
-        untold = values if search.nfev == told else ()
-        vars(interrupt)["partial_result"] = _search.result(search, "Interrupted", untold)
-        raise
-    return _search.result(search)
+        untold = self._values if self.search.nfev == self._told else []
+        return self._result(Outcome.INTERRUPTED, untold)
+
+    def _iterations(self) -> int:
+        if self._generations is None:
+            return self.search.nit
+        return self._generations.completed(self.search.nfev)
+
+    def _result(self, stop: Outcome | None = None, untold: Sequence[float] = ()) -> OptimizeResult:
+        found = _search.result(self.search, self._constraints, stop, untold, self._table)
+        found["nit"] = self._iterations() if self._stops is None else self._reported
+        return found
 
 
-def _stopper(callback: Callable[..., Any], search: _core.Search) -> Callable[[], bool]:
-    """A function that calls `callback` in the form that it takes, and says whether to stop."""
-    if not callable(callback):
-        raise TypeError(f"callback must be callable, got {callback!r}")
-    try:
-        parameters = dict(inspect.signature(callback).parameters)
-    except ValueError:
-        parameters = {}
-    takes_result = "intermediate_result" in parameters
-    required = [
-        p for p in parameters.values() if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
-    ]
-    # The older form of differential_evolution, whose second argument runs from 0 to 1.
-    takes_convergence = len(required) == 2 or list(parameters)[1:2] == ["convergence"]
-
-    def stops() -> bool:
-        try:
-            if takes_result:
-                answer = callback(intermediate_result=_search.result(search))
-            elif takes_convergence:
-                answer = callback(search.progress(())[0], search.nfev / search.budget)
-            else:
-                answer = callback(search.progress(())[0])
-        except StopIteration:
-            return True
-        return answer is True or answer is np.True_
-
-    return stops
-
-
-def scipy_method(
-    fun: Any,
-    x0: ArrayLike,
-    args: Any = (),
-    *,
-    bounds: Any = None,
-    constraints: Any = (),
-    **options: Any,
-) -> OptimizeResult:
-    """`minimize` as a ``method`` of `scipy.optimize.minimize`.
-
-    It needs finite `bounds`, into which `x0` is clipped, and refuses `constraints`. The
-    ``options`` are the keywords of `minimize`, and ``disp`` for `progress`. Any others, ``tol``
-    and Hessians among them, are ignored with a warning.
-
-    Examples
-    --------
-    >>> from scipy import optimize
-    >>> optimize.minimize(
-    ...     optimize.rosen, [0, 0], method=scipy_method, bounds=[(-5, 5)] * 2, options={"rng": 0}
-    ... ).x.round(6)
-    array([1., 1.])
-    """
-    if constraints is not None and not (isinstance(constraints, tuple | list) and not constraints):
-        raise ValueError(
-            f"constraints cannot be honoured, only bounds, got {constraints!r}; {_PENALTY}"
-        )
-    pairs, start = _search.bound_pairs(bounds, x0), real_array("x0", x0)
-    if start.shape == pairs.shape[:1]:
-        start = start.clip(*pairs.T)
-    # For jac=True SciPy wraps fun in a cache of one point, which batches and threads would upset.
-    if type(fun).__name__ == "MemoizeJac":
-        fun, options["jac"] = fun.fun, True
-    options.setdefault("progress", options.pop("disp", False))
-    known = {name: options.pop(name) for name in minimize.__kwdefaults__ or () if name in options}
-    if ignored := [name for name, value in options.items() if value is not None]:
-        warnings.warn(
-            f"eg.scipy_method ignores {', '.join(ignored)}", OptimizeWarning, stacklevel=3
-        )
-    args = args if isinstance(args, tuple) else (args,)
-    return minimize(fun, pairs, args, x0=start, **known)
+def _where(allowed: Marks, evaluator: Problem | Mapped, points: Floats) -> list[float]:
+    """The values at the `allowed` points, and NaN at the others."""
+    rows, values = np.flatnonzero(allowed), np.full(len(points), np.nan)
+    found: list[float] = []
+    if rows.size:
+        # Repeated points keep the size of a batch, for which the function may be compiled.
+        whole = isinstance(evaluator, Problem) and evaluator.layout != "point"
+        evaluator.evaluate(points[np.resize(rows, len(points)) if whole else rows], found)
+        values[rows] = found[: rows.size]
+    return list(values)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import pickle
 from typing import Any
 
+import cloudpickle
 from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from .. import _core
 from .._util.arrays import Floats
 from . import _search
-from ._evaluation import batch_values, one_gradient
+from ._evaluation import batch_gradients, batch_values
 
 
 class Optimizer:
@@ -20,10 +22,12 @@ class Optimizer:
 
     Parameters
     ----------
-    bounds, x0, maxfev, rng, polish
+    bounds, x0, integrality, maxfev, batch_size, rng, polish
         As for `minimize`. The same arguments and values give the same result.
+    constraints
+        As for `minimize`. `tell` calls their functions, and a pickle holds them.
     jac
-        Whether you can supply a gradient when `needs_gradient` asks for one.
+        Whether you can supply gradients when `needs_gradient` asks for them.
 
     Examples
     --------
@@ -40,19 +44,32 @@ class Optimizer:
         bounds: Any,
         *,
         x0: ArrayLike | None = None,
+        constraints: Any = (),
+        integrality: ArrayLike | None = None,
         jac: bool = False,
         maxfev: int | None = None,
+        batch_size: int | None = None,
         rng: Any = None,
         polish: bool = True,
     ) -> None:
-        gradient = _search.flag("jac", jac)
-        self._settings = _search.settings(bounds, x0, maxfev, rng, gradient=gradient, polish=polish)
+        self._settings = _search.settings(
+            bounds,
+            x0=x0,
+            integrality=integrality,
+            maxfev=maxfev,
+            batch_size=batch_size,
+            rng=rng,
+            gradient=_search.flag("jac", jac),
+            polish=polish,
+        )
+        self._constraints = _search.constrain(self._settings, constraints, vectorized=False)
         self._search = _core.Search(self._settings)
 
     def ask(self) -> Floats:
         """The points to evaluate, of shape (N, d).
 
-        N varies, and is 0 once the search is `done`. Until `tell`, the points stay the same.
+        N is `batch_size` in all but the last batch, or without one a power of two. It is 0 once
+        the search is `done`. Until `tell`, the points stay the same.
         """
         return self._search.ask()
 
@@ -64,19 +81,21 @@ class Optimizer:
         values
             Of shape (N,). Give NaN or inf for a point that could not be evaluated.
         gradients
-            Of shape (1, d) or (d,). It is read only if `needs_gradient` is true and the value
-            is finite.
+            Of shape (N, d), or (d,) for one point. They are read only if `needs_gradient` is
+            true, and only where the value is finite.
         """
         if self.done:
             raise ValueError("the search has ended and takes no more values; read its result")
-        n, d = self.ask().shape
+        points = self.ask()
+        numbers = batch_values("values", values, len(points))
         wanted = self.needs_gradient and gradients is not None
-        gradient = one_gradient("gradients", gradients, d) if wanted else None
-        self._search.tell(batch_values("values", values, n), gradient)
+        rows = batch_gradients("gradients", gradients, *points.shape) if wanted else None
+        table = None if self._constraints is None else self._constraints.evaluate(points)
+        self._search.tell(numbers, table, rows)
 
     @property
     def needs_gradient(self) -> bool:
-        """Whether the next `tell` needs `gradients`. `ask` then gives one point."""
+        """Whether the next `tell` needs `gradients`. Without `batch_size`, N is then 1."""
         return self._search.needs_gradient
 
     @property
@@ -87,20 +106,24 @@ class Optimizer:
     @property
     def result(self) -> OptimizeResult:
         """The best point so far, as `minimize` returns it."""
-        return _search.result(self._search)
+        return _search.result(self._search, self._constraints)
 
     def __getstate__(self) -> dict[str, Any]:
-        x, *counts = self._search.progress(())
         return {
             "settings": self._settings,
-            "progress": (x.tolist(), *counts),
+            # The functions of constraints are often lambdas, which pickle refuses.
+            "constraints": self._constraints and cloudpickle.dumps(self._constraints),
+            "progress": self._search.saved_progress(),
             "points": self.ask().ravel().tolist(),
             "version": _core.SEARCH_VERSION,
             "search": self._search.to_bytes(),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state["progress"], tuple):
+            state = _from_first_release(state)
         self._settings = state["settings"]
+        self._constraints = state["constraints"] and pickle.loads(state["constraints"])
         if state["version"] == _core.SEARCH_VERSION:
             self._search = _core.Search.from_bytes(state["search"])
         else:
@@ -110,3 +133,19 @@ class Optimizer:
     def __repr__(self) -> str:
         found = self.result
         return f"<Optimizer: best value {found.fun:g} after {found.nfev} evaluations>"
+
+
+def _from_first_release(state: dict[str, Any]) -> dict[str, Any]:
+    """The state of an optimizer of release 0.1.0, in today's form."""
+    progress = dict(zip(("x", "value", "nit", "nfev", "njev"), state["progress"], strict=True))
+    added: dict[str, Any] = {
+        "integrality": [],
+        "constraints": [],
+        "batch_size": None,
+        "without": [],
+    }
+    return state | {
+        "settings": state["settings"] | added,
+        "constraints": None,
+        "progress": progress | {"stderr": 0.0, "violations": [], "infeasibility": 0.0},
+    }

@@ -3,23 +3,53 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any, TypedDict
 
 import numpy as np
 from scipy.optimize import Bounds, OptimizeResult
 
 from .. import _core
 from .._util.arrays import Floats, integer, real_array
+from ._constraints import Constraints, listed
 
-#: The status and the message for each way of ending. Only status 0 is a success.
-_OUTCOMES = {
-    "Budget": (0, "All the evaluations were made."),
-    "Fixed": (0, "The bounds leave only one point."),
-    "Nothing": (1, "The function was not finite at any point evaluated."),
-    "Unbounded": (2, "The function is -inf at x."),
-    "Interrupted": (3, "Interrupted; x is the best point so far."),
-    None: (4, "The search has not ended; x is the best point so far."),
-    "Callback": (99, "The callback stopped the search."),
+
+class Settings(TypedDict):
+    """Plain values for `_core.Search`, which checks how they fit together. Pickles hold them."""
+
+    bounds: list[list[float]]
+    integrality: list[bool]
+    constraints: list[list[float]]
+    x0: list[float] | None
+    maxfev: int | None
+    batch_size: int | None
+    gradient: bool
+    polish: bool
+    without: list[str]
+    seed: int
+
+
+class Outcome(Enum):
+    """The status and the message of a result. Only status 0 is a success."""
+
+    BUDGET = 0, "All the evaluations were made."
+    FIXED = 0, "The bounds leave only one point."
+    NOTHING_FINITE = 1, "The function was not finite at any point evaluated."
+    UNBOUNDED = 2, "The function is -inf at x, or still falls toward an infinite bound."
+    INTERRUPTED = 3, "Interrupted; x is the best point so far."
+    RUNNING = 4, "The search has not ended; x is the best point so far."
+    INFEASIBLE = 5, "No point with a finite value met the constraints, MAXCV = {maxcv}"
+    CALLBACK = 99, "callback function requested stop early"
+
+    def __init__(self, status: int, message: str) -> None:
+        self.status, self.message = status, message
+
+
+_ENDINGS = {
+    _core.SearchEnding.Budget: Outcome.BUDGET,
+    _core.SearchEnding.Fixed: Outcome.FIXED,
+    _core.SearchEnding.Unbounded: Outcome.UNBOUNDED,
 }
 
 
@@ -29,65 +59,128 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
+def count(name: str, value: Any, low: int) -> int:
+    """`value` as an integer, which may be written as a float such as 1e4."""
+    whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return integer(name, int(value) if whole else value, low)
+
+
 def bound_pairs(bounds: Any, x0: Any) -> Floats:
-    """`bounds` as rows of (low, high). A `Bounds` of two numbers holds for all of `x0`."""
+    """`bounds` as rows of (low, high). None, or a `Bounds` of two numbers, holds for all `x0`."""
+    if bounds is None and x0 is not None:
+        bounds = Bounds()
     if isinstance(bounds, Bounds):
-        pairs = np.stack([real_array("bounds", side) for side in (bounds.lb, bounds.ub)], axis=-1)
+        pairs = real_array("bounds", np.stack([bounds.lb, bounds.ub], axis=-1))
         if len(pairs) == 1 and x0 is not None:
             pairs = pairs.repeat(real_array("x0", x0).size, axis=0)
-    else:
-        try:
-            pairs = real_array("bounds", bounds if hasattr(bounds, "shape") else list(bounds))
-        except TypeError:
-            raise ValueError(
-                f"bounds must give a finite (low, high) for every variable, got {bounds!r}"
-            ) from None
-    if pairs.ndim != 2 or pairs.shape[1] != 2:
+        return pairs.reshape(-1, 2)
+    try:
+        sides = [
+            (-np.inf if low is None else low, np.inf if high is None else high)
+            for low, high in (np.asarray(bounds) if hasattr(bounds, "shape") else bounds)
+        ]
+        return real_array("bounds", sides).reshape(len(sides), 2)
+    except (TypeError, ValueError):
         raise ValueError(
-            "bounds must be a (low, high) pair for each variable, such as [(0, 1), (-5, 5)], "
-            f"or a scipy.optimize.Bounds, got shape {pairs.shape}"
-        )
-    return pairs
+            "bounds must be a (low, high) pair for each variable, such as [(0, 1), (-5, None)], "
+            f"or a scipy.optimize.Bounds, got {bounds!r}"
+        ) from None
+
+
+def _integer_marks(integrality: Any, d: int) -> list[bool]:
+    marks = real_array("integrality", False if integrality is None else integrality)
+    if marks.shape not in ((), (1,), (d,)):
+        raise ValueError(f"integrality must have 1 or {d} entries, got shape {marks.shape}")
+    return [bool(mark) for mark in np.broadcast_to(marks, d)]
 
 
 def settings(
-    bounds: Any, x0: Any, maxfev: Any, rng: Any, *, gradient: bool, polish: Any
-) -> dict[str, Any]:
-    """The arguments as plain values for `_core.Search`, which checks how they fit together."""
+    bounds: Any,
+    *,
+    x0: Any,
+    integrality: Any,
+    maxfev: Any,
+    batch_size: Any,
+    rng: Any,
+    gradient: bool,
+    polish: Any,
+) -> Settings:
+    """The settings of a search that has no constraints yet."""
     if x0 is not None:
         x0 = np.atleast_1d(real_array("x0", x0))
         if x0.ndim != 1:
             raise ValueError(f"x0 must be one point, of shape (d,), got shape {x0.shape}")
-    if isinstance(maxfev, float | np.floating) and float(maxfev).is_integer():
-        maxfev = int(maxfev)
     try:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise type(error)(
             f"rng must be None, a non-negative seed or a numpy.random.Generator, got {rng!r}"
         ) from None
-    return {
-        "bounds": bound_pairs(bounds, x0).tolist(),
-        "x0": None if x0 is None else x0.tolist(),
-        "maxfev": None if maxfev is None else integer("maxfev", maxfev, 1),
-        "gradient": gradient,
-        "polish": flag("polish", polish),
-        "seed": int.from_bytes(generator.bytes(16)),
-    }
+    pairs = bound_pairs(bounds, x0)
+    return Settings(
+        bounds=pairs.tolist(),
+        integrality=_integer_marks(integrality, len(pairs)),
+        constraints=[],
+        x0=None if x0 is None else x0.tolist(),
+        maxfev=None if maxfev is None else count("maxfev", maxfev, 1),
+        batch_size=None if batch_size is None else count("batch_size", batch_size, 1),
+        gradient=gradient,
+        polish=flag("polish", polish),
+        without=[],
+        seed=int.from_bytes(generator.bytes(16)),
+    )
+
+
+def constrain(settings: Settings, given: Any, *, vectorized: bool) -> Constraints | None:
+    """Reads the argument `constraints`, and writes their limits into `settings`."""
+    if not (parts := listed(given)):
+        return None
+    constraints = Constraints(parts, _core.Search(settings).ask()[:1], vectorized=vectorized)
+    settings["constraints"] = constraints.limits
+    return constraints
+
+
+def _outcome(ending: _core.SearchEnding | None, progress: _core.SearchProgress) -> Outcome:
+    if ending is None:
+        return Outcome.RUNNING
+    if progress.infeasibility > 0:
+        return Outcome.INFEASIBLE
+    return _ENDINGS[ending] if progress.value < math.inf else Outcome.NOTHING_FINITE
 
 
 def result(
-    search: _core.Search, stop: str | None = None, untold: list[float] | tuple[()] = ()
+    search: _core.Search,
+    constraints: Constraints | None,
+    stop: Outcome | None = None,
+    values: Sequence[float] = (),
+    table: Floats | None = None,
 ) -> OptimizeResult:
-    """The best point so far. `untold` holds values at the first of the points last asked for."""
-    x, fun, nit, nfev, njev = search.progress(untold)
-    if not nfev:
-        x = np.full(search.ask().shape[1], np.nan)
-    ending = search.ending
-    if ending is not None and not fun < math.inf:
-        ending = "Nothing"
-    status, message = _OUTCOMES[stop or ending]
+    """The best point so far.
+
+    `values` and the constraints' `table` are at the first of the points asked for, and not told.
+    """
+    progress = search.progress(list(values), table)
+    x = progress.x if progress.nfev else np.full(search.ask().shape[1], np.nan)
+    maxcv = max(progress.violations, default=0.0)
+    outcome = stop or _outcome(search.ending, progress)
+    others = [other for other in search.minima() if (other.x != x).any()]
     found = OptimizeResult()
-    found.update(x=x, fun=fun, success=status == 0, status=status, message=message)
-    found.update(nit=nit, nfev=nfev, njev=njev)
+    found.update(
+        x=x,
+        fun=progress.value,
+        stderr=progress.stderr,
+        maxcv=maxcv,
+        success=outcome.status == 0,
+        status=outcome.status,
+        message=outcome.message.format(maxcv=maxcv),
+        nit=progress.nit,
+        nfev=progress.nfev,
+        njev=progress.njev,
+        population=np.array([x, *(other.x for other in others)]),
+        population_energies=np.array([progress.value, *(other.value for other in others)]),
+    )
+    if constraints is not None:
+        found.update(
+            constr=constraints.split(np.array(progress.violations)), constr_violation=maxcv
+        )
     return found

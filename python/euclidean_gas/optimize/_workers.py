@@ -23,7 +23,7 @@ def _answer(problem: Problem, point: Floats, *, gradient: bool) -> _Answer:
     points = point[None].copy()
     try:
         if gradient:
-            derivatives = problem.with_gradient(points, values)
+            derivatives = problem.with_gradients(points, values)
             return values[0], derivatives
         problem.evaluate(points, values)
     except StopIteration as error:
@@ -48,20 +48,22 @@ class Mapped:
     def evaluate(self, points: Floats, values: list[float]) -> None:
         self._gather(False, points, values)
 
-    def with_gradient(self, points: Floats, values: list[float]) -> Floats | None:
-        return self._gather(True, points, values)
+    def with_gradients(self, points: Floats, values: list[float]) -> Floats:
+        return np.concatenate(self._gather(True, points, values))
 
-    def _gather(self, gradient: bool, points: Floats, values: list[float]) -> Floats | None:
-        derivatives = None
+    def _gather(self, gradient: bool, points: Floats, values: list[float]) -> list[Floats]:
+        gradients = []
         task = self.courier.task(partial(_answer, gradient=gradient))
         for answer in map(self.courier.accept, self.map(task, list(points))):
             if isinstance(answer, StopIteration):
                 raise answer
             value, derivatives = answer
             values.append(value)
+            if derivatives is not None:
+                gradients.append(derivatives)
         if len(values) != len(points):
             raise ValueError(f"workers must give {len(points)} results, got {len(values)}")
-        return derivatives
+        return gradients
 
 
 def _submit_all(
@@ -69,6 +71,12 @@ def _submit_all(
 ) -> Iterator[Reply]:
     futures = [submit(task, point) for point in points]
     return (future.result() for future in futures)
+
+
+def default_batch_size(workers: Any) -> int | None:
+    """The number of workers if there are several. A map does not say how many it has."""
+    count = 1 if callable(workers) else worker_count(workers)
+    return count if count > 1 else None
 
 
 @contextmanager

@@ -1,37 +1,50 @@
 //! The optimizer's ask and tell.
 
-use euclidean_gas::minimize::{self, Progress, STATE_VERSION, Settings};
+use euclidean_gas::minimize::{self, Answers, Ending, STATE_VERSION};
 use numpy::ndarray::ArrayView2;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::convert::OrRaise;
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Fields {
-    bounds: Vec<[f64; 2]>,
-    x0: Option<Vec<f64>>,
-    maxfev: Option<u64>,
-    gradient: bool,
-    polish: bool,
-    seed: u128,
-}
-
-impl From<Fields> for Settings {
-    fn from(Fields { bounds, x0, maxfev, gradient, polish, seed }: Fields) -> Self {
-        let bounds = bounds.into_iter().map(Into::into).collect();
-        Self { bounds, x0, maxfev, gradient, polish, seed }
-    }
-}
-
-/// The best point, its value, and the counts of iterations, values and gradients.
-type Reached<X> = (X, f64, u64, u64, u64);
+use crate::convert::{self, OrRaise};
 
 fn invalid(error: impl ToString) -> PyErr {
     PyValueError::new_err(error.to_string())
+}
+
+/// The entries of a C-ordered table, or none.
+fn entries<'a>(table: &'a Option<PyReadonlyArray2<f64>>) -> PyResult<&'a [f64]> {
+    Ok(table.as_ref().map(|table| table.as_slice()).transpose()?.unwrap_or_default())
+}
+
+/// Why a search ended.
+#[pyclass(module = "euclidean_gas._core", eq, hash, frozen)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum SearchEnding {
+    Budget,
+    Fixed,
+    Unbounded,
+}
+
+/// The best point and the counts, as in [`minimize::Progress`].
+#[pyclass(module = "euclidean_gas._core", frozen, get_all)]
+struct SearchProgress {
+    x: Py<PyArray1<f64>>,
+    value: f64,
+    stderr: f64,
+    violations: Vec<f64>,
+    infeasibility: f64,
+    nit: u64,
+    nfev: u64,
+    njev: u64,
+}
+
+/// The best point of a run.
+#[pyclass(module = "euclidean_gas._core", frozen, get_all)]
+struct SearchMinimum {
+    x: Py<PyArray1<f64>>,
+    value: f64,
 }
 
 #[pyclass(module = "euclidean_gas._core")]
@@ -40,16 +53,19 @@ struct Search(minimize::Search);
 #[pymethods]
 impl Search {
     #[new]
-    fn new(settings: Fields) -> PyResult<Self> {
-        minimize::Search::new(&settings.into()).map(Self).or_raise()
+    fn new(settings: &Bound<PyAny>) -> PyResult<Self> {
+        minimize::Search::new(&convert::settings(settings)?).map(Self).or_raise()
     }
 
     /// A search that goes on from another's `progress` and the `points` that it was asking for.
     #[staticmethod]
-    fn resume(settings: Fields, progress: Reached<Vec<f64>>, points: Vec<f64>) -> PyResult<Self> {
-        let (x, value, nit, nfev, njev) = progress;
-        let progress = Progress { x, value, nit, nfev, njev };
-        minimize::Search::resume(&settings.into(), progress, points).map(Self).or_raise()
+    fn resume(
+        settings: &Bound<PyAny>,
+        progress: &Bound<PyAny>,
+        points: Vec<f64>,
+    ) -> PyResult<Self> {
+        let (settings, progress) = (convert::settings(settings)?, convert::settings(progress)?);
+        minimize::Search::resume(&settings, progress, points).map(Self).or_raise()
     }
 
     #[staticmethod]
@@ -61,6 +77,11 @@ impl Search {
         Ok(PyBytes::new(py, &postcard::to_stdvec(&self.0).map_err(invalid)?))
     }
 
+    /// The progress as plain values, which `resume` takes.
+    fn saved_progress<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        Ok(pythonize::pythonize(py, self.0.progress())?)
+    }
+
     /// A copy of the points whose values are wanted.
     fn ask<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let (points, d) = (self.0.ask(), self.0.variables());
@@ -68,21 +89,39 @@ impl Search {
         Ok(PyArray2::from_array(py, &rows))
     }
 
-    fn tell(&mut self, values: Vec<f64>, gradient: Option<PyReadonlyArray1<f64>>) -> PyResult<()> {
-        let gradient = gradient.as_ref().map(|gradient| gradient.as_slice()).transpose()?;
-        self.0.tell(&values, gradient).or_raise()
+    #[pyo3(signature = (values, constraints=None, gradients=None))]
+    fn tell(
+        &mut self,
+        values: Vec<f64>,
+        constraints: Option<PyReadonlyArray2<f64>>,
+        gradients: Option<PyReadonlyArray2<f64>>,
+    ) -> PyResult<()> {
+        let (constraints, gradients) = (entries(&constraints)?, entries(&gradients)?);
+        self.0.tell(Answers { values: &values, constraints, gradients }).or_raise()
     }
 
-    /// The progress, as if the first points asked for had been told these `values`.
-    fn progress<'py>(
+    /// The progress, as if the first points asked for had been told these answers.
+    #[pyo3(signature = (values=Vec::new(), constraints=None))]
+    fn progress(
         &self,
-        py: Python<'py>,
+        py: Python,
         values: Vec<f64>,
-    ) -> Reached<Bound<'py, PyArray1<f64>>> {
-        let mut progress = self.0.progress().clone();
-        progress.count(self.0.ask(), self.0.variables(), &values);
-        let Progress { x, value, nit, nfev, njev } = progress;
-        (PyArray1::from_vec(py, x), value, nit, nfev, njev)
+        constraints: Option<PyReadonlyArray2<f64>>,
+    ) -> PyResult<SearchProgress> {
+        let answers =
+            Answers { values: &values, constraints: entries(&constraints)?, gradients: &[] };
+        let minimize::Progress { x, value, stderr, violations, infeasibility, nit, nfev, njev } =
+            self.0.progress_with(answers);
+        let x = PyArray1::from_vec(py, x).unbind();
+        Ok(SearchProgress { x, value, stderr, violations, infeasibility, nit, nfev, njev })
+    }
+
+    fn minima(&self, py: Python) -> Vec<SearchMinimum> {
+        let convert = |minimum: &minimize::Minimum| SearchMinimum {
+            x: PyArray1::from_slice(py, &minimum.x).unbind(),
+            value: minimum.value(),
+        };
+        self.0.minima().iter().map(convert).collect()
     }
 
     #[getter]
@@ -91,8 +130,17 @@ impl Search {
     }
 
     #[getter]
-    fn ending(&self) -> Option<String> {
-        self.0.ending().map(|ending| format!("{ending:?}"))
+    fn ending(&self) -> Option<SearchEnding> {
+        self.0.ending().map(|ending| match ending {
+            Ending::Budget => SearchEnding::Budget,
+            Ending::Fixed => SearchEnding::Fixed,
+            Ending::Unbounded => SearchEnding::Unbounded,
+        })
+    }
+
+    #[getter]
+    fn nit(&self) -> u64 {
+        self.0.progress().nit
     }
 
     #[getter]
@@ -108,5 +156,8 @@ impl Search {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SEARCH_VERSION", STATE_VERSION)?;
+    module.add_class::<SearchEnding>()?;
+    module.add_class::<SearchMinimum>()?;
+    module.add_class::<SearchProgress>()?;
     module.add_class::<Search>()
 }

@@ -1,9 +1,7 @@
-//! The gas as a global optimizer over a box.
+//! A global optimizer over a box, with constraints and integer variables.
 //!
-//! Populations are started one after another. Each selects by the engine's companion, fitness,
-//! gate and cloning stages, with ranks for rewards and a jitter that adapts to the population, and
-//! a local polish refines its best point. This is not the canonical transition, and the gas's
-//! estimates do not cover it.
+//! Short and long *runs* take turns. A run is a population of one of a few [`Kind`]s, and then a
+//! local polish of its best point. No stage of the gas takes part.
 //!
 //! A [`Search`] evaluates nothing itself: it asks for values and is told them.
 //!
@@ -17,85 +15,96 @@
 //! # Ok::<(), euclidean_gas::Error>(())
 //! ```
 
-mod cloud;
-mod line;
+mod axis;
+mod constraints;
+mod noise;
+mod plan;
 mod polish;
 mod population;
+mod portfolio;
 mod progress;
+mod run;
 mod schedule;
+mod score;
 mod search;
-mod selection;
 mod space;
+mod view;
 
+pub use plan::Kind;
+pub use portfolio::Minimum;
 pub use progress::Progress;
-pub use search::Search;
+pub use search::{Answers, Search};
 use serde::{Deserialize, Serialize};
 pub use space::MAX_VARIABLES;
 
-use crate::random::{Role, Stream};
-
 /// Changes whenever the serialized form of a [`Search`], or its meaning, does.
-pub const STATE_VERSION: u32 = 1;
+pub const STATE_VERSION: u32 = 2;
+
+type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
 /// What to search, and how.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
-    /// The lowest and the highest value of each variable. They may be equal.
+    /// The lowest and the highest value of each variable. They may be equal, or infinite.
     pub bounds: Vec<(f64, f64)>,
+    /// Whether each variable is an integer. Empty if none is.
+    pub integrality: Vec<bool>,
+    /// The lowest and the highest value allowed for each constraint. Equal ones make an equality.
+    pub constraints: Vec<(f64, f64)>,
     /// A point to evaluate and polish first.
     pub x0: Option<Vec<f64>>,
     /// The number of evaluations. Without it, 10,000 for each free variable.
     pub maxfev: Option<u64>,
-    /// Whether the caller can supply gradients.
+    /// The number of points in every batch but the last. Without it the points are those of a size
+    /// of 1, gathered into batches whose sizes are powers of two.
+    pub batch_size: Option<usize>,
+    /// Whether the caller can supply gradients. They are not used with constraints.
     pub gradient: bool,
-    /// Whether each population's best point is refined by a local method.
+    /// Whether each population's best point is refined by a local method. Under an equality it
+    /// always is.
     pub polish: bool,
+    /// Kinds of population to leave out, for measuring what each is worth.
+    pub without: Vec<Kind>,
     /// Determines every draw.
     pub seed: u128,
 }
 
 impl Settings {
-    /// The defaults: no gradient, and the polish.
+    /// The defaults: real variables, no constraints, no gradient, and the polish.
     pub fn new(bounds: Vec<(f64, f64)>, seed: u128) -> Self {
-        Self { bounds, x0: None, maxfev: None, gradient: false, polish: true, seed }
+        Self {
+            bounds,
+            integrality: Vec::new(),
+            constraints: Vec::new(),
+            x0: None,
+            maxfev: None,
+            batch_size: None,
+            gradient: false,
+            polish: true,
+            without: Vec::new(),
+            seed,
+        }
     }
 }
 
 /// Why a search ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// All the evaluations were made.
     Budget,
     /// The box is a single point.
     Fixed,
-    /// A value was -∞.
+    /// A feasible point's value was -∞, or the best point ran off toward an infinite bound.
     Unbounded,
 }
 
-/// Gives each use of random numbers its own step of the seed's streams.
-#[derive(Serialize, Deserialize)]
-struct Clock {
-    seed: u128,
-    step: u64,
-}
-
-impl Clock {
-    fn tick(&mut self) -> (u128, u64) {
-        self.step += 1;
-        (self.seed, self.step)
-    }
-
-    fn stream(&mut self) -> Stream {
-        let (seed, step) = self.tick();
-        Stream::new(seed, step, Role::Start)
-    }
-}
-
-/// What a population or a polish knows of the whole search.
+/// What a run knows of the whole search.
 #[derive(Clone, Copy)]
 struct Standing {
-    /// The lowest value so far.
+    /// The lowest value at a feasible point, or +∞.
     record: f64,
     /// The relative rounding error of a value.
     precision: f64,
+    /// The evaluations that all runs together may still make.
+    left: u64,
 }

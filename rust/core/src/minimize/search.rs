@@ -1,139 +1,199 @@
-//! The whole search: populations and their polishes, one after another.
+//! The whole search, as rounds of points that are asked for and told.
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
-use super::polish::Polish;
-use super::population::Population;
-use super::schedule::Schedule;
-use super::space::{self, Space};
-use super::{Clock, Ending, Progress, Settings, Standing, cloud};
+use super::constraints::Constraints;
+use super::noise::{Race, Watch};
+use super::portfolio::{Minimum, Portfolio};
+use super::run::Rules;
+use super::space::Space;
+use super::{Ending, Progress, Settings, Standing};
 use crate::error::{Result, require};
 use crate::objective::{Objective, Quantity, evaluate_points};
 
 /// Without `maxfev`, the evaluations for each free variable. They are all made: however many
 /// populations agree on a minimum, a narrow well may lie elsewhere.
 const DEFAULT_BUDGET: u64 = 10_000;
-/// Points this close on every axis are the same minimum.
-const SAME_MINIMUM: f64 = 1e-3;
-/// The evaluations for each free variable that the last population leaves to the polish.
-const RESERVE: u64 = 50;
+/// Without `batch_size`, a batch is a power of two up to this, so a compiler sees few shapes.
+const LARGEST_FREE_BATCH: usize = 1024;
+/// Bounds the memory of a batch.
+const MAX_BATCH_NUMBERS: usize = 1 << 27;
 
-#[derive(Serialize, Deserialize)]
-enum Phase {
-    /// The points came from the caller.
-    Given,
-    /// A population, which ends at the latest after this many evaluations in all.
-    Gas(Box<Population>, u64),
-    Polish(Box<Polish>),
-    Ended(Ending),
+/// What the caller found at the points asked for, each row after row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Answers<'a> {
+    /// NaN and +∞ mark points to stay away from.
+    pub values: &'a [f64],
+    /// The value of each constraint at each point.
+    pub constraints: &'a [f64],
+    /// They are read only if [`Search::needs_gradient`], and only where the value is finite.
+    pub gradients: &'a [f64],
+}
+
+/// The points that are evaluated before any run learns. They are asked for in one or more batches.
+#[derive(Default, Serialize, Deserialize)]
+struct Round {
+    points: Vec<f64>,
+    /// How many of the first points belong to no run: given ones, or the check for noise.
+    extra: usize,
+    /// The value that the check should give again.
+    expected: Option<f64>,
+    /// Whether it must be asked for in one batch.
+    whole: bool,
+    /// The points told so far, with their outcomes and gradients.
+    told: usize,
+    outcomes: Vec<f64>,
+    gradients: Vec<f64>,
 }
 
 /// A search in progress. Serialized and restored, it goes on with the same bits.
 #[derive(Serialize, Deserialize)]
 pub struct Search {
-    space: Space,
+    portfolio: Portfolio,
     budget: u64,
-    gradient: bool,
-    polish: bool,
-    clock: Clock,
-    schedule: Schedule,
-    phase: Phase,
-    points: Vec<f64>,
+    batch_size: Option<usize>,
+    round: Round,
     progress: Progress,
     /// Whether every value so far fits single precision.
     single: bool,
-    /// The best point's coordinates when it last moved to another minimum.
-    minimum: Vec<f64>,
+    watch: Watch,
+    race: Option<Race>,
 }
 
 impl Search {
     /// Starts a search.
     pub fn new(settings: &Settings) -> Result<Self> {
+        let mut search = Self::idle(settings, Progress::default())?;
+        let mut given = Vec::new();
         if let Some(x0) = &settings.x0 {
-            let (d, len) = (settings.bounds.len(), x0.len());
+            let (d, len) = (search.variables(), x0.len());
             require!(len == d, "x0 must have {d} coordinates, as bounds has, got {len}");
+            require_inside(x0, &settings.bounds)?;
+            given = search.portfolio.space.rounded(x0);
+            search.portfolio.polish(&given);
         }
-        Self::resume(settings, Progress::default(), settings.x0.clone().unwrap_or_default())
+        search.start_round(&given);
+        Ok(search)
     }
 
-    /// Goes on, with new populations, from what another search had reached and was asking for.
+    /// Goes on, with new runs, from what another search had reached and was asking for.
     /// This needs no state that depends on [`super::STATE_VERSION`].
     pub fn resume(settings: &Settings, progress: Progress, points: Vec<f64>) -> Result<Self> {
-        let space = Space::new(&settings.bounds)?;
-        let (d, free) = (space.variables(), space.free());
-        require!(settings.maxfev != Some(0), "maxfev must be at least 1, got 0");
+        let mut search = Self::idle(settings, progress)?;
+        let (d, best) = (search.variables(), &search.progress.x);
         require!(
-            points.len().is_multiple_of(d) && [0, d].contains(&progress.x.len()),
+            points.len().is_multiple_of(d) && [0, d].contains(&best.len()),
             "points must have {d} coordinates, as bounds has"
         );
-        for (x, (k, (low, high))) in izip!(&points, settings.bounds.iter().enumerate().cycle()) {
-            require!(
-                (low..=high).contains(&x),
-                "x0[{k}] must be within its bounds ({low:?}, {high:?}), got {x:?}"
-            );
+        require!(!best.is_empty() || search.progress.nfev == 0, "progress must have a point");
+        require_inside(&points, &settings.bounds)?;
+        if let Some(start) = best.chunks(d).chain(points.chunks(d)).next() {
+            search.portfolio.polish(start);
         }
-        let mut search = Self {
-            budget: settings.maxfev.unwrap_or(DEFAULT_BUDGET * free.max(1) as u64),
-            gradient: settings.gradient,
-            polish: settings.polish,
-            clock: Clock { seed: settings.seed, step: progress.nfev },
-            schedule: Schedule::new(free, settings.gradient),
-            phase: Phase::Given,
-            points,
-            minimum: Vec::new(),
-            progress,
-            single: true,
-            space,
-        };
-        if search.points.is_empty() {
-            let next = search.after_given();
-            search.enter(next);
+        if points.is_empty() {
+            search.start_round(&[]);
+        } else {
+            let extra = points.len() / d;
+            search.round = Round { points, extra, whole: true, ..Round::default() };
         }
         Ok(search)
     }
 
+    /// A search that has no round yet.
+    fn idle(settings: &Settings, progress: Progress) -> Result<Self> {
+        let space = Space::new(&settings.bounds, &settings.integrality)?;
+        let constraints = Constraints::new(&settings.constraints)?;
+        require!(settings.maxfev != Some(0), "maxfev must be at least 1, got 0");
+        let slots = settings.batch_size.unwrap_or(1);
+        let most = MAX_BATCH_NUMBERS / (space.variables() + constraints.width());
+        require!((1..=most).contains(&slots), "batch_size must be from 1 to {most}, got {slots}");
+        let budget = settings.maxfev.unwrap_or(DEFAULT_BUDGET * space.free().max(1) as u64);
+        let gradient = settings.gradient && constraints.width() == 1;
+        // A population alone often stalls on a curved equality, far from the minimum.
+        let polish = settings.polish || constraints.has_equality();
+        let rules = Rules { constraints, slots, gradient, polish };
+        Ok(Self {
+            portfolio: Portfolio::new(settings, space, rules, progress.nfev, budget),
+            budget,
+            batch_size: settings.batch_size,
+            round: Round::default(),
+            progress,
+            single: true,
+            watch: Watch::new(budget, slots as u64),
+            race: None,
+        })
+    }
+
     /// The points whose values are wanted, row after row. There are none once the search has ended.
     pub fn ask(&self) -> &[f64] {
-        &self.points
-    }
-
-    /// Whether the gradient is wanted too, if the value is finite. [`Self::ask`] then gives one point.
-    pub fn needs_gradient(&self) -> bool {
-        self.gradient && matches!(&self.phase, Phase::Polish(polish) if polish.uses_gradient())
-    }
-
-    /// Takes the values at the points asked for. NaN and +∞ mark points to stay away from.
-    /// A refused call changes nothing.
-    pub fn tell(&mut self, values: &[f64], gradient: Option<&[f64]>) -> Result<()> {
-        let (d, told) = (self.variables(), values.len());
-        let asked = self.points.len() / d;
-        require!(asked > 0, "the search has ended, and takes no more values");
-        require!(told == asked, "values must have {asked} entries, one for each point, got {told}");
-        let needed = self.needs_gradient() && values[0].is_finite();
-        let gradient = gradient.filter(|_| needed);
-        require!(
-            !needed || gradient.is_some_and(|gradient| gradient.len() == d),
-            "gradients must hold the {d} derivatives at the point, since needs_gradient is true"
-        );
-        self.progress.count(&self.points, d, values);
-        self.progress.njev += u64::from(gradient.is_some());
-        self.progress.nit += 1;
-        let values: Vec<_> = values.iter().map(|value| value.min(f64::INFINITY)).collect();
-        self.single = self.single && values.iter().all(|&value| f64::from(value as f32) == value);
-
-        let next = match self.forced_ending() {
-            Some(ending) => Some(Phase::Ended(ending)),
-            None => self.advance(&values, gradient)?,
+        let d = self.variables();
+        let untold = &self.round.points[self.round.told * d..];
+        let size = match (untold.len() / d, self.batch_size) {
+            (all, _) if all == 0 || self.round.whole => all,
+            (all, Some(size)) => all.min(size),
+            (all, None) => (1 << all.ilog2()).min(LARGEST_FREE_BATCH),
         };
-        match next {
-            Some(phase) => self.enter(phase),
-            None => self.write_points(),
+        &untold[..size * d]
+    }
+
+    /// Whether the gradients at the points asked for are wanted too. With a batch size of 1 or
+    /// none, [`Self::ask`] then gives one point.
+    pub fn needs_gradient(&self) -> bool {
+        !self.round.points.is_empty() && self.portfolio.uses_gradient()
+    }
+
+    /// Takes the answers at the points asked for. A refused call changes nothing.
+    pub fn tell(&mut self, answers: Answers) -> Result<()> {
+        self.check(answers)?;
+        let (d, width) = (self.variables(), self.constraints().width());
+        if self.needs_gradient() {
+            let finite = answers.values.iter().filter(|value| value.is_finite());
+            self.progress.njev += finite.count() as u64;
+            self.round.gradients.extend_from_slice(answers.gradients);
+            self.round.gradients.resize((self.round.told + answers.values.len()) * d, f64::NAN);
+        }
+        let Self { round, progress, race, portfolio, .. } = self;
+        let constraints = &portfolio.rules.constraints;
+        let count = constraints.count();
+        for (i, &value) in answers.values.iter().enumerate() {
+            let point = &round.points[round.told * d..][..d];
+            constraints.push_outcome(value, &answers.constraints[i * count..], &mut round.outcomes);
+            let outcome = &round.outcomes[round.told * width..];
+            if let Some(race) = race {
+                if let Some(winner) = race.add(constraints.score(outcome)) {
+                    progress.choose(point, winner.mean, outcome, constraints);
+                    progress.stderr = winner.stderr();
+                }
+            } else {
+                progress.consider(point, value, outcome, constraints);
+            }
+            progress.nfev += 1;
+            round.told += 1;
+            self.single &= f64::from(outcome[0] as f32) == outcome[0];
+        }
+        if self.ask().is_empty() || self.ending().is_some() {
+            self.finish_round();
         }
         Ok(())
     }
 
-    /// Evaluates `objective` on this thread until the search ends.
+    fn check(&self, Answers { values, constraints, gradients }: Answers) -> Result<()> {
+        let (d, told) = (self.variables(), values.len());
+        let asked = self.ask().len() / d;
+        require!(asked > 0, "the search has ended, and takes no more values");
+        require!(told == asked, "values must have {asked} entries, one for each point, got {told}");
+        let (count, len) = (self.constraints().count(), constraints.len());
+        require!(len == asked * count, "constraints must have {count} values for each point");
+        let needed = self.needs_gradient() && values.iter().any(|value| value.is_finite());
+        require!(
+            !needed || gradients.len() == asked * d,
+            "gradients must hold the {d} derivatives at each point, since needs_gradient is true"
+        );
+        Ok(())
+    }
+
+    /// Evaluates `objective` on this thread until the search ends. There may be no constraints.
     pub fn run(&mut self, objective: &dyn Objective) -> Result<Ending> {
         loop {
             if let Some(ending) = self.ending() {
@@ -141,8 +201,8 @@ impl Search {
             }
             let at = |quantity| evaluate_points(objective, quantity, self.ask(), self.variables());
             let values = at(Quantity::Value)?;
-            let gradient = self.needs_gradient().then(|| at(Quantity::Gradient)).transpose()?;
-            self.tell(&values, gradient.as_deref())?;
+            let gradients = if self.needs_gradient() { at(Quantity::Gradient)? } else { vec![] };
+            self.tell(Answers { values: &values, gradients: &gradients, constraints: &[] })?;
         }
     }
 
@@ -151,14 +211,46 @@ impl Search {
         &self.progress
     }
 
+    /// The progress as it would be with these answers at the first of the points asked for.
+    pub fn progress_with(&self, answers: Answers) -> Progress {
+        let (mut progress, constraints) = (self.progress.clone(), self.constraints());
+        let mut rest = answers.constraints;
+        for (point, &value) in izip!(self.ask().chunks(self.variables()), answers.values) {
+            let Some(own) = rest.split_off(..constraints.count()) else { break };
+            let mut outcome = Vec::new();
+            constraints.push_outcome(value, own, &mut outcome);
+            if self.race.is_none() {
+                progress.consider(point, value, &outcome, constraints);
+            }
+            progress.nfev += 1;
+        }
+        progress
+    }
+
+    /// The best of the distinct minima at which runs have ended, best first.
+    pub fn minima(&self) -> &[Minimum] {
+        &self.portfolio.minima
+    }
+
     /// Why the search ended, if it has.
     pub fn ending(&self) -> Option<Ending> {
-        if let Phase::Ended(ending) = self.phase { Some(ending) } else { None }
+        let space = &self.portfolio.space;
+        if self.progress.value == f64::NEG_INFINITY && self.progress.score().is_feasible() {
+            Some(Ending::Unbounded)
+        } else if space.free() == 0 && self.progress.nfev > 0 {
+            Some(Ending::Fixed)
+        } else if self.progress.nfev < self.budget {
+            None
+        } else if self.progress.value.is_finite() && space.is_at_infinity(&self.progress.x) {
+            Some(Ending::Unbounded)
+        } else {
+            Some(Ending::Budget)
+        }
     }
 
     /// The number of variables, fixed ones included.
     pub fn variables(&self) -> usize {
-        self.space.variables()
+        self.portfolio.space.variables()
     }
 
     /// The most evaluations that the search will ask for.
@@ -166,100 +258,104 @@ impl Search {
         self.budget
     }
 
-    fn left(&self) -> u64 {
-        self.budget.saturating_sub(self.progress.nfev)
+    fn constraints(&self) -> &Constraints {
+        &self.portfolio.rules.constraints
     }
 
-    fn forced_ending(&self) -> Option<Ending> {
-        if self.progress.value == f64::NEG_INFINITY {
-            Some(Ending::Unbounded)
-        } else if self.space.free() == 0 && self.progress.nfev > 0 {
-            Some(Ending::Fixed)
+    fn precision(&self) -> f64 {
+        if self.single { f32::EPSILON.into() } else { f64::EPSILON }
+    }
+
+    /// The evaluations that are left to the runs.
+    fn left_to_runs(&self) -> u64 {
+        let end = if self.watch.noisy { self.watch.race_start } else { self.budget };
+        end.saturating_sub(self.progress.nfev)
+    }
+
+    fn finish_round(&mut self) {
+        let (d, width) = (self.variables(), self.constraints().width());
+        self.progress.nit += 1;
+        if let Some(expected) = self.round.expected {
+            self.watch.compare(expected, self.round.outcomes[0], self.precision());
+            if self.watch.noisy {
+                self.progress.stderr = f64::NAN;
+            }
+        }
+        if self.ending().is_some() {
+            self.portfolio.close();
+        } else if let Some(race) = &mut self.race {
+            race.finish_round(self.budget - self.progress.nfev);
         } else {
-            (self.left() == 0).then_some(Ending::Budget)
+            let best = self.progress.score();
+            let record = if best.is_feasible() { best.value } else { f64::INFINITY };
+            let standing =
+                Standing { record, precision: self.precision(), left: self.left_to_runs() };
+            let Round { extra, outcomes, gradients, .. } = &self.round;
+            let gradients = gradients.get(extra * d..).unwrap_or_default();
+            self.portfolio.learn(&outcomes[extra * width..], gradients, standing);
         }
+        self.start_round(&[]);
     }
 
-    fn best_coordinates(&self) -> Option<Vec<f64>> {
-        self.progress.value.is_finite().then(|| self.space.coordinates(&self.progress.x))
-    }
-
-    /// Passes the values to the phase, and returns the next phase if that one ends.
-    fn advance(&mut self, values: &[f64], gradient: Option<&[f64]>) -> Result<Option<Phase>> {
-        let precision = if self.single { f32::EPSILON.into() } else { f64::EPSILON };
-        let standing = Standing { record: self.progress.value, precision };
-        Ok(match &mut self.phase {
-            Phase::Given | Phase::Ended(_) => Some(self.after_given()),
-            Phase::Gas(population, deadline) => {
-                let alive = population.advance(values, standing, &mut self.clock)?;
-                if alive && self.progress.nfev < *deadline {
-                    return Ok(None);
-                }
-                Some(match population.outcome().filter(|_| self.polish) {
-                    Some((x, directions)) => Phase::Polish(Polish::new(x, directions).into()),
-                    None => self.next_population(),
-                })
-            }
-            Phase::Polish(polish) => {
-                let gradient = gradient.map(|g| self.space.pull_back(&polish.wanted(), g));
-                (!polish.advance(values, gradient, standing)).then(|| self.next_population())
-            }
-        })
-    }
-
-    fn after_given(&mut self) -> Phase {
-        if let Some(ending) = self.forced_ending() {
-            return Phase::Ended(ending);
-        }
-        match self.best_coordinates().filter(|_| self.polish) {
-            _ if self.space.free() == 0 => Phase::Given,
-            Some(x) => {
-                let directions = cloud::diagonal(x.len(), 0.005);
-                Phase::Polish(
-                    Polish::new(x.into_iter().map(space::off_wall).collect(), directions).into(),
-                )
-            }
-            None => self.next_population(),
-        }
-    }
-
-    fn next_population(&mut self) -> Phase {
-        let (d, nfev, left) = (self.space.free(), self.progress.nfev, self.left());
-        let best = self.best_coordinates();
-        let found = best.as_ref().is_some_and(|best| self.note_minimum(best));
-        let mut uniforms = [0.0; 3];
-        self.clock.stream().uniforms(0, &mut uniforms);
-        let plan = self.schedule.next(nfev, left, found, uniforms);
-        let reserve = if self.polish { (RESERVE * d as u64).min(left / 2) } else { 0 };
-        let population = Population::new(plan, d, best, self.clock.stream());
-        Phase::Gas(population.into(), self.budget - reserve)
-    }
-
-    /// Whether `best` lies in another minimum than the last one noted.
-    fn note_minimum(&mut self, best: &[f64]) -> bool {
-        let moved = izip!(best, &self.minimum).any(|(a, b)| (a - b).abs() >= SAME_MINIMUM);
-        let new = moved || self.minimum.is_empty();
-        if new {
-            best.clone_into(&mut self.minimum);
-        }
-        new
-    }
-
-    fn enter(&mut self, phase: Phase) {
-        self.phase = phase;
-        self.write_points();
-    }
-
-    fn write_points(&mut self) {
-        let left = usize::try_from(self.left()).unwrap_or(usize::MAX);
-        let Self { space, points, .. } = self;
+    /// Chooses the next points, of which `given` are the first.
+    fn start_round(&mut self, given: &[f64]) {
+        let mut points = std::mem::take(&mut self.round).points;
         points.clear();
-        let push = |coordinates: &[f64]| space.push_point(coordinates, points);
-        match &self.phase {
-            Phase::Gas(population, _) => population.wanted().take(left).for_each(push),
-            Phase::Polish(polish) => polish.wanted().chunks(space.free()).take(left).for_each(push),
-            Phase::Given => points.extend_from_slice(space.corner()),
-            Phase::Ended(_) => {}
+        if self.ending().is_some() {
+            return;
         }
+        if self.portfolio.space.free() == 0 {
+            self.round.points = self.portfolio.space.template().to_vec();
+            return;
+        }
+        let (nfev, slots) = (self.progress.nfev, self.portfolio.rules.slots as u64);
+        let left = self.budget - nfev;
+        if self.watch.noisy && self.left_to_runs() == 0 && self.race.is_none() {
+            self.race = Some(self.start_race(left));
+        }
+        // With a batch size of 1 a round is a whole generation, unless the race may be due sooner.
+        let room = match &self.race {
+            _ if slots > 1 => slots,
+            Some(race) => race.heat_left(),
+            None if nfev < self.watch.race_start => self.watch.race_start - nfev,
+            None => left,
+        };
+        let room = usize::try_from(room.min(left)).unwrap_or(usize::MAX);
+        if let Some(race) = &self.race {
+            race.issue(room, &mut points);
+            self.round.points = points;
+            return;
+        }
+        let best = self.progress.value.is_finite().then_some(&self.progress.x[..]);
+        points.extend_from_slice(given);
+        if let Some(best) = best.filter(|_| self.watch.takes_check(nfev)) {
+            points.extend_from_slice(best);
+            self.round.expected = Some(self.progress.value);
+        }
+        let extra = points.len() / self.variables();
+        if extra == 0 || slots > 1 {
+            let left = self.left_to_runs();
+            self.portfolio.issue(room - extra, best, left, self.watch.noisy, &mut points);
+        }
+        (self.round.points, self.round.extra) = (points, extra);
     }
+
+    fn start_race(&mut self, length: u64) -> Race {
+        self.portfolio.close();
+        let minima = self.portfolio.minima.iter().map(|minimum| &minimum.x);
+        let others = minima.filter(|x| **x != self.progress.x);
+        let entrants =
+            [&self.progress.x].into_iter().chain(others).interleave(&self.portfolio.centres);
+        Race::new(entrants.cloned(), length, self.portfolio.rules.slots as u64)
+    }
+}
+
+fn require_inside(points: &[f64], bounds: &[(f64, f64)]) -> Result<()> {
+    for (x, (k, (low, high))) in izip!(points, bounds.iter().enumerate().cycle()) {
+        require!(
+            (low..=high).contains(&x) && x.is_finite(),
+            "x0[{k}] must be within its bounds ({low:?}, {high:?}) and finite, got {x:?}"
+        );
+    }
+    Ok(())
 }

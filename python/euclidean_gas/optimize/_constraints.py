@@ -1,0 +1,132 @@
+"""SciPy's forms of constraint, as one table of values for a batch of points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
+from scipy.sparse import issparse
+
+from .._util.arrays import Floats, Marks, real_array
+
+_FORMS = (LinearConstraint, NonlinearConstraint, Bounds, Mapping)
+#: The upper limit for each ``type`` of a constraint that is given as a dictionary.
+_UPPER_LIMITS = {"eq": 0.0, "ineq": np.inf}
+
+
+@dataclass(frozen=True)
+class _Constraint:
+    """``low <= function(x, *args) <= high``, in each component."""
+
+    name: str
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    low: Any
+    high: Any
+    keep_feasible: Any
+    #: Whether `function` takes many points, as columns.
+    vectorized: bool
+
+    def evaluate(self, points: Floats) -> Floats:
+        """A row of components for each point. The function gets arrays of its own."""
+        name, n = f"the result of {self.name}", len(points)
+        if not self.vectorized:
+            rows = [self.function(point, *self.args) for point in points.copy()]
+            return real_array(name, rows).reshape(n, -1)
+        columns = real_array(name, self.function(points.T.copy(), *self.args))
+        if n > 1 and (columns.ndim not in (1, 2) or columns.shape[-1] != n):
+            raise ValueError(f"{name} must have shape (M, {n}) for {n} points, got {columns.shape}")
+        return columns.reshape(-1, n).T
+
+    def for_each(self, field: str, value: Any, size: int) -> Floats:
+        """One of its settings, with an entry for each component."""
+        entries = real_array(f"{field} of {self.name}", value).ravel()
+        if entries.size not in (1, size):
+            raise ValueError(
+                f"{field} of {self.name} must have 1 or {size} entries, as its result has, "
+                f"got {entries.size}"
+            )
+        return np.broadcast_to(entries, size)
+
+
+def _read(name: str, given: Any, d: int, vectorized: bool) -> _Constraint:
+    if not isinstance(given, _FORMS):
+        raise TypeError(
+            f"{name} must be a LinearConstraint, a NonlinearConstraint, a Bounds or a dictionary "
+            f"with 'type' and 'fun', got {given!r}"
+        )
+    if isinstance(given, Mapping):
+        high, function = _UPPER_LIMITS.get(str(given.get("type")).lower()), given.get("fun")
+        if high is None or not callable(function):
+            raise ValueError(
+                f"{name} must have the 'type' 'eq' or 'ineq' and a function as 'fun', got {given!r}"
+            )
+        return _Constraint(name, function, tuple(given.get("args", ())), 0, high, False, vectorized)
+    limits = np.array(given.lb), np.array(given.ub), np.array(given.keep_feasible)
+    if isinstance(given, NonlinearConstraint):
+        return _Constraint(name, given.fun, (), *limits, vectorized)
+    if isinstance(given, Bounds):
+        return _Constraint(name, np.asarray, (), *limits, False)
+    matrix: Any = given.A if issparse(given.A) else real_array(f"A of {name}", given.A)
+    if matrix.shape[1] != d:
+        raise ValueError(f"A of {name} must have {d} columns, got shape {matrix.shape}")
+    # A product with a whole batch would round in a way that depends on the batch.
+    return _Constraint(name, matrix.dot, (), *limits, False)
+
+
+def listed(constraints: Any) -> list[Any]:
+    """The argument `constraints`, which may be one, several or None."""
+    if constraints is None:
+        return []
+    several = isinstance(constraints, Iterable) and not isinstance(constraints, (*_FORMS, str))
+    return list(constraints) if several else [constraints]
+
+
+class Constraints:
+    """At least one constraint. `first` is one point, of shape (1, d), which shows their sizes."""
+
+    def __init__(self, given: list[Any], first: Floats, *, vectorized: bool) -> None:
+        d = first.shape[1]
+        self._parts = [_read(f"constraints[{k}]", c, d, vectorized) for k, c in enumerate(given)]
+        self._sizes = [part.evaluate(first).shape[1] for part in self._parts]
+        sized = list(zip(self._parts, self._sizes, strict=True))
+        self._low = np.concatenate([c.for_each("lb", c.low, n) for c, n in sized])
+        self._high = np.concatenate([c.for_each("ub", c.high, n) for c, n in sized])
+        keep = np.concatenate([c.for_each("keep_feasible", c.keep_feasible, n) for c, n in sized])
+        # As in SciPy, it has no effect on an equality.
+        self._kept = (keep != 0) & (self._low < self._high)
+        #: Whether there are points at which the function must not be called.
+        self.guards = bool(self._kept.any())
+
+    @property
+    def limits(self) -> list[list[float]]:
+        """The lowest and the highest value allowed for each component."""
+        limits: list[list[float]] = np.column_stack([self._low, self._high]).tolist()
+        return limits
+
+    def evaluate(self, points: Floats) -> Floats:
+        """A C-ordered row of all components for each point."""
+        table = np.empty((len(points), len(self._low)))
+        start = 0
+        for part, size in zip(self._parts, self._sizes, strict=True):
+            rows = part.evaluate(points)
+            if rows.shape[1] != size:
+                raise ValueError(
+                    f"the result of {part.name} must always have {size} entries, "
+                    f"got {rows.shape[1]}"
+                )
+            table[:, start : start + size] = rows
+            start += size
+        return table
+
+    def allows(self, table: Floats) -> Marks:
+        """Whether each row of `table` meets the constraints that have ``keep_feasible``."""
+        inside = (self._low <= table) & (table <= self._high)
+        return np.asarray(inside[:, self._kept].all(axis=1))
+
+    def split(self, components: Floats) -> list[Floats]:
+        """An array for each constraint."""
+        return np.split(components, np.cumsum(self._sizes)[:-1])

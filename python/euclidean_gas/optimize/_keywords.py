@@ -1,0 +1,97 @@
+"""The keywords and the callbacks of `scipy.optimize.differential_evolution`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from scipy.optimize import OptimizeResult
+
+from ._search import Settings, count
+
+#: They tune SciPy's population or end its search, and `minimize` needs neither.
+TUNING = ("strategy", "tol", "atol", "mutation", "recombination", "init", "updating")
+#: SciPy's defaults, for when only one of the two is given.
+_MAXITER, _POPSIZE = 1000, 15
+_SMALLEST_POPULATION = 5
+_LARGEST_BUDGET = 2**63 - 1
+
+
+def ignored(tuning: Mapping[str, Any], polish: Any) -> list[str]:
+    """What was given and has no effect. A keyword that SciPy does not have either is refused."""
+    for name in tuning.keys() - TUNING:
+        advice = "give maxfev" if name == "maxfun" else "see help(eg.minimize) for those it takes"
+        raise TypeError(f"minimize takes no keyword {name!r}: {advice}")
+    return [*tuning, "the function given as polish"] if callable(polish) else list(tuning)
+
+
+@dataclass(frozen=True)
+class Generations:
+    """The generations that SciPy would run: a first one, and `iterations` more."""
+
+    size: int
+    iterations: int
+
+    def budget(self, maxfev: int | None) -> int:
+        """Their evaluations, or `maxfev` if that is less."""
+        return min((1 + self.iterations) * self.size, maxfev or _LARGEST_BUDGET)
+
+    def completed(self, nfev: int) -> int:
+        """The iterations that this many evaluations stand for."""
+        return max(0, nfev // self.size - 1)
+
+
+def generations(settings: Settings, maxiter: Any, popsize: Any) -> Generations | None:
+    if maxiter is None and popsize is None:
+        return None
+    multiple = _POPSIZE if popsize is None else count("popsize", popsize, 1)
+    free = sum(low < high for low, high in settings["bounds"])
+    return Generations(
+        size=max(_SMALLEST_POPULATION, multiple * max(1, free)),
+        iterations=_MAXITER if maxiter is None else count("maxiter", maxiter, 0),
+    )
+
+
+def _takes_convergence(parameters: list[inspect.Parameter]) -> bool:
+    """Whether there is a second argument, other than a default that carries the user's data."""
+    positional = [p for p in parameters if p.kind <= p.VAR_POSITIONAL]
+    if any(p.kind == p.VAR_POSITIONAL for p in positional[:2]):
+        return True
+    return any(
+        p.default is p.empty or p.default is None or isinstance(p.default, Number)
+        for p in positional[1:2]
+    )
+
+
+def stopper(
+    callback: Callable[..., Any],
+    best: Callable[[], Any],
+    result: Callable[[], OptimizeResult],
+) -> Callable[[float], bool]:
+    """A function of the convergence that calls `callback` in its form, and says whether to stop.
+
+    `best` gives the best point so far, which is quicker than the whole `result`.
+    """
+    if not callable(callback):
+        raise TypeError(f"callback must be callable, got {callback!r}")
+    try:
+        parameters = dict(inspect.signature(callback).parameters)
+    except ValueError:
+        parameters = {}
+    takes_result = "intermediate_result" in parameters
+    takes_convergence = _takes_convergence(list(parameters.values()))
+
+    def stops(convergence: float) -> bool:
+        try:
+            if takes_result:
+                so_far = result()
+                so_far["convergence"] = convergence
+                return bool(callback(intermediate_result=so_far))
+            return bool(callback(best(), convergence) if takes_convergence else callback(best()))
+        except StopIteration:
+            return True
+
+    return stops

@@ -1,0 +1,64 @@
+//! Notices when a polish that still gains is no longer worth its evaluations.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+/// It gives up once its recent gains are below this share of its distance from the record.
+const HOPELESS: f64 = 0.03;
+/// Recent are this many iterations, and one more for every two directions up to a limit.
+const WINDOW: usize = 5;
+const MAX_WINDOW: usize = 15;
+
+/// A number that grows with the number of directions.
+struct Limit {
+    base: usize,
+    per_direction: usize,
+}
+
+impl Limit {
+    fn at(&self, directions: usize) -> usize {
+        self.base + self.per_direction * directions
+    }
+}
+
+/// A long curved valley takes many steps, but the model predicts them. At a kink it does not.
+const MISPREDICTIONS: Limit = Limit { base: 30, per_direction: 5 };
+const MISPREDICTIONS_WITH_GRADIENT: Limit = Limit { base: 0, per_direction: 50 };
+/// With differences, a longer crawl costs more than a new start.
+const ITERATIONS: Limit = Limit { base: 100, per_direction: 20 };
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Stall {
+    recent_values: VecDeque<f64>,
+    iterations: usize,
+    /// By how many the lines that gained far less than predicted outnumber the others, of late.
+    mispredictions: usize,
+}
+
+impl Stall {
+    /// Notes the value after a line, and whether the line gained far less than predicted.
+    pub fn note(&mut self, value: f64, mispredicted: bool, directions: usize) {
+        self.iterations += 1;
+        let change = if mispredicted { 1 } else { -1 };
+        self.mispredictions = self.mispredictions.saturating_add_signed(change);
+        self.recent_values.push_back(value);
+        if self.recent_values.len() > window(directions) + 1 {
+            self.recent_values.pop_front();
+        }
+    }
+
+    pub fn is_stalled(&self, record: f64, directions: usize, gradient: bool) -> bool {
+        let values = &self.recent_values;
+        let hopeless = values
+            .get(window(directions))
+            .is_some_and(|&value| (values[0] - value).abs() < HOPELESS * (value - record));
+        let limit = if gradient { MISPREDICTIONS_WITH_GRADIENT } else { MISPREDICTIONS };
+        let crawls = !gradient && self.iterations > ITERATIONS.at(directions);
+        hopeless || crawls || self.mispredictions > limit.at(directions)
+    }
+}
+
+fn window(directions: usize) -> usize {
+    (WINDOW + directions / 2).min(MAX_WINDOW)
+}

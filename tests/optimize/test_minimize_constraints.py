@@ -1,0 +1,128 @@
+"""Constraints, in each of SciPy's forms."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
+from scipy.sparse import csr_array
+
+import euclidean_gas as eg
+from support.constrained import PROBLEMS
+from support.minimizing import Recorded, assert_same, valley
+
+BOX = [(-4.0, 5.0)] * 2
+SHORT = {"maxfev": 500, "rng": 0}
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_known_minima(name):
+    problem = PROBLEMS[name]
+    result = eg.minimize(
+        problem.value,
+        problem.bounds,
+        constraints=problem.constraint,
+        integrality=problem.integrality,
+        callback=lambda xk: problem.is_solved_by(xk, 1e-6),
+        rng=0,
+    )
+    assert problem.is_solved_by(result.x, 1e-6)
+
+
+@pytest.mark.parametrize("batch_size", [None, 16])
+@pytest.mark.parametrize("low", [-np.inf, 1])
+def test_shares_are_found_exactly_on_a_small_budget(low, batch_size):
+    wanted = np.linspace(0.05, 0.25, 10)
+    result = eg.minimize(
+        lambda x: ((x - wanted) ** 2).sum(),
+        [(0, 1)] * 10,
+        constraints=LinearConstraint(np.ones(10), low, 1),
+        maxfev=2000,
+        batch_size=batch_size,
+        rng=0,
+    )
+    assert result.success
+    assert result.maxcv <= (1e-8 if low == 1 else 0)
+    assert result.fun == pytest.approx(0.025, abs=1e-8)
+
+
+@pytest.mark.parametrize("polish", [True, False])
+def test_an_equality_and_an_inequality_together(polish):
+    constraints = [NonlinearConstraint(lambda x: x @ x, 4, 4), Bounds([-np.inf, -1], np.inf)]
+    result = eg.minimize(sum, BOX, constraints=constraints, polish=polish, rng=0)
+    assert result.success
+    assert_allclose(result.x, [-math.sqrt(3), -1], atol=1e-4)
+    assert [part.shape for part in result.constr] == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"constraints": [LinearConstraint([[1, 0]], ub=0.5)]},
+        {"constraints": LinearConstraint(csr_array([[1.0, 0.0]]), ub=0.5)},
+        {"constraints": ({"type": "ineq", "fun": lambda x, a: a - x[0], "args": (0.5,)},)},
+        {"constraints": NonlinearConstraint(lambda x: x[:1], -np.inf, 0.5), "vectorized": True},
+        {"vectorized": True},
+        {"fun": lambda x: valley(x.T), "batched": True},
+        {"workers": map},
+        {"jac": lambda x: 1 / 0},
+    ],
+)
+def test_every_form_gives_the_same_result(options):
+    plain = {"fun": valley, "constraints": NonlinearConstraint(lambda x: x[0], -np.inf, 0.5)}
+    expected = eg.minimize(bounds=BOX, **plain, **SHORT)
+    assert_allclose(expected.x, [0.5, 0.25], atol=1e-7)
+    assert_same(eg.minimize(bounds=BOX, **plain | options, **SHORT), expected)
+
+
+def test_contradicting_constraints_are_no_success():
+    constraints = [LinearConstraint([1, 1], 20, np.inf), LinearConstraint([1, -1], -1, 1)]
+    result = eg.minimize(valley, BOX, constraints=constraints, maxfev=3000, rng=0)
+    assert (result.success, result.status, result.maxcv) == (False, 5, 10)
+    assert "MAXCV = 10" in result.message
+
+
+def test_a_constraint_that_is_nan_is_not_met():
+    constraint = {"type": "ineq", "fun": lambda x: np.nan if x[0] > 0 else 1}
+    assert -1e-3 < eg.minimize(valley, BOX, constraints=constraint, rng=0).x[0] <= 0
+
+
+def test_minus_infinity_outside_the_constraints_does_not_count():
+    result = eg.minimize(
+        lambda x: -np.inf if x[0] > 2 else valley(x), BOX, constraints=Bounds(ub=1.5), rng=0
+    )
+    assert result.success
+    assert result.fun < 1e-12
+
+
+def test_a_constant_function_finds_a_feasible_point():
+    point = NonlinearConstraint(lambda x: [x @ x, x[0] * x[1]], [5, 2], [5, 2])
+    assert eg.minimize(lambda x: 0, BOX, constraints=point, **SHORT).success
+
+
+@pytest.mark.parametrize("options", [{}, {"batched": True, "batch_size": 8}])
+def test_keep_feasible_keeps_the_function_inside(options):
+    function = Recorded(lambda x: valley(x.T))
+    disc = NonlinearConstraint(lambda x: x @ x, -np.inf, 1, keep_feasible=True)
+    result = eg.minimize(function, BOX, constraints=disc, maxfev=8000, rng=0, **options)
+    assert all(x @ x <= 1 for x in np.vstack(function.points))
+    assert len({points.shape for points in function.points}) == 1
+    assert_allclose(result.x, [0.7864, 0.6177], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("constraints", "error", "message"),
+    [
+        (sum, TypeError, r"constraints\[0\] must be a LinearConstraint"),
+        ({"type": "less", "fun": sum}, ValueError, "'eq' or 'ineq'"),
+        (LinearConstraint([1, 1, 1], 0, 1), ValueError, "must have 2 columns"),
+        (NonlinearConstraint(sum, [0, 0], 1), ValueError, "lb of .* must have 1 or 1 entries"),
+        (NonlinearConstraint(sum, 2, 1), ValueError, "lb <= ub"),
+        (NonlinearConstraint(lambda x: None, 0, 1), TypeError, "must hold real numbers"),
+        (NonlinearConstraint(lambda x: x[x > 1], 0, 9), ValueError, "the result of constraints"),
+    ],
+)
+def test_bad_constraints_are_named(constraints, error, message):
+    with pytest.raises(error, match=message):
+        eg.minimize(valley, BOX, constraints=constraints, rng=0)
