@@ -14,10 +14,11 @@ from time import process_time
 import numpy as np
 from numpy.typing import NDArray
 
-from minimize_bbob import OPTIMIZERS, Finished, Problem
+from minimize_bbob import OPTIMIZERS, Problem
+from minimize_common import Finished
 from timing import table
 
-NAMES = ["gas", "pycma", "differential_evolution", "dual_annealing"]
+NAMES = ["minimize", "pycma", "differential_evolution", "dual_annealing"]
 EVALUATIONS = 20_000
 REPEATS = 3
 
@@ -46,12 +47,12 @@ def microseconds(name: str, d: int, values: list[float]) -> float:
 
 
 def main() -> None:
-    row = table("d", *(f"{name}, µs" for name in NAMES), "gas over the quickest peer")
+    row = table("d", *(f"{name}, µs" for name in NAMES), "minimize over the quickest peer")
     for d in (2, 5, 10, 20, 100):
         values: dict[str, list[float]] = {name: [] for name in NAMES}
         rounds = [[microseconds(n, d, values[n]) for n in NAMES] for _ in range(1 + REPEATS)]
-        gas, *peers = times = np.min(rounds[1:], axis=0)
-        row(d, *(f"{time:.2f}" for time in times), f"{gas / min(peers):.2f}")
+        ours, *peers = times = np.min(rounds[1:], axis=0)
+        row(d, *(f"{time:.2f}" for time in times), f"{ours / min(peers):.2f}")
 
 
 if __name__ == "__main__":

@@ -11,16 +11,14 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 
-import cma
 import numpy as np
 import scipy.optimize
 from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
 import euclidean_gas as eg
-from minimize_bbob import Finished
+from minimize_common import Finished, run_pycma
 from timing import table
 
 Floats = NDArray[np.float64]
@@ -97,21 +95,12 @@ class Run:
         return value
 
 
-def gas(run: Run, problem: Problem, rng: np.random.Generator) -> None:
+def minimize(run: Run, problem: Problem, rng: np.random.Generator) -> None:
     eg.minimize(run, problem.bounds, jac=problem.gradient, maxfev=problem.budget, rng=rng)
 
 
 def pycma(run: Run, problem: Problem, rng: np.random.Generator) -> None:
-    low, high = np.transpose(problem.bounds)
-    for restart in count():
-        options = {
-            "bounds": [0, 1],
-            "popsize": int(4 + 3 * np.log(len(low))) * 2**restart,
-            "seed": int(rng.integers(1, 2**31)),
-            "verbose": -9,
-        }
-        strategy = cma.CMAEvolutionStrategy(rng.uniform(0.1, 0.9, len(low)), 0.2, options)
-        strategy.optimize(lambda u: run(low + u * (high - low)))
+    run_pycma(lambda points: [run(x) for x in points], problem.bounds, rng)
 
 
 def differential_evolution(run: Run, problem: Problem, rng: np.random.Generator) -> None:
@@ -135,7 +124,7 @@ def lbfgsb(run: Run, problem: Problem, rng: np.random.Generator) -> None:
 
 def main() -> None:
     optimizers = {
-        f.__name__: f for f in (gas, pycma, differential_evolution, dual_annealing, lbfgsb)
+        f.__name__: f for f in (minimize, pycma, differential_evolution, dual_annealing, lbfgsb)
     }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
