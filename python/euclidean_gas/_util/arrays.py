@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from numbers import Number
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,9 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 def real_array(name: str, value: Any) -> Floats:
     """`value` as a C-ordered float64 array, without a copy if it is one."""
-    if type(value) is np.ndarray and value.dtype == np.float64 and value.flags.carray:
-        return value
+    is_plain = type(value) is np.ndarray and value.dtype == np.float64
+    if is_plain and value.flags.c_contiguous and value.flags.aligned:
+        return cast(Floats, value)
     if hasattr(value, "mask") and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries; fill them first")
     try:
