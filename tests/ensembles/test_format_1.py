@@ -31,6 +31,12 @@ def ensemble(**options):
     return eg.ensemble(CONFIG, BOWL, **same | {"sweep": {"velocity_cap": [1, np.inf]}} | options)
 
 
+@pytest.fixture(autouse=True)
+def same_version(monkeypatch):
+    """A stored ensemble keeps its version, so the ones that it is compared with get the same."""
+    monkeypatch.setattr("euclidean_gas._core.__version__", "0.1.0")
+
+
 @pytest.fixture
 def store(quick_path):
     shutil.unpack_archive(ARCHIVE, quick_path)

@@ -4,6 +4,7 @@ import errno
 import itertools
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -207,6 +208,7 @@ def test_a_run_resumes_in_either_format_and_after_xarray_has_written_to_it(
     for other in (bowl(scale=2), bowl(pull=2)):
         with pytest.raises(eg.MismatchError):
             eg.resume(path, other)
+    expected = replace(expected, version="0.1.0") if format == 1 else expected
     assert_same_run(eg.resume(path, objective), expected)
     shown = xr.open_zarr(path)
     xr.testing.assert_equal(shown.drop_vars("size", errors="ignore"), expected.to_xarray())

@@ -68,7 +68,7 @@ class Trace:
     config, seed
         Those of the swarm. The `schedule` overrides some fields of `config`.
     version
-        The version of the package that ran it.
+        The version of the package that began it.
     status
         ``"completed"``, ``"extinct"``, ``"stopped"`` by the callback, or ``"interrupted"``.
     record, every

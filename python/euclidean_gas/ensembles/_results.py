@@ -147,7 +147,7 @@ class Ensemble:
     steps, record, every, schedule
         What each replica was run with.
     version
-        The version of the package that ran it.
+        The version of the package whose `ensemble` made it, or last added to it.
     metadata
         What was given to be kept with it.
 

@@ -132,9 +132,9 @@ impl Search {
     #[getter]
     fn ending(&self) -> Option<SearchEnding> {
         self.0.ending().map(|ending| match ending {
-            Ending::Budget => SearchEnding::Budget,
             Ending::Fixed => SearchEnding::Fixed,
             Ending::Unbounded => SearchEnding::Unbounded,
+            _ => SearchEnding::Budget,
         })
     }
 

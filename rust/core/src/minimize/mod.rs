@@ -44,6 +44,7 @@ type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
 /// What to search, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Settings {
     /// The lowest and the highest value of each variable. They may be equal, or infinite.
     pub bounds: Vec<(f64, f64)>,
@@ -89,6 +90,7 @@ impl Settings {
 
 /// Why a search ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ending {
     /// All the evaluations were made.
     Budget,

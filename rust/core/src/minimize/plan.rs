@@ -15,6 +15,7 @@ use super::view::View;
 /// How a run searches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
     /// A small Gaussian for a few generations: many basins for the polish.
     Scout,
