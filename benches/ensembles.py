@@ -18,7 +18,7 @@ PYTHON = {
 }
 #: Replicas, walkers and steps.
 Shape = tuple[int, int, int]
-#: The bytes of a step's summary at d = 2.
+#: The bytes of a step's summary at d = 2, as `Ensemble.summary` gives it.
 ROW = 11 * 8
 
 

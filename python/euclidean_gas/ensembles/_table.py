@@ -37,7 +37,7 @@ from ._outline import Outline
 MOST_PADDED = 10_000_000
 #: A replica that has failed can go on from where it stood, if no more than these are kept.
 _MOST_SNAPSHOTS = 1024
-_ROWS_A_BLOCK = 1 << 19
+_ROWS_A_BLOCK = 1 << 16
 
 
 class Rows(NamedTuple):
