@@ -272,11 +272,36 @@ def test_the_error_of_the_extinction_rate_matches_its_scatter():
     assert eg.ensemble(CONFIG, BOWL, n=9, steps=10, seeds=5).extinction_rate() == (0, 0.02, 5, 0)
 
 
-def test_a_start_that_cannot_be_drawn_fails_its_replica_alone():
+def test_a_start_that_is_drawn_outside_the_box_is_extinct():
     def law(rng, n):
         return np.zeros((n, 2)) + 9 * (rng.random() < 0.3)
 
-    with pytest.warns(ReplicaWarning, match="alive walkers are outside"):
+    runs = eg.ensemble(CONFIG, BOWL, n=3, x=law, steps=2, seeds=8)
+    outside = [np.random.default_rng(seed).random() < 0.3 for seed in range(8)]
+    assert_array_equal(runs.lifetimes, np.where(outside, 0, np.inf))
+    assert runs.survival.value.tolist() == [1 - np.mean(outside)] * 2
+
+
+@pytest.mark.parametrize("record", ["summary", "full"])
+def test_a_wall_that_takes_the_last_walkers_is_an_extinction(tmp_path, record):
+    objective = eg.Objective(lambda x: x @ x, lambda x: 2 * x)
+    options = {"schedule": {"high": np.linspace(1, -0.3, 20)}, "record": record}
+    eg.ensemble(CONFIG, objective, n=4, steps=20, seeds=30, store=tmp_path / "all", **options)
+    runs = eg.load(tmp_path / "all")
+    assert runs.finished
+    assert_allclose(runs.survival.value, (runs.summary["output_alive"] > 0).mean(axis=0))
+    crushed = [r for r in runs if np.isnan(r.trace.summary["input_mean_objective"][-1])]
+    assert len(crushed) > 5
+    swarm = eg.Swarm(CONFIG, objective, n=4, seed=crushed[0].seed)
+    assert swarm.run(20, store=tmp_path / "one", **options).status == "extinct"
+    assert_same_run(eg.resume(tmp_path / "one", objective), crushed[0].trace)
+
+
+def test_a_start_that_cannot_be_drawn_fails_its_replica_alone():
+    def law(rng, n):
+        return np.zeros((n, 2 + (rng.random() < 0.3)))
+
+    with pytest.warns(ReplicaWarning, match="shape"):
         runs = eg.ensemble(CONFIG, BOWL, n=3, x=law, steps=2, seeds=8)
     failed = [np.random.default_rng(seed).random() < 0.3 for seed in range(8)]
     assert_array_equal(runs.status == "failed", failed)

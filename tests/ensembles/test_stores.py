@@ -7,6 +7,7 @@ import os
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
 from numpy.testing import assert_array_equal
 
 import euclidean_gas as eg
@@ -351,6 +352,35 @@ def test_xarray_may_write_all_variables_back_and_its_own_stay_listed(store):
     assert_same_ensemble(eg.load(store), run(None))
     run(store, seeds=3)
     xr.testing.assert_equal(xr.open_zarr(store).total, data.total)
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated")
+def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
+    run(store)
+    mine = {"mine": (("h", "seed"), [[1.0, 2], [3, 4]]), "whole": ("seed", [5, 6])}
+    xr.Dataset(mine).to_zarr(store, mode="a")
+    with pytest.raises(MismatchError, match="your variable 'mine' over h"):
+        run(store, sweep={"h": [0.04, 0.02]})
+    with pytest.warns(UserWarning, match="'whole' no longer fits"):
+        run(store, seeds=3)
+    assert_array_equal(xr.open_zarr(store).mine, [[1, 2, np.nan], [3, 4, np.nan]])
+    assert xr.open_zarr(store).mine.shape == zarr.open_array(store / "mine").shape
+    assert zarr.open_array(store / "whole")[:].tolist() == [5, 6]
+
+
+@pytest.mark.parametrize("first", range(0, 300, 50))
+def test_an_edited_region_is_noticed_though_few_replicas_reach_it(store, first):
+    options = {"n": 8, "steps": 30, "seeds": range(first, first + 50), "store": store}
+    eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.0, **options)
+    with pytest.raises(MismatchError, match="the valid is not"):
+        eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.5, **options)
+
+
+def test_a_broken_observable_overwrites_nothing(store):
+    run(store)
+    with pytest.raises(eg.EnsembleError):
+        run(store, overwrite=True, observe={"typo": lambda state: state.pos})
+    assert_same_ensemble(eg.load(store), run(None))
 
 
 def test_xarray_opens_an_ensemble_while_it_runs(store, short_stretches):

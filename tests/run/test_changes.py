@@ -121,10 +121,10 @@ def test_walls_may_move_on_each_axis_and_a_callback_sees_the_values():
 
 
 def test_a_step_that_fails_under_a_schedule_keeps_the_values_before_it():
-    schedule = {"high": [1.5, 1, -1.999], "jitter": [0.3, 0.2, 0.1]}
+    schedule = {"high": [1.5, 1, 0.5], "jitter": [0.3, 0.2, 1e308]}
     swarm = make_swarm()
     expected, _ = loop_of_replace(swarm, {name: values[:2] for name, values in schedule.items()})
-    with pytest.raises(ValueError, match="alive walkers are outside"):
+    with pytest.raises(ValueError, match="not finite at step"):
         swarm.run(3, schedule=schedule)
     swarm.run(2), expected.run(2)
     assert_same_swarm(swarm, expected)

@@ -260,11 +260,13 @@ class Trace:
 
 def flat_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """A column for each entry of the arrays' rows, with the entry's index after the name."""
-    return {
-        "_".join([name, *map(str, index)]): array[:, *index]
-        for name, array in arrays.items()
-        for index in np.ndindex(array.shape[1:])
-    }
+    columns = {}
+    for name, array in arrays.items():
+        for index in np.ndindex(array.shape[1:]):
+            if (column := "_".join([name, *map(str, index)])) in columns:
+                raise ValueError(f"two columns would be named {column!r}; rename an observable")
+            columns[column] = array[:, *index]
+    return columns
 
 
 def _in_memory(arrays: Mapping[str, Any]) -> dict[str, NDArray[Any]]:

@@ -191,6 +191,8 @@ class Swarm:
         swarm._place(
             Snapshot(state, now.steps_taken, now.best if same_values else None, history), placement
         )
+        if swarm.extinct and not walkers.keys() & {"x", "alive"} and (lost := state.alive.sum()):
+            raise ValueError(f"all {lost} alive walkers are outside the box or the valid region")
         return swarm
 
     def _configure(self, config: GasConfig, functions: Functions, seed: Any, threads: Any) -> None:

@@ -137,7 +137,9 @@ class Design:
 
 def _require_free_names(axes: Mapping[str, Mapping[Label, dict[str, Any]]], plan: Plan) -> None:
     for name, axis in axes.items():
-        if name in RESERVED or name in plan.observe or name.startswith(("schedule_", "observed_")):
+        if name in plan.observe:
+            raise ValueError(f"the observable {name!r} has the name of a sweep's axis; rename it")
+        if name in RESERVED or name.startswith(("schedule_", "observed_")):
             raise ValueError(f"sweep cannot have an axis named {name!r}, as the results do")
         for field in plan.schedule.keys() & set(itertools.chain(*axis.values())):
             raise ValueError(f"{field} is both swept and scheduled; give it in one of the two")

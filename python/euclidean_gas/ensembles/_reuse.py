@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._model.functions import Description, Functions, is_built_in, rebuild
 from .._run.plan import checked_observables
 from .._util.arrays import Ints
+from ..storage._additions import Additions
 from ..storage._comparing import complete, other_fields, other_streams
 from ..storage._errors import MismatchError, MissingFunctionError
 from ._batch import VOID
@@ -65,6 +67,7 @@ def take_over(stored: Stored, outline: Outline, path: Path) -> tuple[Table, Ints
     points = {_key(point.labels, old.outline, outline): k for k, point in enumerate(outline.points)}
     for reason in _differences(old, outline, points):
         raise MismatchError(f"{path} holds another ensemble: {reason}", _ADVICE)
+    _require_labels_in_place(stored, outline, path)
     rows = [points[_key(point.labels, old.outline, outline)] for point in old.outline.points]
     columns = [outline.seed_positions[seed] for seed in old.outline.seeds]
     numbers = (np.array(rows)[:, None] * len(outline.seeds) + columns).ravel()
@@ -81,32 +84,34 @@ def take_over(stored: Stored, outline: Outline, path: Path) -> tuple[Table, Ints
     return table, identities
 
 
+def _require_labels_in_place(stored: Stored, outline: Outline, path: Path) -> None:
+    """Variables that the user added to the store would end up under other labels."""
+    if stored.header is None:
+        return
+    additions = Additions.read(path, stored.header.arrays)
+    old, new = ({**each.sweep, "seed": each.seeds} for each in (stored.table.outline, outline))
+    for axis, labels in old.items():
+        if (names := additions.over(axis)) and list(labels) != list(new[axis][: len(labels)]):
+            raise MismatchError(
+                f"{path} has your variable {names[0]!r} over {axis}, whose labels would move",
+                "List the stored values first, and in their stored order",
+            )
+
+
 def require_same_results(
     table: Table, stream_version: int, design: Design, dispatcher: Dispatcher, path: Path
 ) -> None:
-    """Runs one stored replica again for each set of functions that is not all built in."""
-    lives = np.where(table.finished, table.steps_taken, 0)
-    # Without a finished replica, one that is to go on serves as far as it has got.
-    paused = np.zeros_like(lives)
-    paused[list(table.paused)] = table.steps_taken[list(table.paused)]
-    seeds, chosen = len(table.outline.seeds), dict[Functions, tuple[bool, int, int]]()
-    for point, functions in enumerate(design.functions):
-        if functions.are_built_in and not (design.plan.observe or design.laws):
-            continue
-        for is_finished, steps in ((True, lives), (False, paused)):
-            replica = point * seeds + int(steps[point * seeds : (point + 1) * seeds].argmax())
-            if steps[replica]:
-                candidate = is_finished, int(steps[replica]), -replica
-                chosen[functions] = max(chosen.get(functions, candidate), candidate)
-    for functions, (_, last, negated) in chosen.items():
-        again, replica = Table(table.outline), -negated
+    """Runs some stored replicas again, and compares."""
+    seeds = len(table.outline.seeds)
+    for replica in _witnesses(table, design):
+        again, functions = Table(table.outline), design.functions[replica // seeds]
         settings = table.outline.points[replica // seeds]
         if reason := other_streams(stream_version, settings.config, settings.n):
             raise MismatchError(
                 f"your functions cannot be checked against {path}: {reason}",
                 "Open it with eg.load, or give verify=False",
             )
-        dispatcher.run(again, np.array([replica]), last, lambda: None)
+        dispatcher.run(again, np.array([replica]), int(table.steps_taken[replica]), lambda: None)
         if proof := _first_difference(table, again, replica):
             name = in_words({**settings.labels, "seed": table.outline.seeds[replica % seeds]})
             own = [role for role, f in functions.by_role().items() if f and not is_built_in(f)]
@@ -117,6 +122,38 @@ def require_same_results(
                 _ADVICE,
                 may_be_noise=True,
             )
+
+
+def _witnesses(table: Table, design: Design) -> list[int]:
+    """The replicas that would best show an edit, for each set of functions with one of the user's.
+
+    That is the longest. A region shows only at its edge, so there the ones are added that lost
+    most walkers, that died soonest, and that spread widest.
+    """
+    seeds, witnesses = len(table.outline.seeds), []
+    paused = np.isin(np.arange(len(table.outline)), list(table.paused))
+    for functions in dict.fromkeys(design.functions):
+        if functions.are_built_in and not (design.plan.observe or design.laws):
+            continue
+        own = np.repeat([each == functions for each in design.functions], seeds)
+        own &= table.steps_taken > 0
+        # Without a finished replica, one that is to go on serves as far as it has got.
+        replicas = np.flatnonzero(own & (table.finished if table.finished[own].any() else paused))
+        if not len(replicas):
+            continue
+        merits = [table.steps_taken[replicas]]
+        if functions.valid is not None and not is_built_in(functions.valid):
+            figures = "revived", "output_position_variance"
+            merits += [-merits[0], *(_totals(table, name, replicas) for name in figures)]
+        witnesses += [int(replicas[merit.argmax()]) for merit in merits]
+    return list(dict.fromkeys(witnesses))
+
+
+def _totals(table: Table, name: str, replicas: Ints) -> NDArray[Any]:
+    totals = np.zeros(len(replicas))
+    for rows in table.rows(name, replicas, ()):
+        np.add.at(totals, rows.owner, np.nan_to_num(rows.values))
+    return totals
 
 
 def _first_difference(stored: Table, again: Table, replica: int) -> str | None:

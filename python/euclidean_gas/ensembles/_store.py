@@ -30,7 +30,7 @@ from ..storage._lazy import in_pieces, stored_arrays
 from ..storage._reading import StoredSteps
 from ..storage._recorder import next_commit
 from . import _exports, _format_1
-from ._batch import VOID, Batch, Failure, empty_summary
+from ._batch import FAILED, VOID, Batch, Failure, empty_summary
 from ._group import GroupWriter, read_columns
 from ._outline import Outline, as_bytes
 from ._results import Ensemble
@@ -155,7 +155,7 @@ class StoreWriter:
         self, directory: Directory, table: Table, stored: Stored | None, identities: Ints
     ) -> None:
         """`stored` is what the table has taken over from the store. Without it, the table replaces
-        whatever is there, as soon as a replica has taken a step."""
+        whatever is there, as soon as a replica has taken a step without failing."""
         self._directory, self._table, self._identities = directory, table, identities
         self._replaces = stored is None and holds_anything(directory)
         previous = None if stored is None else stored.header
@@ -202,7 +202,9 @@ class StoreWriter:
     @property
     def _may_write(self) -> bool:
         table = self._table
-        self._replaces = self._replaces and not (table.steps_taken.any() or table.finished.all())
+        if self._replaces:
+            under_way = (table.steps_taken > 0) & (table.status != FAILED)
+            self._replaces = not (under_way.any() or table.finished.all())
         return not self._replaces
 
     def _log_batches(self) -> None:

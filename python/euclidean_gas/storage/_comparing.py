@@ -112,7 +112,10 @@ def _replayed(
         config = plan.config_at(run.config, before.steps_taken + 1)
         swarm = swarm.replace(config=config, valid=functions.valid)
     except ValueError as error:
-        yield Difference("valid region", str(error))
+        # The step in which a moving wall took the last walkers changed nothing but their marks.
+        dead = replace(before.state, alive=np.zeros_like(before.state.alive))
+        if not (run.status == "extinct" and np.array_equal(checkpoints.digest(dead), after)):
+            yield Difference("valid region", str(error))
         return
     x, alive = swarm.x, swarm.alive
     if (lost := before.state.alive & ~alive).any() and not plan.schedule.keys() & {"low", "high"}:

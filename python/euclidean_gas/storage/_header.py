@@ -9,11 +9,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
+from ._additions import Additions
 from ._arrays import METADATA, Array
 from ._errors import StoreError, damaged, rechunked
 from ._files import LOCK, PRIVATE, Directory, Drafts, checksum
@@ -137,6 +137,12 @@ class Header:
                 arrays[name] = replace(array, blank=missing)
         return replace(self, arrays=arrays)
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The size of each dimension of the arrays at the root."""
+        arrays = (array for name, array in self.arrays.items() if "/" not in name)
+        return {d: n for a in arrays for d, n in zip(a.dimensions, a.shape, strict=True)}
+
     def version_on_disk(self) -> object:
         """A value that changes with each commit to the store."""
         try:
@@ -244,28 +250,19 @@ class Committer:
             files = filter(array.owns, self.directory.listing(array.name))
             yield from (f"{array.name}/{file}" for file in files)
 
-    def _users_additions(self, header: Header) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The attributes and arrays that xarray has added. An array that no longer fits the sizes
-        of the dimensions stays on disk, but is not listed, or the group would not open."""
+    def _users_additions(self, header: Header) -> Additions:
+        """What xarray has added, with its arrays drafted anew where they must grow."""
         before = self.header
         if before is None or before.attributes["id"] != header.attributes["id"]:
-            return {}, {}
-        arrays = (array for name, array in header.arrays.items() if "/" not in name)
-        sizes = {d: n for a in arrays for d, n in zip(a.dimensions, a.shape, strict=True)}
-
-        def fits(name: str, metadata: dict[str, Any]) -> bool:
-            if "/" in name or name in before.arrays or metadata["node_type"] != "array":
-                return False
-            axes = zip(metadata.get("dimension_names") or (), metadata["shape"], strict=False)
-            return all(sizes.get(dimension, size) == size for dimension, size in axes)
-
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            root = _read_group(header.path, METADATA)
-            listed = root["consolidated_metadata"]["metadata"]
-            additions = root["attributes"], {k: m for k, m in listed.items() if fits(k, m)}
-            _strict(additions)
-            return additions
-        return {}, {}
+            return Additions({}, {})
+        found, sizes = Additions.read(header.path, before.arrays), header.sizes
+        # A run that goes on replaces the state that it kept when it stopped.
+        goes_on = sizes.get("summary_step") != before.sizes.get("summary_step")
+        arrays = found.fitted(sizes, ("step", "traced_step") if goes_on else ())
+        for name, metadata in arrays.items():
+            if metadata != found.arrays[name]:
+                self.directory.write(f"{name}/{METADATA}", _strict(metadata))
+        return Additions(found.attributes, arrays)
 
 
 def _group(attributes: Mapping[str, Any], arrays: Mapping[str, Any] | None) -> bytes:

@@ -26,7 +26,7 @@ pub enum Start {
     Uniform(usize),
     /// These walkers. An alive one outside the box or the region is an error.
     At(Snapshot),
-    /// These walkers, of which those outside the box or the region die. That all do is an error.
+    /// These walkers, of which those outside the box or the region die.
     Confined(Snapshot),
     /// The walkers of a swarm with the same settings, which need no test.
     Paused(Snapshot),
@@ -55,9 +55,10 @@ impl Start {
         match self {
             Self::Uniform(n) => Ok(uniform(config, domain, n, seed, interrupt)?.into()),
             Self::Paused(snapshot) => snapshot.validate(config).map(|()| snapshot),
-            Self::Confined(snapshot) => {
+            Self::Confined(mut snapshot) => {
                 snapshot.validate(config)?;
-                confine(snapshot, domain)
+                snapshot.absorb(domain)?;
+                Ok(snapshot)
             }
             Self::At(mut snapshot) => {
                 snapshot.validate(config)?;
@@ -77,17 +78,6 @@ impl Start {
             }
         }
     }
-}
-
-/// Lets the walkers outside a domain die, unless that would leave none.
-pub(crate) fn confine(mut snapshot: Snapshot, domain: &Domain) -> Result<Snapshot> {
-    let outside = snapshot.absorb(domain)?;
-    require!(
-        outside.is_empty() || !snapshot.state.extinct(),
-        "all {} alive walkers are outside the box or the valid region",
-        outside.len()
-    );
-    Ok(snapshot)
 }
 
 fn uniform(

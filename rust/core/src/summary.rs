@@ -34,6 +34,24 @@ pub struct Summary {
     pub output_kinetic_energy: f64,
 }
 
+impl Summary {
+    pub(crate) fn without_walkers(step: u64, d: usize) -> Self {
+        Self {
+            step,
+            cloned: 0,
+            revived: 0,
+            components: 0,
+            largest_component: 0,
+            input_best_objective: f64::NAN,
+            input_mean_objective: f64::NAN,
+            output_alive: 0,
+            output_position_mean: vec![f64::NAN; d],
+            output_position_variance: f64::NAN,
+            output_kinetic_energy: f64::NAN,
+        }
+    }
+}
+
 /// The summaries of many steps, with an array for each field of [`Summary`] but the step.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[expect(missing_docs)]

@@ -14,7 +14,7 @@ use crate::record::Record;
 use crate::schedule::Schedule;
 use crate::snapshot::{Best, Frame, Snapshot};
 use crate::stages::Context;
-use crate::start::{Start, confine};
+use crate::start::Start;
 use crate::state::State;
 use crate::step::{Readings, Stages};
 use crate::summary::Summary;
@@ -100,7 +100,8 @@ impl Swarm {
     }
 
     /// Has each further step take its parameters from a schedule, which [`Schedule::validate`]
-    /// should have passed. Walkers that a moving wall leaves outside die before the step.
+    /// should have passed. Walkers that a moving wall leaves outside die before the step,
+    /// and if none is left, that step is the last and draws nothing.
     pub fn follow(&mut self, schedule: Option<Schedule>) {
         self.schedule = schedule;
     }
@@ -202,7 +203,8 @@ impl Swarm {
         if schedule.moves_walls() {
             config.validate()?;
             let domain = Domain::new(&config, self.landscape.valid.clone());
-            let now = confine(self.now.clone(), &domain)?;
+            let mut now = self.now.clone();
+            now.absorb(&domain)?;
             unmoved = Some((replace(&mut self.domain, domain), replace(&mut self.now, now)));
             self.readings.features.forget();
         }
@@ -227,6 +229,11 @@ impl Swarm {
     }
 
     fn record_step(&mut self, given: &Innovations, interrupt: Interrupt) -> Result<StepTrace> {
+        if self.now.state.extinct() {
+            let mut trace = StepTrace::without_step(&self.config, &self.now.state);
+            trace.summary = Some(self.take_empty_step());
+            return Ok(trace);
+        }
         given.validate(&self.config, &self.now)?;
         let input = self.now.state.clone();
         let mut record = Record::new(input.n(), self.config.d);
@@ -248,6 +255,9 @@ impl Swarm {
         record: &mut Record,
         interrupt: Interrupt,
     ) -> Result<Summary> {
+        if self.now.state.extinct() {
+            return Ok(self.take_empty_step());
+        }
         let n = self.now.state.n();
         let spare =
             self.spare.take().filter(|state| Arc::strong_count(state) == 1 && state.n() == n);
@@ -267,6 +277,12 @@ impl Swarm {
             self.stages.step(&context, &self.landscape, &self.readings, output, record)?;
         self.commit(next);
         Ok(summary)
+    }
+
+    /// The step in which a moving wall has taken the last walkers.
+    fn take_empty_step(&mut self) -> Summary {
+        self.now.steps_taken += 1;
+        Summary::without_walkers(self.now.steps_taken, self.config.d)
     }
 
     /// As many threads as the step has work for. Each needs enough to outweigh the hand-offs.
