@@ -50,7 +50,7 @@ def copies(config, x, v, potential=WELL, seed=2):
 
 @pytest.mark.parametrize(
     "fields",
-    [{}, {"friction": 0}, {"absorption": "substep", "low": -math.inf, "high": math.inf}],
+    [{}, {"friction": 0}, {"low": -math.inf, "high": math.inf}],
     ids=str,
 )
 def test_the_constants_reproduce_a_step_from_its_draws(fields):
@@ -168,3 +168,23 @@ def test_the_composite_bound_holds_between_the_steps_of_a_run_with_deaths():
         assert norm(first.reward - second.reward) <= c.raw * apart
         changes += counts.changes
     assert changes > 0
+
+
+@pytest.mark.parametrize("periodic", [True, [False, True]])
+def test_distances_on_periodic_axes_are_those_that_the_gas_measures(periodic):
+    config = CONFIG.replace(periodic=periodic, companion_width=math.inf, high=[2, 3])
+    swarm = mixed_swarm(config, 3).replace(alive=[True] * 3)
+    x, v = swarm.x, swarm.v
+
+    def measured(shift):
+        step = swarm.replace().step(eg.Innovations(companion=np.roll(np.arange(3), shift)))
+        return np.sqrt(step.separation**2 - config.separation_floor**2)
+
+    def distances(config):
+        return est.algorithmic_distance(config, x, v, np.roll(x, 1, 0), np.roll(v, 1, 0))
+
+    assert_allclose(distances(config), measured(1))
+    assert not np.allclose(distances(config.replace(periodic=False)), measured(1))
+    assert_allclose(est.expected_distances(config, swarm), (measured(1) + measured(2)) / 2)
+    across_the_seam = est.physical_distance(config, [0, -1.999], [0, 0], [0, 2.999], [0, 0])
+    assert across_the_seam == pytest.approx(0.002, rel=1e-6)

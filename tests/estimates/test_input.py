@@ -14,6 +14,7 @@ from support.search import state
 
 CONFIG = GasConfig.euclidean(d=2)
 UNIFORM = CONFIG.replace(companion_width=math.inf)
+CYLINDER = CONFIG.replace(periodic=[True, False])
 PAIR, ONE = state(np.zeros((2, 2))), state(np.zeros((1, 2)))
 COUNTS = est.AliveCounts(n=2, first=1, second=2, stable=1)
 ORIGIN = [0, 0]
@@ -55,6 +56,11 @@ REFUSED = {
     r"p1 \+ p2 must be at most 1": lambda: est.richness_lower_bound(0.6, 0.6, 1),
     "at most the box's diagonal": lambda: est.estimate_non_deception(CONFIG, Quadratic(), 6),
     "has no gradient": lambda: est.estimate_non_deception(CONFIG, np.sum, 1),
+    "needs absorption='terminal'.*valid region": lambda: est.flow_lipschitz(
+        CONFIG.replace(absorption="substep", low=-np.inf, high=np.inf), 1
+    ),
+    "needs periodic=False.*change across": lambda: est.reward_lipschitz(CYLINDER, 1),
+    "needs periodic=False.*segments": lambda: est.estimate_non_deception(CYLINDER, Quadratic(), 1),
     "bounded box": lambda: est.estimate_non_deception(CONFIG.replace(low=-np.inf), Quadratic(), 1),
 }
 WRONG_TYPE = {
@@ -73,7 +79,9 @@ def test_bad_input_is_refused_by_name(message):
         (REFUSED | WRONG_TYPE)[message]()
 
 
-@pytest.mark.parametrize(("field", "value"), [("viscosity", 0.5), ("absorption", "substep")])
+@pytest.mark.parametrize(
+    ("field", "value"), [("viscosity", 0.5), ("absorption", "substep"), ("periodic", True)]
+)
 def test_kinetic_bounds_refuse_a_step_that_they_do_not_describe(field, value):
     for function, *arguments in [
         (est.mean_position, Quadratic(), ORIGIN, ORIGIN),

@@ -29,6 +29,12 @@ def check_config(config: GasConfig) -> None:
         raise TypeError(f"config must be an eg.GasConfig, got {type(config).__name__}")
 
 
+def require_no_periodic_axis(config: GasConfig, reason: str) -> None:
+    """Refuse a configuration with a periodic axis, for the given reason."""
+    if config.periodic_axes.any():
+        raise ValueError(f"this estimate needs periodic=False, got {config.periodic}: {reason}")
+
+
 def number(name: str, value: float, *, positive: bool = False, finite: bool = True) -> float:
     """One real number, zero or more unless it must be ``positive``."""
     array = real_array(name, value)

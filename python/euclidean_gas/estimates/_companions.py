@@ -16,7 +16,7 @@ from .._model.config import GasConfig
 from .._util.arrays import Floats
 from ._checks import Walkers, check_config, number, product, square, walkers
 from ._counts import AliveCounts, checked_counts
-from ._geometry import displacements, feature_diameter, squash
+from ._geometry import displacements, feature_diameter, features
 
 _PAIRS_AT_ONCE = 1 << 20
 
@@ -66,16 +66,12 @@ def expected_distances(config: GasConfig, state: Walkers) -> Floats:
     """
     _require_uniform(config)
     x, v, alive = walkers("state", state, config.d)
-    features = np.hstack(
-        [
-            squash(x[alive], config.position_radius),
-            math.sqrt(config.velocity_weight) * squash(v[alive], config.velocity_radius),
-        ]
-    )
-    k, expected = len(features), np.zeros(len(x))
+    positions, velocities = features(config, x[alive], v[alive])
+    points = np.hstack([positions, math.sqrt(config.velocity_weight) * velocities])
+    k, expected = len(points), np.zeros(len(x))
     if k > 1:
         block = max(1, _PAIRS_AT_ONCE // k)
-        sums = [cdist(features[i : i + block], features).sum(axis=1) for i in range(0, k, block)]
+        sums = [cdist(points[i : i + block], points).sum(axis=1) for i in range(0, k, block)]
         expected[alive] = np.concatenate(sums) / (k - 1)
     return expected
 

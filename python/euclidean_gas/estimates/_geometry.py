@@ -86,12 +86,33 @@ def unsquash_lipschitz(max_norm: float, radius: float) -> float:
     return 1.0 if math.isinf(radius) else square(1 + max_norm / radius)
 
 
+def _unrolled(config: GasConfig, x: Floats) -> Floats:
+    """Positions as the gas compares them: a periodic axis becomes a point on a circle."""
+    periodic = config.periodic_axes
+    if not periodic.any():
+        return x
+    low, high = (wall[periodic] for wall in config.bounds)
+    radius = (high - low) / (2 * np.pi)
+    angle = (x[..., periodic] - low) / radius
+    return np.concatenate([x[..., ~periodic], radius * np.cos(angle), radius * np.sin(angle)], -1)
+
+
+def features(config: GasConfig, x: Floats, v: Floats) -> tuple[Floats, Floats]:
+    """The squashed positions and velocities, between which the algorithmic distance is taken."""
+    return squash(_unrolled(config, x), config.position_radius), squash(v, config.velocity_radius)
+
+
+def _distance(config: GasConfig, x1: Floats, v1: Floats, x2: Floats, v2: Floats) -> Floats:
+    return np.hypot(norm(x1 - x2), math.sqrt(config.velocity_weight) * norm(v1 - v2))
+
+
 def physical_distance(
     config: GasConfig, x1: ArrayLike, v1: ArrayLike, x2: ArrayLike, v2: ArrayLike
 ) -> Floats:
     """The phase-space distance √(‖x₁ - x₂‖² + λ_v ‖v₁ - v₂‖²), λ_v being ``velocity_weight``.
 
-    The four arrays have shapes (..., d) that broadcast together.
+    The four arrays have shapes (..., d) that broadcast together. On a periodic axis, the
+    distance between two positions is their chord on a circle whose circumference is the period.
 
     Examples
     --------
@@ -101,7 +122,7 @@ def physical_distance(
     """
     check_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    return np.hypot(norm(x1 - x2), math.sqrt(config.velocity_weight) * norm(v1 - v2))
+    return _distance(config, _unrolled(config, x1), v1, _unrolled(config, x2), v2)
 
 
 def algorithmic_distance(
@@ -120,16 +141,14 @@ def algorithmic_distance(
     """
     check_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    r_x, r_v = config.position_radius, config.velocity_radius
-    return physical_distance(
-        config, squash(x1, r_x), squash(v1, r_v), squash(x2, r_x), squash(v2, r_v)
-    )
+    return _distance(config, *features(config, x1, v1), *features(config, x2, v2))
 
 
 def feature_diameter(config: GasConfig) -> float:
     """The supremum of `algorithmic_distance`: D = 2 √(R_x² + λ_v R_v²).
 
-    It is infinite if a coordinate that counts is not squashed.
+    It is infinite if a coordinate that counts is not squashed. If every axis is periodic, D is
+    still a bound, but the distances do not come near it.
 
     Examples
     --------

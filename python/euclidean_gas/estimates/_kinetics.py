@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel
 
@@ -22,6 +21,7 @@ from ._checks import (
     matching_vectors,
     number,
     product,
+    require_no_periodic_axis,
     square,
 )
 
@@ -74,11 +74,12 @@ def _require_independent_rows(config: GasConfig) -> None:
             f"this estimate needs viscosity=0, got {config.viscosity}: "
             "viscosity makes a row's motion depend on the others"
         )
-    if config.absorption != "terminal" and np.isfinite(config.bounds).any():
+    if config.absorption != "terminal":
         raise ValueError(
             f"this estimate needs absorption='terminal', got {config.absorption!r}: "
-            "a row that stops at a wall does not finish the kinetic stages"
+            "a row that leaves the box or the valid region does not finish the kinetic stages"
         )
+    require_no_periodic_axis(config, "a position jumps where it crosses the seam")
 
 
 def _force_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
@@ -106,7 +107,7 @@ def mean_position(config: GasConfig, potential: Objective, x: ArrayLike, v: Arra
     """The mean map M_h(x, v) = x + b (v + h F(x) / 2).
 
     A row that leaves cloning at (x, v) ends the step at a position of law N(M_h, s_h² I). This
-    needs terminal absorption and no viscosity; other configurations are refused.
+    needs terminal absorption, no viscosity and no periodic axis.
 
     Parameters
     ----------
@@ -138,7 +139,7 @@ def flow_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
     Parameters
     ----------
     config : GasConfig
-        With terminal absorption and no viscosity.
+        With terminal absorption, no viscosity and no periodic axis.
     gradient_lipschitz : float
         A Lipschitz constant of ∇U on all of space, since jitter can carry a row out of the box.
         L_F is this over the mass.
@@ -156,11 +157,11 @@ def flow_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
 
 
 def death_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
-    """L_flow / (√(2π) s_h), the Lipschitz constant of the probability of ending outside the box.
+    """L_flow / (√(2π) s_h), the Lipschitz constant of the probability of death.
 
     The probability is a function of the row's state after cloning, and the metric is
-    `physical_distance`. The hypotheses are those of `flow_lipschitz`. Without noise the
-    probability jumps, and the constant is infinite.
+    `physical_distance`. The hypotheses are those of `flow_lipschitz`, with any box and any valid
+    region. Without noise the probability jumps, and the constant is infinite.
 
     Examples
     --------
@@ -184,7 +185,7 @@ def kinetic_moment_bound(
     Parameters
     ----------
     config : GasConfig
-        With terminal absorption and no viscosity.
+        With terminal absorption, no viscosity and no periodic axis.
     gradient_lipschitz, gradient_at_origin : float
         L and B such that ‖∇U(x)‖ ≤ B + L ‖x‖ everywhere, such as a global Lipschitz constant of
         ∇U and ‖∇U(0)‖.

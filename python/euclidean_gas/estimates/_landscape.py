@@ -12,7 +12,7 @@ from scipy.special import roots_legendre
 from .._model.config import GasConfig
 from .._model.objective import Objective, as_objective
 from .._util.arrays import Floats, integer
-from ._checks import check_config, finite_array, number
+from ._checks import check_config, finite_array, number, require_no_periodic_axis
 from ._geometry import norm
 
 _NODES = (32, 128, 512, 2048)
@@ -149,7 +149,7 @@ def estimate_non_deception(
     Parameters
     ----------
     config : GasConfig
-        Gives the box, which must be bounded.
+        Gives the box, which must be bounded and have no periodic axis.
     objective : Objective
         With a gradient, which is asked for only at points of the box.
     length : float
@@ -169,6 +169,7 @@ def estimate_non_deception(
     0.75
     """
     check_config(config)
+    require_no_periodic_axis(config, "the search has no segments that cross the seam")
     objective = as_objective("objective", objective)
     low, high = config.bounds
     if not np.isfinite(high - low).all():

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from .._model.config import GasConfig
-from ._checks import check_config, number, product
+from ._checks import check_config, number, product, require_no_periodic_axis
 from ._geometry import unsquash_lipschitz
 
 
@@ -60,6 +60,7 @@ def reward_lipschitz(
     Parameters
     ----------
     config : GasConfig
+        With no periodic axis.
     objective_lipschitz : float
         L_U, a Lipschitz constant of U in the box, for the Euclidean distance.
     metric : {"algorithmic", "physical"}, optional
@@ -76,6 +77,7 @@ def reward_lipschitz(
     (12.0, 3.0)
     """
     check_config(config)
+    require_no_periodic_axis(config, "a slope in the box does not limit the change across the seam")
     if metric not in ("algorithmic", "physical"):
         raise ValueError(f"metric must be 'algorithmic' or 'physical', got {metric!r}")
     position = number("objective_lipschitz", objective_lipschitz, finite=False)
