@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,7 +116,54 @@ class Swarm:
     def summaries(self, after: int) -> dict[str, NDArray[Any]]: ...
 
 _Floats: TypeAlias = NDArray[np.float64]
-_Sums: TypeAlias = tuple[_Floats, _Floats, _Floats]
+
+@type_check_only
+class Tally:
+    sums: _Floats
+    weights: _Floats
+
+@type_check_only
+class Range:
+    low: _Floats
+    high: _Floats
+
+@type_check_only
+class Measurements:
+    weight: _Floats
+    companion: NDArray[np.int64]
+    diversity: _Floats
+    fitness: _Floats
+
+@type_check_only
+class Acceptances:
+    weight: _Floats
+    chance: _Floats
+
+@type_check_only
+class Spheres:
+    centres: _Floats
+    radii: _Floats
+
+@type_check_only
+class Positions:
+    cloned: _Floats
+    centres: _Floats
+    spread: float
+
+@type_check_only
+class Deaths:
+    rows: Tally
+    extinction: Tally
+
+@type_check_only
+class ConditionalDeaths:
+    outcomes: Tally
+    deaths: Tally
+
+@type_check_only
+class DeathRanges:
+    clones: Range
+    persisting: Range
 
 @final
 class WalkerLaws:
@@ -126,21 +173,25 @@ class WalkerLaws:
     @property
     def samples(self) -> int: ...
     @property
-    def batches(self) -> int: ...
+    def batch_bounds(self) -> list[int]: ...
+    @property
+    def integrated(self) -> str: ...
     @property
     def maps(self) -> int | None: ...
     def companion_probabilities(self, i: int) -> _Floats: ...
     def donor_probabilities(self, i: int) -> _Floats: ...
     def log_map_probability(self, companion: NDArray[np.int64]) -> float: ...
     def reward_channel(self) -> _Floats: ...
-    def measurements(self, i: int) -> list[NDArray[Any]]: ...
-    def acceptance_law(self, i: int, j: int) -> _Floats: ...
-    def acceptance(self, rows: list[int]) -> _Sums: ...
-    def clone_probabilities(self) -> _Sums: ...
-    def cloned_variance(self) -> _Sums: ...
-    def velocity_spheres(self, i: int) -> _Floats: ...
-    def outcomes(self, i: int) -> tuple[_Floats, float]: ...
-    def deaths(self, i: int | None) -> tuple[_Sums, _Floats]: ...
+    def measurements(self, i: int) -> Measurements: ...
+    def acceptance_law(self, i: int, j: int) -> Acceptances: ...
+    def acceptance(self, rows: list[int]) -> Tally: ...
+    def clone_probabilities(self) -> Tally: ...
+    def cloned_variance(self) -> Tally: ...
+    def velocity_spheres(self, i: int) -> Spheres: ...
+    def positions(self, i: int) -> Positions: ...
+    def deaths(self) -> Deaths: ...
+    def conditional_deaths(self, i: int) -> ConditionalDeaths: ...
+    def death_ranges(self) -> DeathRanges: ...
     def death_field(self, x: _Floats, v: _Floats) -> _Floats: ...
 
 SEARCH_VERSION: int

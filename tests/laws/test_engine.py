@@ -10,6 +10,7 @@ import pytest
 
 import euclidean_gas as eg
 from support.oracle import random_state
+from support.real_steps import position_variance
 from support.stats import all_of, assert_law, frequencies, means, same_law
 
 STEPS, SAMPLES = 3000, 4000
@@ -35,6 +36,16 @@ CASES = {
     "sampled history": (18, 1, {"collision": "copy", "donor_history": 1}),
     "viscous": (5, 2, {"viscosity": 6}),
     "extra_force": (5, 2, {}),
+    "cylinder": (5, 2, {"periodic": [True, False], "jitter": 0.5}),
+    "disc": (12, 2, {}),
+    "predicate": (5, 2, {"periodic": [False, True]}),
+    "fitness": (18, 1, {"collision": "copy", "donor_history": 1}),
+}
+ROLES = {
+    "extra_force": {"extra_force": lean},
+    "disc": {"valid": eg.regions.Ball(0, 1.1)},
+    "predicate": {"valid": lambda x: np.abs(x[:, 0] * x[:, 1]) < 0.6},
+    "fitness": {"fitness": lambda reward, diversity: np.exp(reward) + diversity**2},
 }
 
 
@@ -50,8 +61,10 @@ def case(request):
     config, state = eg.GasConfig.euclidean(d=d, **BASE | fields), random_state(n, d, dead=0)
     state["x"] /= 2
     state["alive"][-1] = False
-    force = lean if request.param == "extra_force" else None
-    swarm = eg.Swarm(config, eg.objectives.DoubleWell(), **state, seed=4, extra_force=force)
+    roles = ROLES.get(request.param, {})
+    if "valid" in roles:
+        state["alive"] &= roles["valid"](state["x"])
+    swarm = eg.Swarm(config, eg.objectives.DoubleWell(), **state, seed=4, **roles)
     swarm.run(config.donor_history)
     assert swarm.alive.sum() >= 3
     saved = swarm.__getstate__()
@@ -81,7 +94,8 @@ def case(request):
         laws=laws,
         # A walker that both clones and persists often, and one that must clone if any is dead.
         rows=[np.abs(chances - 0.5).argmin(), swarm.alive.argmin()],
-        coupled=force is not None or config.viscosity > 0,
+        coupled="extra_force" in roles or config.viscosity > 0,
+        has_channels="fitness" not in roles,
         **{name: np.array([step[name] for step in steps]) for name in steps[0]},
     )
 
@@ -125,13 +139,14 @@ def test_fitness_and_acceptance(case):
 
     def p_value(laws):
         fitness, always = case.fitness[:, i], np.ones(STEPS, bool)
-        return all_of(
-            [
-                below(laws.fitness(i), fitness, always),
-                below(laws.diversity(i), fitness / laws.reward_channel.value[i], always),
-                below(laws.acceptance(i, j, frame=frame), case.chance[:, i], drew),
-            ]
-        )
+        p_values = [
+            below(laws.fitness(i), fitness, always),
+            below(laws.acceptance(i, j, frame=frame), case.chance[:, i], drew),
+        ]
+        if case.has_channels:
+            diversity = fitness / laws.reward_channel.value[i]
+            p_values.append(below(laws.diversity(i), diversity, always))
+        return all_of(p_values)
 
     assert_law(p_value, *case.laws)
 
@@ -148,7 +163,9 @@ def test_cloning(case):
                 agrees(cloned, field, drew),
                 agrees(cloned, laws.joint_weights()),
                 means(case.accepted.mean(axis=1), fraction.value, fraction.stderr),
-                means(case.cloned_x.var(axis=1).sum(axis=1), variance.value, variance.stderr),
+                means(
+                    position_variance(laws.config, case.cloned_x), variance.value, variance.stderr
+                ),
             ]
         )
 

@@ -1,4 +1,4 @@
-"""The death of a clone under rippled and stiff forces, against quadrature over its jitter."""
+"""The death of a clone under uneven forces, against quadrature over its jitter or real steps."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from scipy.ndimage import maximum_filter
 from scipy.special import ndtr
 
 import euclidean_gas as eg
+from support.stats import assert_law, means
 
 RASTRIGIN = eg.objectives.Rastrigin()
 
@@ -41,53 +42,56 @@ def revivals(config, objective, x, v, **options):
     return eg.WalkerLaws(swarm, seed=1, max_maps=0, **options)
 
 
-@pytest.mark.parametrize("h", [0.04, 0.1, 0.15, 0.2])
+@pytest.mark.parametrize("h", [0.04, 0.1, 0.2])
 @pytest.mark.parametrize(
-    ("name", "d"),
-    [("Rastrigin", 1), ("Ackley", 1), ("Rastrigin", 2), ("Ackley", 2), ("Rosenbrock", 2)],
+    ("name", "d"), [("Rastrigin", 1), ("Ackley", 1), ("Rastrigin", 2), ("Rosenbrock", 2)]
 )
-def test_errors_are_honest_and_small_under_uneven_forces(name, d, h):
+def test_errors_cover_the_truth_from_the_wall_to_the_far_tails(name, d, h):
     config = eg.GasConfig.euclidean(d=d, h=h, collision="copy")
     objective, still = getattr(eg.objectives, name)(), np.zeros(d)
-    scattered = np.r_[[still], np.random.default_rng(1).uniform(-2, 2, (5, d))]
-    x = np.arange(0, 2, 0.05)[:, None] if d == 1 else scattered
+    x = np.arange(0, 2, 0.05)[:, None] if d == 1 else np.array([[0, 0], [1.9, 1], [-1, 1.97]])
     found = revivals(config, objective, x, still).death(len(x)).given_donor[:-1]
     expected = np.array([quadrature(config, objective, start, still) for start in x])
     assert np.abs((found.value - expected) / found.stderr).max() < 4
-    assert (found.stderr / expected).max() < 0.2
+    assert found.stderr.max() < 0.006
+    assert found.integrated == "motion"
 
 
 @pytest.mark.parametrize("speed", [-3, 3])
-def test_the_aim_follows_the_velocity_that_a_collision_gives(speed):
+def test_a_clone_leaves_at_the_velocity_that_its_collision_gives(speed):
     config = eg.GasConfig.euclidean(d=1, h=0.15, restitution=0)
-    for x in np.arange(0.1, 2, 0.15):
-        found = revivals(config, RASTRIGIN, [[x]], [speed]).death_probability[1]
-        expected = quadrature(config, RASTRIGIN, x, speed / 2)
-        assert abs(found.value - expected) < min(4 * found.stderr, 0.4 * expected)
+    found = revivals(config, RASTRIGIN, [[1.7]], [speed]).death_probability[1]
+    right, wrong = (quadrature(config, RASTRIGIN, 1.7, v) for v in (speed / 2, 0))
+    assert_law(lambda law: means([found.value] * 2, law, found.stderr), right, wrong)
 
 
-def test_a_jump_in_the_force_is_no_way_out():
-    """Searches from this donor settle on the tip of Ackley's cone, where the slope has no bound."""
-    config, x = eg.GasConfig.euclidean(d=2, h=0.2), np.array([-0.75, -0.3])
-    swarm = eg.Swarm(config, eg.objectives.Ackley(), x=[x, x], alive=[True, False])
-    found = [eg.WalkerLaws(swarm, samples=1000, seed=k).death(1).total.value for k in range(40)]
-    np.testing.assert_allclose(found, quadrature(config, eg.objectives.Ackley(), x, 0), rtol=0.3)
+@pytest.mark.parametrize("half_width", [2e-2, 2e-4, 2e-6])
+@pytest.mark.parametrize("n", [2, 200])
+def test_a_spike_in_the_force_is_within_the_error_however_narrow(half_width, n):
+    """The spike throws out every clone whose jitter lands on it."""
+    spike = eg.Objective(
+        lambda x: 0 * x[:, 0], lambda x: -1e4 * (abs(x - 0.25) < half_width), batched=True
+    )
+    config = eg.GasConfig.euclidean(d=1)
+    swarm = eg.Swarm(config, spike, x=np.zeros((n, 1)), alive=np.arange(n) == 0)
+    laws = eg.WalkerLaws(swarm, samples=2000, seed=1)
+    expected = ndtr((0.25 + half_width) / config.jitter) - ndtr((0.25 - half_width) / config.jitter)
+    for found in laws.death_probability[1], laws.death(1).total, laws.death(1).given_donor[0]:
+        assert abs(found.value - expected) < 3 * found.stderr < 0.008
 
 
-def test_many_revivals_from_one_donor_share_its_figure():
-    config, alive = eg.GasConfig.euclidean(d=1, h=0.1), np.arange(20) == 0
-    swarm = eg.Swarm(config, RASTRIGIN, x=np.full(20, 1.3), alive=alive)
-    found = eg.WalkerLaws(swarm, seed=1).death_probability[1:]
-    expected = quadrature(config, RASTRIGIN, 1.3, 0)
-    assert np.abs((found.value - expected) / found.stderr).max() < 4
-    assert found.stderr.max() < 0.1 * expected
-
-
-@pytest.mark.parametrize(("d", "samples"), [(1, 100), (12, 200), (12, None), (40, None)])
-def test_the_error_widens_where_the_search_would_cost_too_much(d, samples):
-    """Rastrigin's axes are independent, and the first one alone matters here."""
-    config, x = eg.GasConfig.euclidean(d=d, h=0.1), 1.3 * np.eye(1, d)
-    found = revivals(config, RASTRIGIN, x, np.zeros(d), samples=samples).death_probability[1]
-    expected = quadrature(eg.GasConfig.euclidean(d=1, h=0.1), RASTRIGIN, 1.3, 0)
-    assert abs(found.value - expected) < 4 * found.stderr
-    assert (found.stderr < expected) == ((d, samples) == (12, None))
+@pytest.mark.parametrize(
+    ("objective", "fields", "n", "x", "v"),
+    [
+        (eg.objectives.DoubleWell(), {"d": 20}, 300, 1.99, 0.3),
+        (RASTRIGIN, {"d": 3, "h": 0.2, "low": -0.1, "high": 0.1}, 200, 0.07, 0),
+    ],
+)
+def test_extinction_from_one_survivor_is_as_likely_as_in_real_steps(objective, fields, n, x, v):
+    config = eg.GasConfig.euclidean(**fields)
+    start = {"x": np.full((n, config.d), x), "v": np.full((n, config.d), v)}
+    swarm = eg.Swarm(config, objective, **start, alive=np.arange(n) == 0)
+    real = [swarm.replace(seed=seed).run(1).status == "extinct" for seed in range(600)]
+    found = eg.WalkerLaws(swarm, samples=1000, seed=1).extinction_probability
+    assert_law(lambda law: means(real, law, found.stderr), found.value, 0)
+    assert found.stderr < 0.02

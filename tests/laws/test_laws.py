@@ -225,6 +225,40 @@ def test_the_laws_keep_python_functions_alive_and_call_them_as_a_step_does():
     assert set(shapes["gradient"]) == {(20, 2)}
 
 
+def test_a_predicate_and_a_fitness_get_all_rows_on_the_calling_thread():
+    calls = set()
+
+    def disc(x):
+        calls.add((len(x), threading.get_ident()))
+        return (x**2).sum(axis=1) <= 1
+
+    def fitness(reward_score, diversity_score):
+        calls.add((len(reward_score), threading.get_ident()))
+        return np.exp(reward_score)
+
+    config, bowl = eg.GasConfig.euclidean(d=2, jitter=0.4), eg.objectives.Quadratic()
+    for roles in {"valid": disc}, {"fitness": fitness}:
+        swarm = eg.Swarm(config, bowl, n=300, seed=1, threads=2, **roles)
+        figures(eg.WalkerLaws(swarm, samples=200, seed=1))
+    assert calls == {(300, threading.get_ident())}
+
+
+def test_where_only_the_dead_clone_the_cloning_laws_are_exact_at_any_size():
+    swarm = make_swarm(50, clone_saturation=np.inf)
+    laws, i = eg.WalkerLaws(swarm, samples=10), swarm.alive.argmax()
+    assert list(laws.clone_probability.value) == list(~swarm.alive)
+    assert laws.clone_probability.exact
+    assert laws.cloning_field().exact
+    assert laws.cloned_position(i).persistence == pytest.approx(1)
+
+
+def test_on_a_torus_nobody_dies():
+    laws = eg.WalkerLaws(make_swarm(30, objective=RIPPLE, periodic=True, jitter=3), samples=10)
+    for figure in laws.death_probability, laws.extinction_probability, laws.death(0).total:
+        assert figure.exact
+        assert not figure.value.any()
+
+
 def test_a_query_about_one_walker_builds_no_square_array():
     n = 20_000
     laws = eg.WalkerLaws(make_swarm(n), samples=8)
@@ -306,7 +340,9 @@ def pull(x, v):
 @pytest.mark.parametrize(
     ("variant", "refused"),
     [
-        ("absorption", {"death", "field", "total", "extinction", "position"}),
+        ("absorption", {"death", "field", "position"}),
+        ("valid", {"field"}),
+        ("fitness", {"reward", "diversity"}),
         ("viscosity", {"death", "field"}),
         ("extra_force", {"death", "field"}),
     ],
@@ -314,8 +350,9 @@ def pull(x, v):
 def test_a_law_that_a_variant_lacks_is_refused_by_name(variant, refused):
     fields = {"absorption": {"absorption": "substep"}, "viscosity": {"viscosity": 1}}
     config = eg.GasConfig.euclidean(d=2, **fields.get(variant, {}))
-    force = pull if variant == "extra_force" else None
-    laws = eg.WalkerLaws(eg.Swarm(config, RIPPLE, n=4, extra_force=force), samples=10)
+    functions = {"extra_force": pull, "valid": eg.regions.Ball(0, 2), "fitness": np.hypot}
+    role = {variant: functions[variant]} if variant in functions else {}
+    laws = eg.WalkerLaws(eg.Swarm(config, RIPPLE, n=4, seed=1, **role), samples=10)
     queries = {
         "death": lambda: laws.death(0),
         "field": lambda: laws.death_field([0, 0]),
@@ -323,6 +360,8 @@ def test_a_law_that_a_variant_lacks_is_refused_by_name(variant, refused):
         "extinction": lambda: laws.extinction_probability,
         "position": lambda: laws.next_position(0),
         "velocity": lambda: laws.cloned_velocity(0),
+        "reward": lambda: laws.reward_channel,
+        "diversity": lambda: laws.diversity(0),
     }
     for name, query in queries.items():
         if name in refused:

@@ -1,18 +1,14 @@
-"""Turns the engine's sums of exit probabilities into figures with standard errors."""
+"""The probabilities of death, with their standard errors."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._util.arrays import Floats
-from ._estimate import Average, Estimate, known
-
-#: The batches' sums, their weights and the peaks, and then the two ends of the range.
-Exits: TypeAlias = tuple[tuple[Floats, Floats, Floats], Floats]
+from .. import _core
+from .._util.arrays import Floats, Marks
+from ._estimate import Average, Estimate
 
 
 @dataclass(frozen=True)
@@ -36,62 +32,71 @@ class Death:
     given_donor: Estimate
 
 
-def _chance(average: Average, unseen: ArrayLike, exact: bool = False) -> Estimate:
-    return Average(average.value.clip(0, 1), average.errors).estimate(unseen, exact)
+class DeathLaws:
+    """Bounds the engine's samples of death by the ranges that it has proved for them."""
+
+    def __init__(self, engine: _core.WalkerLaws, alive: Marks, is_donor: Marks) -> None:
+        self._engine, ranges = engine, engine.death_ranges()
+        # Each has the lower and the upper ends as its rows, and NaN for what cannot happen.
+        self._clones = np.where(is_donor, [ranges.clones.low, ranges.clones.high], np.nan)
+        self._persisting = np.where(alive, [ranges.persisting.low, ranges.persisting.high], np.nan)
+
+    def of_all(self, may_clone: Marks) -> tuple[Estimate, Estimate]:
+        """Every walker's probability, and that of extinction."""
+        deaths, samples = self._engine.deaths(), self._engine.samples
+        safest, deadliest = np.nanmin(self._clones[0]), np.nanmax(self._clones[1])
+        low = np.fmin(self._persisting[0], np.where(may_clone, safest, np.nan))
+        high = np.fmax(self._persisting[1], np.where(may_clone, deadliest, np.nan))
+        rows = Average.of(deaths.rows.sums, deaths.rows.weights)
+        extinction = Average.of(deaths.extinction.sums[:, 0], deaths.extinction.weights)
+        return (
+            self._labelled(rows.within(low, high, samples)),
+            self._labelled(extinction.within(low.prod(), high.prod(), samples)),
+        )
+
+    def of_one(self, i: int, drawn: Floats, chances: Floats | None) -> Death:
+        """One walker's figures, by outcome: to clone from each donor, and last to persist.
+
+        `drawn` is the law of its donor, and `chances` that of its outcome, if that is exact.
+        """
+        found = self._engine.conditional_deaths(i)
+        weights, deaths = found.outcomes.sums, found.deaths.sums
+        seen = weights.sum(axis=0)
+        ends = np.c_[self._clones, self._persisting[:, i]]
+        low, high = np.where(seen > 0 if chances is None else chances > 0, ends, np.nan)
+        given = Average.of(deaths, weights)
+        if chances is None:
+            total = self._sampled_total(found, drawn.ravel(), ends)
+        else:
+            total = _mixture(given, low, high, seen, chances)
+
+        def conditional(part: int | slice) -> Estimate:
+            average = Average(given.value[part], given.errors[:, part])
+            return self._labelled(average.within(low[part], high[part], seen[part]))
+
+        given_donor = conditional(slice(-1)).reshape(drawn.shape)
+        return Death(self._labelled(total), conditional(-1), given_donor)
+
+    def _sampled_total(
+        self, found: _core.ConditionalDeaths, drawn: Floats, ends: Floats
+    ) -> Estimate:
+        total = Average.of(found.deaths.sums @ np.r_[drawn, 1.0], found.deaths.weights)
+        # A map that was not drawn may accept only the safer donors, or only the deadlier ones.
+        low = np.nansum(drawn * np.fmin(ends[0, :-1], ends[0, -1]))
+        high = np.nansum(drawn * np.fmax(ends[1, :-1], ends[1, -1]))
+        return total.within(low, min(high, 1), self._engine.samples)
+
+    def _labelled(self, estimate: Estimate) -> Estimate:
+        return replace(estimate, integrated=self._engine.integrated)
 
 
-def _farthest(value: Floats, low: Floats | float, high: Floats | float) -> Floats:
-    return np.maximum(np.abs(value - low), np.abs(high - value))
-
-
-def by_fate(exits: Exits, drawn: Floats, fates: Floats | None, samples: int, steady: bool) -> Death:
-    """One walker's figures. Its fates are to clone from each donor, and then to persist.
-
-    `drawn` is its donor's law, and `fates` the fates' probabilities, if those are exact.
-    A `steady` walker keeps its velocity if it persists.
-    """
-    (sums, counts, peaks), (low, high), shape, drawn = *exits, drawn.shape, drawn.ravel()
-    (weights, deaths), (heaviest, deadliest) = np.hsplit(sums, 2), np.split(peaks, 2)
-    given = Average.of(deaths, weights)
-    steady = steady and bool(weights[:, -1].any())
-    if steady:
-        given.value[-1], given.errors[:, -1] = low[-1], 0
-    with np.errstate(invalid="ignore"):
-        high = np.fmax(high, deadliest / heaviest).clip(0, 1)
-        unseen = _farthest(given.value, low, high) * (heaviest / weights.sum(axis=0))
-    conditional = _chance(given, unseen)
-    if fates is None:
-        mixed = Average.of(deaths @ np.r_[drawn, 1.0], counts)
-        # One more map may accept just the safer donors, or just the deadlier ones.
-        ends = drawn @ np.minimum(low[:-1], low[-1]), drawn @ np.maximum(high[:-1], high[-1])
-        total = _chance(mixed, _farthest(mixed.value, *ends) / samples)
-    else:
-        seen = (fates > 0) & ~np.isnan(given.value)
-        mixed = Average(given.value[seen] @ fates[seen], given.errors[:, seen] @ fates[seen])
-        missed = np.nansum(unseen[seen] * fates[seen]) + high[~seen] @ fates[~seen]
-        total = _chance(mixed, missed, steady and not fates[:-1].any())
-    persisting = known(low[-1]) if steady else conditional[-1]
-    return Death(total, persisting, conditional[:-1].reshape(shape))
-
-
-def _worst(exits: Exits) -> float:
-    """The most that any walker's sample may be: it may yet clone from the most exposed donor."""
-    (_, _, peaks), (_, high) = exits
-    return float(min(1.0, max(high[0], peaks[:-1].max())))
-
-
-def of_rows(exits: Exits, samples: int, exact: bool) -> Estimate:
-    """Every walker's probability."""
-    (sums, counts, _), (low, _) = exits
-    rows = Average.of(sums[:, :-1], counts)
-    return _chance(rows, _farthest(rows.value, low, _worst(exits)) / samples, exact)
-
-
-def extinction(exits: Exits, rows: Estimate, samples: int) -> Estimate:
-    """The probability that all die, given the figures of the `rows`."""
-    (sums, counts, peaks), _ = exits
-    # Every walker may meet its worst sample at once, and one may have a worse one still to come.
-    missed = (rows.value + rows.stderr - peaks[:-1]).clip(0, _worst(exits) / samples)
-    worst = np.maximum(peaks[:-1], missed).clip(np.finfo(np.float64).tiny, 1)
-    unseen = worst.prod() * max(1 / samples, (missed / worst).max())
-    return _chance(Average.of(sums[:, -1], counts), unseen)
+def _mixture(given: Average, low: Floats, high: Floats, seen: Floats, chances: Floats) -> Estimate:
+    """The total of conditional figures, from the exact `chances` of their conditions."""
+    # An outcome that no sample showed may lie anywhere in its range.
+    value = np.where(seen > 0, given.value.clip(low, high), low)
+    unseen = np.maximum(value - low, high - value) / np.maximum(seen, 2)
+    errors = np.nan_to_num(given.errors) @ chances
+    total = Average(np.nansum(value * chances).clip(0, 1), errors)
+    return total.estimate(
+        np.hypot.reduce(np.nan_to_num(unseen) * chances), exact=not np.any(low < high)
+    )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.arrays import Floats, read_only, real_array
-from ._estimate import Estimate, frequency
+from ._estimate import Average, Estimate, frequency
 
 #: Maps that give the same number can round it differently.
 SAME = 1e-12
@@ -40,12 +40,9 @@ class Distribution:
         self.weights: Floats = shares.value
         self.weights_stderr: Floats = shares.stderr
         self.mean = float(weights @ values)
-        self.mean_stderr = 0.0
-        if not exact:
-            unseen = max(self.mean - bounds[0], bounds[1] - self.mean)
-            self.mean_stderr = float(np.hypot.reduce(values - self.mean, initial=unseen)) / len(
-                values
-            )
+        unseen = max(self.mean - bounds[0], bounds[1] - self.mean) / self._samples
+        mean = Average(np.asarray(self.mean), (values - self.mean) / self._samples)
+        self.mean_stderr = float(mean.estimate(unseen, exact).stderr)
 
     def cdf(self, value: ArrayLike) -> Estimate:
         """The probability of `value` or less."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .._util.arrays import Floats, Ints, read_only
+from .._util.arrays import Floats, read_only
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,9 +19,12 @@ class Estimate:
     ----------
     value, stderr
         Of the same shape. A Monte Carlo figure's `stderr` is its sampling error, together with
-        the change that one more sample could make, so an unseen event is not reported as certain.
+        the change that one more sample could make, so an unseen event is not ruled out.
     exact
         Whether the figure was enumerated or has a closed form. Its `stderr` is then 0.
+    integrated
+        For a probability of death, the draws that were integrated in closed form and not
+        sampled: ``"jitter and motion"``, ``"motion"``, or ``""`` if deaths were counted.
 
     Examples
     --------
@@ -32,6 +35,7 @@ class Estimate:
     value: Any
     stderr: Any
     exact: bool
+    integrated: str = ""
 
     def __post_init__(self) -> None:
         value = read_only(np.array(self.value, np.float64))
@@ -45,11 +49,11 @@ class Estimate:
         return "exact" if self.exact else "Monte Carlo"
 
     def __getitem__(self, index: Any) -> Estimate:
-        return Estimate(self.value[index], self.stderr[index], self.exact)
+        return replace(self, value=self.value[index], stderr=self.stderr[index])
 
     def reshape(self, shape: tuple[int, ...]) -> Estimate:
         """The same figures in another shape."""
-        return Estimate(self.value.reshape(shape), self.stderr.reshape(shape), self.exact)
+        return replace(self, value=self.value.reshape(shape), stderr=self.stderr.reshape(shape))
 
     def __float__(self) -> float:
         return float(self.value)
@@ -63,16 +67,12 @@ class Estimate:
             return np.array2string(np.asarray(values), threshold=12, formatter=style)
 
         error = "" if self.exact else f" ± {show(self.stderr, 2)}"
-        return f"<Estimate {show(self.value, 6)}{error} ({self.method})>"
+        how = self.method + (f", {self.integrated} integrated" if self.integrated else "")
+        return f"<Estimate {show(self.value, 6)}{error} ({how})>"
 
 
 def known(value: ArrayLike) -> Estimate:
     return Estimate(value, 0.0, True)
-
-
-def stacked(parts: list[Estimate]) -> Estimate:
-    values, errors = [part.value for part in parts], [part.stderr for part in parts]
-    return Estimate(values, errors, all(part.exact for part in parts))
 
 
 @dataclass(frozen=True)
@@ -102,22 +102,22 @@ class Average:
         """With `unseen`, the change that one more sample could make."""
         # The squares of far tails would underflow.
         spread = np.hypot.reduce(self.errors, axis=0, initial=0.0)
-        return Estimate(self.value, np.hypot(spread, unseen), exact)
+        # With this floor, two errors cover an event of probability 4/n, which n samples all miss
+        # only 2% of the time.
+        floor = 2 * np.asarray(unseen)
+        return Estimate(self.value, np.maximum(np.hypot(spread, unseen), floor), exact)
 
-    def probability(self, samples: int, exact: bool = False) -> Estimate:
-        """For an average of numbers between 0 and 1."""
-        value = self.value.clip(0, 1)
-        return Average(value, self.errors).estimate(np.maximum(value, 1 - value) / samples, exact)
+    def within(self, low: Any, high: Any, samples: Any, exact: bool = False) -> Estimate:
+        """For so many `samples` from `low` to `high`. It is exact if those are all equal."""
+        is_known = low == high
+        value = np.where(is_known, low, np.clip(self.value, low, high))
+        unseen = np.maximum(value - low, high - value) / np.maximum(samples, 2)
+        errors = np.where(is_known, 0.0, self.errors)
+        return Average(value, errors).estimate(unseen, exact or not np.any(low < high))
 
 
-def batch_bounds(samples: int, batches: int) -> Ints:
-    """Where the engine's batches start, and where the last one ends."""
-    return np.arange(batches + 1) * samples // batches
-
-
-def frequency(weights: Floats, samples: int, exact: bool) -> Estimate:
-    """Shares of the samples, or of the enumerated probability."""
-    weights = weights.clip(0, 1)
-    return Average(weights, np.sqrt(weights * (1 - weights) / samples)[None]).probability(
-        samples, exact
-    )
+def frequency(shares: Floats, samples: int, exact: bool, high: Any = 1) -> Estimate:
+    """Shares of the samples, or of the enumerated probability, which are at most `high`."""
+    shares = shares.clip(0, 1)
+    errors = np.sqrt(shares * (1 - shares) / samples)
+    return Average(shares, errors[None]).within(0, high, samples, exact)

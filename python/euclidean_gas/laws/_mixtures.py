@@ -6,55 +6,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
-from .._util.arrays import Floats, Ints, integer, read_only, real_array
+from .. import _core
+from .._model.config import GasConfig
+from .._util.arrays import Floats, integer, read_only
 from ._estimate import Average, Estimate
-
-Rng: TypeAlias = np.random.Generator | int | None
-#: An average, and the change that one more sample could make to it.
-Moment: TypeAlias = tuple[Average, Floats]
+from ._gaussians import Gaussians, variance
 
 
-def points(name: str, value: ArrayLike, d: int) -> Floats:
-    """`value` with the coordinates along its last axis, which at d = 1 may be left out."""
-    array = real_array(name, value)
-    if d == 1 and (array.ndim < 2 or array.shape[-1] != 1):
-        return array[..., None]
-    if array.shape[-1:] != (d,):
-        raise ValueError(f"{name} must have shape (..., {d}), got {array.shape}")
-    return array
+class Moment(NamedTuple):
+    average: Average
+    #: The change that one more sample could make to it.
+    unseen: Floats
 
 
-def variance(name: str, deviation: float) -> float:
-    """The square of a deviation, with room left to add up many of them."""
-    if deviation > 1e140:
-        raise ValueError(f"{name} must be at most 1e140 for a variance, got {deviation:g}")
-    return deviation**2
-
-
-def _density(
-    x: ArrayLike, centers: Floats, width: float, average: Callable[[Floats], Estimate]
-) -> Estimate:
-    """Averages Gaussians' densities, given as one row a centre, for a few points at a time."""
-    d = centers.shape[1]
-    x = points("x", x, d)
-    flat, log_peak = x.reshape(-1, d), -d * np.log(width * np.sqrt(2 * np.pi))
-    with np.errstate(over="ignore"):
-        parts = [
-            average(np.exp(log_peak - 0.5 * (cdist(centers, part) / width) ** 2))
-            for part in np.array_split(flat, 1 + len(flat) * max(len(centers), 128) // 2**20)
-        ]
-    value = np.concatenate([part.value for part in parts]).reshape(x.shape[:-1])
-    stderr = np.concatenate([part.stderr for part in parts]).reshape(x.shape[:-1])
-    return Estimate(value, stderr, parts[0].exact)
-
-
-def _sampled(bounds: Ints, total: Callable[[slice], Floats]) -> Average:
+def _sampled(bounds: list[int], total: Callable[[slice], Floats]) -> Average:
     """The average over samples, from the `total` of each batch of them."""
     sums = [total(slice(*ends)) for ends in pairwise(bounds)]
     return Average.of(np.array(sums), np.diff(bounds).astype(np.float64))
@@ -80,24 +50,27 @@ class VectorLaw(ABC):
     @property
     def mean(self) -> Floats:
         """(d,) The expectation."""
-        return read_only(self._mean[0].value)
+        return read_only(self._mean.average.value)
 
     @property
     def mean_stderr(self) -> Floats:
         """(d,) The standard error of `mean`."""
-        return np.asarray(self._mean[0].estimate(self._mean[1], self.exact).stderr)
+        return np.asarray(self._mean.average.estimate(self._mean.unseen, self.exact).stderr)
 
     @property
     def covariance(self) -> Floats:
         """(d, d) The covariance matrix."""
-        return read_only((self._covariance[0].value + self._covariance[0].value.T) / 2)
+        matrix = self._covariance.average.value
+        return read_only((matrix + matrix.T) / 2)
 
     @property
     def covariance_stderr(self) -> Floats:
         """(d, d) The standard error of `covariance`."""
-        return np.asarray(self._covariance[0].estimate(self._covariance[1], self.exact).stderr)
+        return np.asarray(
+            self._covariance.average.estimate(self._covariance.unseen, self.exact).stderr
+        )
 
-    def sample(self, size: int, rng: Rng = None) -> Floats:
+    def sample(self, size: int, rng: np.random.Generator | int | None = None) -> Floats:
         """(size, d) Draws from the mixture, with a NumPy generator or a seed for one."""
         return self._draw(integer("size", size, 0), np.random.default_rng(rng))
 
@@ -125,69 +98,77 @@ class ClonedPosition(VectorLaw):
 
     def __init__(
         self,
-        origin: Floats,
+        config: GasConfig,
         centers: Floats,
-        width: float,
+        i: int,
         drawn: Floats,
         accepted: Average,
         samples: int,
         exact: bool,
     ) -> None:
-        self.origin, self.centers, self.width, self.exact = origin, centers, width, exact
-        chances = accepted.probability(samples, exact)
+        self.origin, self.centers, self.width, self.exact = (
+            centers[i],
+            centers,
+            config.jitter,
+            exact,
+        )
+        chances = accepted.within(0, 1, samples, exact)
         self.weights: Floats = read_only(drawn * chances.value)
         self.weights_stderr: Floats = read_only(drawn * chances.stderr)
-        self._samples = samples
-        # The point mass is the last of the parts. One that cannot occur may be infinitely far.
-        stays = drawn @ (1 - chances.value)
-        errors = accepted.errors * drawn
-        possible = np.r_[drawn > 0, stays > 0 or not exact]
-        self._points = np.vstack([centers, origin])[possible]
-        self._cloned = np.r_[np.ones(len(drawn)), 0.0][possible]
-        self._weights = np.vstack(
-            [
-                np.r_[self.weights, stays],
-                np.r_[drawn, 0.0],  # a sample in which every donor is accepted,
-                np.r_[0 * drawn, 1.0],  # and one in which none is
-                np.c_[errors, -errors.sum(axis=1)],
-            ]
-        )[:, possible]
-        persistence = self._estimate(1 - self._cloned)
-        self.persistence, self.persistence_stderr = float(stays), float(persistence.stderr)
+        self.persistence = float(drawn @ (1 - chances.value))
+        # A donor that cannot be drawn may be infinitely far, as may a dead walker itself.
+        possible = drawn > 0
+        self._clones = Gaussians(config, centers[possible], self.width)
+        self._staying = self.origin if self.persistence or not exact else self._clones.centers[0]
+        self._drawn, self._samples = drawn[possible], samples
+        self._weights = Average(self.weights[possible], (accepted.errors * drawn)[:, possible])
+        self.persistence_stderr = float(self._estimate(self._expect(np.sum, 0.0)).stderr)
 
-    def _moment(self, results: Floats) -> Moment:
-        """From a linear function's result on each row of the weights."""
-        unseen = np.abs(results[1:3] - results[0]).max(axis=0) / self._samples
-        return Average(results[0], results[3:]), unseen
+    def _expect(self, total: Callable[[Floats], Floats], staying: Floats | float) -> Moment:
+        """An expectation, from its `total` over weighted donors and its value for staying."""
+        value = total(self._weights.value) + self.persistence * staying
+        errors = [total(errors) - errors.sum() * staying for errors in self._weights.errors]
+        # One more sample may accept every donor, or none.
+        unseen = np.maximum(np.abs(total(self._drawn) - value), np.abs(staying - value))
+        return Moment(Average(value, np.array(errors)), unseen / self._samples)
 
-    def _estimate(self, values: Floats) -> Estimate:
-        average, unseen = self._moment(self._weights @ values)
-        return average.estimate(unseen, self.exact)
+    def _estimate(self, moment: Moment) -> Estimate:
+        return moment.average.estimate(moment.unseen, self.exact)
 
     @cached_property
     def _mean(self) -> Moment:
-        base = self._points[self._weights[0].argmax()]
-        shift, unseen = self._moment(self._weights @ (self._points - base))
-        return Average(base + shift.value, shift.errors), unseen
+        # Offsets keep their digits where the box lies far from the origin.
+        offsets = self._clones.moments[0] - self._staying
+        shift, unseen = self._expect(lambda weights: weights @ offsets, 0.0)
+        return Moment(Average(self._staying + shift.value, shift.errors), unseen)
 
     @cached_property
     def _covariance(self) -> Moment:
-        offsets = self._points - self.mean
-        noise = variance("jitter", self.width) * np.eye(len(self.origin))
-        results = [(offsets.T * w) @ offsets + w @ self._cloned * noise for w in self._weights]
-        return self._moment(np.array(results))
+        variance("jitter", self.width)
+        means, variances = self._clones.moments
+        offsets, own = means - self.mean, self._staying - self.mean
+
+        def total(weights: Floats) -> Floats:
+            return np.asarray((offsets.T * weights) @ offsets + np.diag(weights @ variances))
+
+        return self._expect(total, np.outer(own, own))
 
     def density(self, x: ArrayLike) -> Estimate:
         """The density of the Gaussians, without the point mass, at points of shape (..., d)."""
         if self.width == 0:
             raise ValueError("with jitter = 0 the law has point masses only, and no density")
-        cloned = self._cloned[:, None]
-        return _density(x, self._points, self.width, lambda rows: self._estimate(rows * cloned))
+
+        def average(rows: Floats) -> Estimate:
+            return self._estimate(self._expect(lambda weights: weights @ rows, 0.0))
+
+        return self._clones.density(x, average)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
-        parts = rng.choice(len(self._points), size, p=self._weights[0])
-        noise = rng.standard_normal((size, len(self.origin)))
-        return np.asarray(self._points[parts] + self.width * self._cloned[parts, None] * noise)
+        donors = len(self._drawn)
+        parts = rng.choice(donors + 1, size, p=np.r_[self._weights.value, self.persistence])
+        drawn = np.tile(self.origin, (size, 1))
+        drawn[parts < donors] = self._clones.draw(parts[parts < donors], rng)
+        return drawn
 
 
 class NextPosition(VectorLaw):
@@ -202,55 +183,63 @@ class NextPosition(VectorLaw):
     """
 
     def __init__(
-        self, cloned: ClonedPosition, positions: Floats, width: float, bounds: Ints, exact: bool
+        self,
+        config: GasConfig,
+        cloned: ClonedPosition,
+        positions: _core.Positions,
+        bounds: list[int],
+        exact: bool,
     ) -> None:
-        self._starts, centers = np.hsplit(positions, 2)
-        self.centers: Floats = read_only(centers)
-        self.width, self.exact, self._cloned, self._bounds = width, exact, cloned, bounds
+        self._ends = Gaussians(config, positions.centres, positions.spread)
+        self.centers: Floats = read_only(self._ends.centers)
+        self.width, self.exact = positions.spread, exact
+        self._cloned, self._starts, self._bounds = cloned, positions.cloned, bounds
+        # A move across the seam changes a coordinate by nearly the period.
+        low, high = config.bounds
+        self._jump = np.where(config.periodic_axes, high - low, 0.0)
 
     def _beyond_cloning(self, cloned: Moment, change: Average, unseen: Floats) -> Moment:
         """The position after cloning is known far better than by sampling: only the rest is."""
-        errors = change.errors + (0 if self._cloned.exact else cloned[0].errors)
-        unseen = unseen / len(self.centers) + (0 if self._cloned.exact else cloned[1])
-        return Average(cloned[0].value + change.value, errors), unseen
+        errors, unseen = change.errors, unseen / len(self.centers)
+        if not self._cloned.exact:
+            errors, unseen = errors + cloned.average.errors, unseen + cloned.unseen
+        return Moment(Average(cloned.average.value + change.value, errors), unseen)
 
     @cached_property
     def _mean(self) -> Moment:
-        moves = self.centers - self._starts
+        moves = self._ends.moments[0] - self._starts
         move = _sampled(self._bounds, lambda part: moves[part].sum(axis=0))
-        return self._beyond_cloning(self._cloned._mean, move, np.ptp(moves, axis=0))
+        unseen = np.maximum(np.ptp(moves, axis=0), self._jump)
+        return self._beyond_cloning(self._cloned._mean, move, unseen)
 
     @cached_property
     def _covariance(self) -> Moment:
-        after, before = self.centers - self.mean, self._starts - self._cloned.mean
+        variance("the deviation from position_noise and velocity_noise", self.width)
+        means, variances = self._ends.moments
+        after, before = means - self.mean, self._starts - self._cloned.mean
         moves, middles = after - before, after + before
-        spread = variance("the deviation from position_noise and velocity_noise", self.width)
-        noise = spread * np.eye(after.shape[1])
 
         def total(part: slice) -> Floats:
             products = moves[part].T @ middles[part]
-            return np.asarray((products + products.T) / 2 + len(moves[part]) * noise)
+            return np.asarray((products + products.T) / 2 + np.diag(variances[part].sum(axis=0)))
 
-        unseen = np.outer(np.abs(moves).max(axis=0), np.abs(middles).max(axis=0))
-        change = _sampled(self._bounds, total)
+        largest = (np.maximum(np.abs(each).max(axis=0), self._jump) for each in (moves, middles))
+        unseen, change = np.outer(*largest), _sampled(self._bounds, total)
         return self._beyond_cloning(self._cloned._covariance, change, (unseen + unseen.T) / 2)
 
     def density(self, x: ArrayLike) -> Estimate:
         """The density at points of shape (..., d)."""
         if self.width == 0:
             raise ValueError("with velocity_noise = position_noise = 0 the law has no density")
-        samples, d = self.centers.shape
-        unseen = np.exp(-d * np.log(self.width * np.sqrt(2 * np.pi))) / samples
 
         def average(rows: Floats) -> Estimate:
             density = _sampled(self._bounds, lambda part: rows[part].sum(axis=0))
-            return density.estimate(unseen, self.exact)
+            return density.estimate(self._ends.peak / len(rows), self.exact)
 
-        return _density(x, self.centers, self.width, average)
+        return self._ends.density(x, average)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
-        centers = rng.choice(self.centers, size)
-        return np.asarray(centers + self.width * rng.standard_normal(centers.shape))
+        return self._ends.draw(rng.integers(len(self.centers), size=size), rng)
 
 
 class ClonedVelocity(VectorLaw):
@@ -265,9 +254,11 @@ class ClonedVelocity(VectorLaw):
         velocity, the radius is 0 and the centre is the velocity itself.
     """
 
-    def __init__(self, spheres: Floats, reach: Floats, restitution: float, bounds: Ints) -> None:
-        self.centers: Floats = read_only(spheres[:, :-1])
-        self.radii: Floats = read_only(spheres[:, -1])
+    def __init__(
+        self, spheres: _core.Spheres, reach: Floats, restitution: float, bounds: list[int]
+    ) -> None:
+        self.centers: Floats = read_only(spheres.centres)
+        self.radii: Floats = read_only(spheres.radii)
         self.exact, self._bounds = not reach.any(), bounds
         self._reach, self._restitution = reach, restitution
 
@@ -276,7 +267,7 @@ class ClonedVelocity(VectorLaw):
         offsets = self.centers - self.centers[0]
         shift = _sampled(self._bounds, lambda part: offsets[part].sum(axis=0))
         unseen = self._reach / len(self.radii)
-        return Average(self.centers[0] + shift.value, shift.errors), unseen
+        return Moment(Average(self.centers[0] + shift.value, shift.errors), unseen)
 
     @cached_property
     def _covariance(self) -> Moment:
@@ -287,9 +278,8 @@ class ClonedVelocity(VectorLaw):
             return np.asarray(offsets[part].T @ offsets[part] + spheres)
 
         sphere = np.mean((self._restitution * self._reach) ** 2) * np.eye(d)
-        return _sampled(self._bounds, total), (
-            np.outer(self._reach, self._reach) + sphere
-        ) / samples
+        unseen = (np.outer(self._reach, self._reach) + sphere) / samples
+        return Moment(_sampled(self._bounds, total), unseen)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
         parts = rng.integers(len(self.radii), size=size)

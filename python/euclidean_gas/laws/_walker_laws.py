@@ -12,14 +12,15 @@ from .. import _core
 from .._model.config import GasConfig
 from .._model.state import State
 from .._run.swarm import Swarm
-from .._util.arrays import Floats, indices, integer, read_only, seed_or_random
-from ._death import Death, Exits, by_fate, extinction, of_rows
+from .._util.arrays import Floats, Marks, indices, integer, read_only, seed_or_random
+from ._death import Death, DeathLaws
 from ._distribution import Distribution
-from ._estimate import Average, Estimate, batch_bounds, frequency, known, stacked
-from ._mixtures import ClonedPosition, ClonedVelocity, NextPosition, points, variance
+from ._estimate import Average, Estimate, frequency, known
+from ._gaussians import points, variance
+from ._mixtures import ClonedPosition, ClonedVelocity, NextPosition
 
-#: Up to this many walkers, each gets a pass of its own for `death_probability`.
-FEW = 16
+#: The entries of the cloning field that one pass over the samples computes.
+_ENTRIES_AT_ONCE = 1 << 14
 
 
 class WalkerLaws:
@@ -76,7 +77,7 @@ class WalkerLaws:
         self._donor_shape = (
             (len(self._frames), self._n) if self.config.donor_history else (self._n,)
         )
-        self._bounds = batch_bounds(self.samples, self._engine.batches)
+        self._is_donor = np.concatenate([frame.alive for frame in self._frames])
         self._latest: tuple[int, Average] | None = None
 
     @property
@@ -109,10 +110,11 @@ class WalkerLaws:
         """(N,) The law of an alive walker's companion. Only greedy pairing needs the maps."""
         if self.config.pairing == "independent":
             return known(self._engine.companion_probabilities(self._row(i)))
-        weights, companions, _, _ = self._engine.measurements(self._row(i))
-        shares = np.bincount(companions, weights / weights.sum(), self._n)
-        law = frequency(shares.astype(np.float64), self.samples, self.exact)
-        return Estimate(law.value, law.stderr * self._alive, law.exact)
+        maps = self._engine.measurements(self._row(i))
+        shares = np.bincount(maps.companion, maps.weight / maps.weight.sum(), self._n)
+        return frequency(
+            shares.astype(np.float64), self.samples, self.exact, high=1.0 * self._alive
+        )
 
     def donor_probabilities(self, i: int) -> Estimate:
         """(N,) The law of a walker's donor."""
@@ -129,18 +131,23 @@ class WalkerLaws:
     @cached_property
     def reward_channel(self) -> Estimate:
         """(N,) The reward's factor in the fitness, which is not random. It is 0 for dead rows."""
+        self._require_channels("reward_channel")
         return known(self._engine.reward_channel())
 
     def diversity(self, i: int) -> Distribution:
         """The law of the separation's factor in an alive walker's fitness."""
-        weights, _, values, _ = self._engine.measurements(self._row(i))
-        return Distribution(values, weights, self._diversity_bounds(1.0), self.exact)
+        self._require_channels("diversity")
+        maps = self._engine.measurements(self._row(i))
+        return Distribution(maps.diversity, maps.weight, self._diversity_bounds(1.0), self.exact)
 
     def fitness(self, i: int) -> Distribution:
         """The law of an alive walker's fitness."""
-        weights, _, _, values = self._engine.measurements(self._row(i))
-        bounds = self._diversity_bounds(self.reward_channel.value[i])
-        return Distribution(values, weights, bounds, self.exact)
+        maps = self._engine.measurements(self._row(i))
+        if self._swarm.fitness is None:
+            bounds = self._diversity_bounds(self.reward_channel.value[i])
+        else:
+            bounds = 0.0, maps.fitness.max()
+        return Distribution(maps.fitness, maps.weight, bounds, self.exact)
 
     def acceptance(self, i: int, j: int, *, frame: int = 0) -> Distribution:
         """The law of the probability that walker `i` clones, should it draw donor `j`.
@@ -150,8 +157,8 @@ class WalkerLaws:
         i, j = self._row(i), self._row(j, "j")
         if integer("frame", frame, 0) >= len(self._frames):
             raise ValueError(f"frame must be from 0 to {len(self._frames) - 1}, got {frame}")
-        weights, values = self._engine.acceptance_law(i, frame * self._n + j).T
-        return Distribution(values, weights, (0, 1), self.exact or not self._alive[i])
+        maps = self._engine.acceptance_law(i, frame * self._n + j)
+        return Distribution(maps.chance, maps.weight, (0, 1), self._is_settled(i))
 
     def cloning_field(self, i: int | None = None) -> Estimate:
         """(N,) The mean of `acceptance` for each donor. Without `i`, (N, N) for all walkers."""
@@ -159,11 +166,13 @@ class WalkerLaws:
             return self._field_row(self._row(i), self._accepted(i))
         donors, parts = self._n * len(self._frames), []
         _core.require_memory(64.0 * self._n * donors, f"the cloning field of {self._n} walkers")
-        for rows in np.array_split(np.arange(self._n), min(self._n, 1 + self._n * donors // 2**14)):
-            sums, weights, _ = self._engine.acceptance(rows.tolist())
-            for row, own in zip(rows, np.hsplit(sums, len(rows)), strict=True):
-                parts.append(self._field_row(row, Average.of(own, weights)))
-        return stacked(parts)
+        passes = min(self._n, 1 + self._n * donors // _ENTRIES_AT_ONCE)
+        for rows in np.array_split(np.arange(self._n), passes):
+            tally = self._engine.acceptance(rows.tolist())
+            for row, own in zip(rows, np.hsplit(tally.sums, len(rows)), strict=True):
+                parts.append(self._field_row(row, Average.of(own, tally.weights)))
+        values, errors = [part.value for part in parts], [part.stderr for part in parts]
+        return Estimate(values, errors, all(part.exact for part in parts))
 
     def joint_weights(self, i: int | None = None) -> Estimate:
         """(N,) The probability of cloning from each donor. Without `i`, (N, N) for all walkers."""
@@ -172,70 +181,68 @@ class WalkerLaws:
         drawn = np.reshape([self._engine.donor_probabilities(k) for k in rows], field.value.shape)
         return Estimate(drawn * field.value, drawn * field.stderr, field.exact)
 
-    @property
+    @cached_property
     def clone_probability(self) -> Estimate:
         """(N,) Each walker's probability of cloning. That of a dead row is 1."""
-        return self._cloning[0]
+        high = np.where(self._nobody_accepts & self._alive, 0.0, 1.0)
+        return self._cloning.within(1.0 - self._alive, high, self.samples, self.exact)
 
     @property
     def cloned_fraction(self) -> Estimate:
         """The expected share of the N rows that clone, revivals included."""
-        return self._cloning[1]
+        share = Average(self._cloning.value.mean(), self._cloning.errors.mean(axis=1))
+        return share.estimate(1 / self._n / self.samples, self.clone_probability.exact)
 
     @cached_property
     def cloned_variance(self) -> Estimate:
-        """The expected variance of the N positions after cloning, summed over the axes."""
+        """The expected variance of the N positions after cloning, summed over the axes.
+
+        A periodic axis counts as its point on a circle, as in a run's summary.
+        """
         noise = variance("jitter", self.config.jitter)
-        sums, weights, _ = self._engine.cloned_variance()
-        x = np.vstack([frame.x[frame.alive] for frame in self._frames])
+        tally, x = self._engine.cloned_variance(), self._positions[self._is_donor]
         unseen = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
-        return Average.of(sums[:, 0], weights).estimate(unseen, self.exact)
+        return Average.of(tally.sums[:, 0], tally.weights).estimate(unseen, self.exact)
 
     def cloned_position(self, i: int) -> ClonedPosition:
         """The law of a walker's position after cloning."""
-        i, centers = self._row(i), self._positions
-        drawn, exact = self._engine.donor_probabilities(i), self.exact or not self._alive[i]
+        i = self._row(i)
+        drawn, accepted = self._engine.donor_probabilities(i), self._accepted(i)
         return ClonedPosition(
-            centers[i], centers, self.config.jitter, drawn, self._accepted(i), self.samples, exact
+            self.config, self._positions, i, drawn, accepted, self.samples, self._is_settled(i)
         )
 
     def cloned_velocity(self, i: int) -> ClonedVelocity:
         """The law of a walker's velocity after the collisions."""
-        spheres = self._engine.velocity_spheres(self._row(i))
-        return ClonedVelocity(spheres, self._reach(i), self.config.restitution, self._bounds)
+        spheres, bounds = self._engine.velocity_spheres(self._row(i)), self._engine.batch_bounds
+        return ClonedVelocity(spheres, self._reach(i), self.config.restitution, bounds)
 
     def next_position(self, i: int) -> NextPosition:
         """The law of a walker's position after the whole step, whether it survives or not."""
-        positions, width = self._engine.outcomes(self._row(i))
-        cloned = self.cloned_position(i)
-        still = cloned.exact and not cloned.weights.any() and self._steady(i)
-        exact = self._alone or (still and not self._coupled)
-        return NextPosition(cloned, positions, width, self._bounds, exact)
+        positions, cloned = self._engine.positions(self._row(i)), self.cloned_position(i)
+        is_coupled = self.config.viscosity > 0 or self._swarm.extra_force is not None
+        keeps_position = cloned.exact and not cloned.weights.any()
+        keeps_velocity = self.config.collision != "component" or not self._reach(i).any()
+        exact = keeps_position and keeps_velocity and (self._n == 1 or not is_coupled)
+        return NextPosition(self.config, cloned, positions, self._engine.batch_bounds, exact)
 
     def death(self, i: int) -> Death:
         """A walker's probability of death: in total, if it persists, and for each donor."""
-        i, fates = self._row(i), None
-        exits = self._engine.deaths(i)
-        if self.exact:
+        i, chances = self._row(i), None
+        if self._is_settled(i):
             cloned = self.cloned_position(i)
-            fates = np.r_[cloned.weights, cloned.persistence]
-        drawn = self.donor_probabilities(i).value
-        return by_fate(exits, drawn, fates, self.samples, self._steady(i))
+            chances = np.r_[cloned.weights, cloned.persistence]
+        return self._death_laws.of_one(i, self.donor_probabilities(i).value, chances)
 
-    @cached_property
+    @property
     def death_probability(self) -> Estimate:
         """(N,) Each walker's probability of being dead after the step."""
-        if self._n <= FEW and not self._coupled:
-            return stacked([self.death(i).total for i in range(self._n)])
-        return of_rows(self._exits, self.samples, self._alone)
+        return self._deaths[0]
 
-    @cached_property
+    @property
     def extinction_probability(self) -> Estimate:
         """The probability that no walker is alive after the step."""
-        rows = self.death_probability
-        return (
-            known(rows.value.prod()) if rows.exact else extinction(self._exits, rows, self.samples)
-        )
+        return self._deaths[1]
 
     def death_field(self, x: ArrayLike, v: ArrayLike | None = None) -> Estimate:
         """The probability that the motion from a state after cloning ends outside the box.
@@ -262,6 +269,12 @@ class WalkerLaws:
             raise ValueError(f"{name} must be a row from 0 to {self._n - 1}, got {row}")
         return row
 
+    def _require_channels(self, law: str) -> None:
+        if self._swarm.fitness is not None:
+            raise ValueError(
+                f"{law} is not available with fitness=, which takes the place of the two channels"
+            )
+
     def _diversity_bounds(self, factor: float) -> tuple[float, float]:
         ends = self.config.diversity_offset + np.array([0, self.config.diversity_amplitude])
         with np.errstate(over="ignore", invalid="ignore"):
@@ -272,51 +285,46 @@ class WalkerLaws:
         """The mean acceptance of each donor. Several laws of one walker need it in turn."""
         latest = self._latest
         if latest is None or latest[0] != i:
-            latest = self._latest = i, Average.of(*self._engine.acceptance([i])[:2])
+            tally = self._engine.acceptance([i])
+            latest = self._latest = i, Average.of(tally.sums, tally.weights)
         return latest[1]
 
     def _field_row(self, i: int, accepted: Average) -> Estimate:
-        field = accepted.probability(self.samples, self.exact or not self._alive[i])
-        random = np.concatenate([frame.alive for frame in self._frames])
-        random[i] = False
-        return Estimate(field.value, field.stderr * random, field.exact).reshape(self._donor_shape)
+        may_accept = self._is_donor & (np.arange(len(self._is_donor)) != i)
+        field = accepted.within(0, 1.0 * may_accept, self.samples, self._is_settled(i))
+        return field.reshape(self._donor_shape)
+
+    @property
+    def _nobody_accepts(self) -> bool:
+        """Whether only the dead clone."""
+        return self.config.clone_saturation == np.inf
+
+    def _is_settled(self, i: int) -> bool:
+        """Whether a walker's chance of accepting each donor is known without sampling."""
+        return self.exact or self._nobody_accepts or not self._alive[i]
 
     @cached_property
-    def _cloning(self) -> tuple[Estimate, Estimate]:
-        chances = Average.of(*self._engine.clone_probabilities()[:2])
-        chances.value[~self._alive], chances.errors[:, ~self._alive] = 1, 0
-        rows = chances.probability(self.samples, self.exact)
-        share = Average(chances.value.mean(), chances.errors.mean(axis=1))
-        return (
-            Estimate(rows.value, rows.stderr * self._alive, self.exact),
-            share.estimate(1 / self._n / self.samples, self.exact),
-        )
+    def _cloning(self) -> Average:
+        tally = self._engine.clone_probabilities()
+        return Average.of(tally.sums, tally.weights)
 
     @cached_property
     def _positions(self) -> Floats:
         return read_only(np.vstack([frame.x for frame in self._frames]))
 
     @cached_property
-    def _exits(self) -> Exits:
-        return self._engine.deaths(None)
+    def _death_laws(self) -> DeathLaws:
+        return DeathLaws(self._engine, self._alive, self._is_donor)
 
-    @property
-    def _coupled(self) -> bool:
-        """Whether the force on a walker can depend on the others."""
-        return self.config.viscosity > 0 or self._swarm.extra_force is not None
-
-    @property
-    def _alone(self) -> bool:
-        return self._n == len(self._frames) == 1
+    @cached_property
+    def _deaths(self) -> tuple[Estimate, Estimate]:
+        may_clone: Marks = ~self._alive | (not self._nobody_accepts)
+        if self.exact:
+            may_clone = self.clone_probability.value > 0
+        return self._death_laws.of_all(may_clone)
 
     def _reach(self, i: int) -> Floats:
         """(d,) How far a walker's velocity is from any that it may copy, or from a pair's mean."""
         v = np.vstack([self._frames[0].v, *(past.v[past.alive] for past in self._frames)])
-        return np.asarray(
-            np.abs(v - v[i]).max(axis=0) / (1 if self.config.collision == "copy" else 2)
-        )
-
-    def _steady(self, i: int) -> bool:
-        """Whether a walker is alive, and keeps its velocity if it persists."""
-        unmoved = self.config.collision != "component" or not self._reach(i).any()
-        return bool(self._alive[i]) and unmoved
+        farthest: Floats = np.abs(v - v[i]).max(axis=0)
+        return farthest if self.config.collision == "copy" else farthest / 2

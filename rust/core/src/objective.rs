@@ -55,6 +55,12 @@ pub trait Objective: Send + Sync {
         0.0
     }
 
+    /// The second derivative along each axis, if U is a sum of one parabola for each. The laws of
+    /// death then have closed forms, and take this on trust.
+    fn constant_curvatures(&self, _d: usize) -> Option<Vec<f64>> {
+        None
+    }
+
     /// Refuses a dimension in which the function is not defined.
     fn check(&self, _d: usize) -> Result<()> {
         Ok(())

@@ -1,14 +1,16 @@
 //! The laws that the companion map settles: channels, fitness and the chances of cloning.
 //! Gates are always integrated out, and donors wherever that keeps the cost linear in N.
 
+use std::f64::consts::TAU;
+
 use itertools::{Itertools, izip};
 
-use super::WalkerLaws;
+use super::frozen::WalkerLaws;
 use super::sampler::{Maps, Pass, Sample, Tally};
 use crate::error::{Result, require};
 use crate::numerics::lanes::{add_scaled, squared_distance};
 use crate::numerics::moments::Scatter;
-use crate::numerics::rows::row;
+use crate::numerics::rows::{clear_dead, row};
 use crate::record::Column;
 use crate::stages::companions::Donors;
 use crate::stages::fitness::Channel;
@@ -24,8 +26,17 @@ pub struct Measurements {
     pub companion: Vec<i64>,
     /// g(z_d)^β
     pub diversity: Vec<f64>,
-    /// The product of the two channels.
+    /// The product of the two channels, or what the landscape's own rule gives.
     pub fitness: Vec<f64>,
+}
+
+/// The probability that one row accepts one donor, under each map that was enumerated or drawn.
+#[derive(Clone, Debug)]
+pub struct Acceptances {
+    /// The map's probability, or 1 if it was drawn.
+    pub weight: Vec<f64>,
+    /// The probability of accepting.
+    pub chance: Vec<f64>,
 }
 
 /// The alive rows of all frames, with each one's number among the donors.
@@ -34,15 +45,11 @@ pub(super) struct Candidates {
     pub numbers: Vec<usize>,
 }
 
-impl Candidates {
-    /// Their numbers, as `gather` takes them.
-    pub fn points(&self) -> Vec<u32> {
-        self.numbers.iter().map(|&j| j as u32).collect()
-    }
-}
-
 /// A donor for each row, and the probability that the row draws it.
-type Offer = (Donors, Vec<f64>);
+struct Offer {
+    donors: Donors,
+    drawn: Vec<f64>,
+}
 
 fn factors(channel: Channel, scores: &[f64]) -> Vec<f64> {
     let mut factors = vec![1.0; scores.len()];
@@ -53,35 +60,36 @@ fn factors(channel: Channel, scores: &[f64]) -> Vec<f64> {
 impl WalkerLaws {
     /// Each alive row's reward channel g(z_r)^α, which no draw affects.
     pub fn reward_channel(&self, interrupt: Interrupt) -> Result<Vec<f64>> {
-        self.collect(Pass::new(Maps::One, interrupt), self.n(), |sample, out| {
+        let channels = self.collect(Pass::new(Maps::One, interrupt), self.n(), |sample| {
             let scores = sample.record.columns.get(Column::RewardScore as usize);
-            let channel = factors(sample.stages.fitness.map.reward, scores);
-            out.extend(
-                izip!(channel, &self.now.state.alive).map(|(r, &a)| if a { r } else { 0.0 }),
-            );
-            Ok(())
-        })
+            let mut channel = factors(sample.stages.fitness.map.reward, scores);
+            clear_dead(&mut channel, 1, &self.now.state.alive);
+            Ok(channel)
+        })?;
+        Ok(channels.concat())
     }
 
     /// The companion, diversity channel and fitness of an alive row.
     pub fn measurements(&self, i: usize, interrupt: Interrupt) -> Result<Measurements> {
         self.check_measured(i)?;
-        let rows = self.collect(Pass::new(Maps::Best, interrupt), 4, |sample, out| {
+        let rows = self.collect(Pass::new(Maps::Best, interrupt), 4, |sample| {
             let (fitness, companion) = (&sample.stages.fitness, sample.stages.companions.rows[i]);
             let score = sample.record.columns.get(Column::DiversityScore as usize)[i];
             let diversity = factors(fitness.map.diversity, &[score])[0];
             let fitness = fitness.map.value(fitness.values[i]);
-            out.extend([sample.weight, companion.into(), diversity, fitness]);
-            Ok(())
+            Ok((sample.weight, i64::from(companion), diversity, fitness))
         })?;
-        let [weight, companion, diversity, fitness] =
-            [0, 1, 2, 3].map(|c| rows.iter().skip(c).step_by(4).copied().collect_vec());
-        let companion = companion.into_iter().map(|j| j as i64).collect();
+        let (weight, companion, diversity, fitness) = rows.into_iter().multiunzip();
         Ok(Measurements { weight, companion, diversity, fitness })
     }
 
-    /// For each map, its weight and the probability that row `i` accepts one donor.
-    pub fn acceptance_law(&self, i: usize, donor: usize, interrupt: Interrupt) -> Result<Vec<f64>> {
+    /// The law of the probability that row `i` accepts one donor.
+    pub fn acceptance_law(
+        &self,
+        i: usize,
+        donor: usize,
+        interrupt: Interrupt,
+    ) -> Result<Acceptances> {
         self.check_row(i)?;
         let (age, j) = (donor / self.n(), donor % self.n());
         require!(
@@ -89,10 +97,11 @@ impl WalkerLaws {
             "j must be an alive row, got {j}"
         );
         let donors = self.as_donors(&[donor]);
-        self.collect(Pass::new(Maps::Best, interrupt), 2, |sample, out| {
-            out.extend([sample.weight, self.chances_of_row(sample, i, &donors)[0]]);
-            Ok(())
-        })
+        let rows = self.collect(Pass::new(Maps::Best, interrupt), 2, |sample| {
+            Ok((sample.weight, self.chances_of_row(sample, i, &donors)[0]))
+        })?;
+        let (weight, chance) = rows.into_iter().unzip();
+        Ok(Acceptances { weight, chance })
     }
 
     /// For each of some rows, the probability that it accepts each donor, should it draw it.
@@ -118,34 +127,64 @@ impl WalkerLaws {
         })
     }
 
-    /// The variance of the N positions after cloning, summed over the axes and divided by N.
+    /// The variance of the N positions after cloning, summed over the axes and divided by N. A
+    /// periodic axis counts as its point on a circle, as in a step's summary.
     pub fn cloned_variance(&self, interrupt: Interrupt) -> Result<Tally> {
-        let (offers, n, d) = (self.offers(), self.n(), self.config.d);
+        let (offers, n, width) = (self.offers(), self.n(), self.domain.circles.width());
+        let present = self.domain.circles.unroll(&self.now.state.x);
+        let (clone_means, clone_variance) = self.clone_moments();
         // Positions are taken from an alive row, since the box may lie far from the origin.
-        let (state, jitter) = (&self.now.state, self.config.jitter);
-        let origin = row(&state.x, d, self.alive[0] as usize);
+        let origin = row(&present, width, self.alive[0] as usize);
         self.tally(Pass::new(Maps::Best, interrupt), 1, |sample, out| {
-            let (mut means, mut squares, mut stays) = (vec![0.0; n * d], 0.0, vec![1.0; n]);
+            let (mut means, mut squares, mut stays) = (vec![0.0; n * width], 0.0, vec![1.0; n]);
             let mut add = |i: usize, weight: f64, x: &[f64], variance: f64| {
-                izip!(&mut means[i * d..], x, origin).for_each(|(m, x, o)| *m += weight * (x - o));
-                squares += weight * (squared_distance(x, origin) + d as f64 * variance);
+                for (mean, x, origin) in izip!(&mut means[i * width..], x, origin) {
+                    *mean += weight * (x - origin);
+                }
+                squares += weight * (squared_distance(x, origin) + variance);
             };
             self.each_offer(sample, &offers, |donors, joint| {
                 for (i, &weight) in joint.iter().enumerate() {
-                    let x = row(&self.now.frame(donors.age(i)).x, d, donors.rows[i] as usize);
-                    add(i, weight, x, jitter * jitter);
+                    let donor = donors.age(i) * n + donors.rows[i] as usize;
+                    add(i, weight, row(&clone_means, width, donor), clone_variance);
                     stays[i] -= weight;
                 }
             })?;
             for i in self.alive.iter().map(|&i| i as usize) {
-                add(i, stays[i], row(&state.x, d, i), 0.0);
+                add(i, stays[i], row(&present, width, i), 0.0);
             }
             // Given the map, the rows are independent.
             let within = squares - means.iter().map(|mean| mean * mean).sum::<f64>();
-            let n = n as f64;
-            out[0] = (Scatter::of(&means, d).squares + (1.0 - 1.0 / n) * within) / n;
+            let between = Scatter::of(&means, width).squares;
+            out[0] = (between + (1.0 - 1.0 / n as f64) * within) / n as f64;
             Ok(())
         })
+    }
+
+    /// The mean unrolled position of each donor's clone, and the variance about it over all axes.
+    ///
+    /// A jitter σ on a circle of radius r shrinks the mean point by ρ = exp(-σ²/2r²), which leaves
+    /// a variance of r²·(1 - ρ²).
+    fn clone_moments(&self) -> (Vec<f64>, f64) {
+        let (circles, jitter) = (&self.domain.circles, self.config.jitter);
+        let (mut shrinkage, mut variance) = (vec![1.0; self.config.d], 0.0);
+        for (axis, period) in circles.periods().iter().enumerate() {
+            if period.is_infinite() {
+                variance += jitter * jitter;
+                continue;
+            }
+            let radius = period / TAU;
+            let angle = jitter / radius;
+            shrinkage[axis] = libm::exp(-0.5 * angle * angle);
+            shrinkage.push(shrinkage[axis]);
+            variance -= radius * radius * libm::expm1(-angle * angle);
+        }
+        let mut means = Vec::with_capacity(self.donors() * shrinkage.len());
+        for age in 0..=self.now.history.len() {
+            let points = circles.unroll(&self.now.frame(age).x);
+            means.extend(izip!(&*points, shrinkage.iter().cycle()).map(|(x, factor)| x * factor));
+        }
+        (means, variance)
     }
 
     pub(super) fn candidates(&self) -> Candidates {
@@ -176,12 +215,13 @@ impl WalkerLaws {
     fn offers(&self) -> Option<Vec<Offer>> {
         self.maps.as_ref()?;
         let numbers = self.candidates().numbers;
-        let offer = |&j| (self.as_donors(&vec![j; self.n()]), vec![0.0; self.n()]);
+        let offer =
+            |&j| Offer { donors: self.as_donors(&vec![j; self.n()]), drawn: vec![0.0; self.n()] };
         let mut offers = numbers.iter().map(offer).collect_vec();
         let pools = [false, true].map(|alive| self.donor_pool(alive));
         for (i, &alive) in self.now.state.alive.iter().enumerate() {
             for (j, chance) in self.donor_law(&pools[usize::from(alive)], i) {
-                offers[numbers.partition_point(|&k| k < j)].1[i] = chance;
+                offers[numbers.partition_point(|&k| k < j)].drawn[i] = chance;
             }
         }
         Some(offers)
@@ -195,16 +235,15 @@ impl WalkerLaws {
         offers: &Option<Vec<Offer>>,
         mut take: impl FnMut(&Donors, &[f64]),
     ) -> Result<()> {
-        let (context, fitness) = (sample.context, &sample.stages.fitness);
-        let chances = |donors: &Donors| gates::chances(context, fitness, donors, 0..self.n());
+        let Sample { context, pool, stages, record, .. } = sample;
         let Some(offers) = offers else {
-            let donors = &mut sample.stages.donors;
-            donors.draw(context, &self.readings.features, sample.pool)?;
-            take(donors, &chances(donors));
+            stages.select(context, &self.readings, pool, &mut record.columns)?;
+            take(&stages.donors, record.columns.get(Column::AcceptProbability as usize));
             return Ok(());
         };
-        for (donors, drawn) in offers {
-            take(donors, &izip!(chances(donors), drawn).map(|(a, b)| a * b).collect_vec());
+        for Offer { donors, drawn } in offers {
+            let accepted = gates::chances(context, &stages.fitness, donors, 0..self.n());
+            take(donors, &izip!(accepted, drawn).map(|(a, b)| a * b).collect_vec());
         }
         Ok(())
     }

@@ -1,305 +1,223 @@
-//! Death probabilities. The companions, donors, gates and rotations are drawn, and what follows
-//! them is integrated by [`Exit`].
+//! The probabilities of death and of extinction.
 //!
-//! To condition on the fate of one row, its edge is taken out of a sample. The other edges do not
-//! depend on it, given the map. Each donor in turn is then attached to it, and the outcome counts
-//! with the probability of accepting that donor, however unlikely the row is to draw it.
+//! A sample draws the step up to some stage, and gives each row's exact probability of death from
+//! there on. So the average is unbiased whatever the force, and every sample lies in [0, 1].
+//! [`DeathRanges`] narrows that interval where it can be proved, which limits what the samples that
+//! were not drawn could change.
 
 use itertools::{Itertools, izip};
-use rand::RngExt;
 
-use super::WalkerLaws;
-use super::cloning::Candidates;
-use super::exit::Exit;
-use super::jitter::{Method, Starts, gathered};
-use super::sampler::{Maps, Pass, Sample, Tally};
-use super::ways::{cost_of_search, search};
-use crate::config::Collision;
+use super::exit::{Exit, Range};
+use super::frozen::WalkerLaws;
+use super::sampler::{Maps, Sample, Tally};
+use crate::config::{Absorption, Collision};
 use crate::error::Result;
-use crate::memory::require_memory;
-use crate::numerics::lanes::{add_scaled, careful_norm};
-use crate::numerics::rows::row;
-use crate::random::Role;
-use crate::stages::groups::NONE;
-use crate::stages::{Context, haar};
+use crate::numerics::lanes::careful_norm;
+use crate::numerics::rows::gather;
+use crate::state::State;
 use crate::step::Stages;
-use crate::threads::{Interrupt, Workers};
+use crate::threads::{Interrupt, Threads};
+
+/// The draws that the laws of death integrate in closed form. All others are sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integrated {
+    /// With a valid region or substep absorption, deaths are counted.
+    Nothing,
+    /// From the state after cloning, the final position is Gaussian.
+    Motion,
+    /// Under a linear force, it is Gaussian from before the jitter too.
+    JitterAndMotion,
+}
 
 /// Sampled probabilities of death.
 #[derive(Clone, Debug)]
 pub struct Deaths {
-    /// The sums that the method describes.
-    pub tally: Tally,
-    /// How unlikely and how likely death may be in samples that were not drawn.
-    pub range: [Vec<f64>; 2],
+    /// That of each row.
+    pub rows: Tally,
+    /// That of all rows at once.
+    pub extinction: Tally,
+}
+
+/// Bounds on the probability of death that any sample can give. Dead rows' entries mean nothing.
+#[derive(Clone, Debug)]
+pub struct DeathRanges {
+    /// For a clone of each donor.
+    pub clones: Range,
+    /// For each row, if it does not clone.
+    pub persisting: Range,
+}
+
+/// The position, velocity and acceleration of every donor. The first N are the present rows.
+pub(super) struct DonorStates {
+    d: usize,
+    pub x: Vec<f64>,
+    pub v: Vec<f64>,
+    pub forces: Vec<f64>,
+}
+
+impl DonorStates {
+    /// The rows of `values` that belong to some donors.
+    pub fn select(&self, values: &[f64], donors: &[u32]) -> Vec<f64> {
+        let mut out = vec![0.0; donors.len() * self.d];
+        gather(values, self.d, donors, &mut out);
+        out
+    }
+
+    /// The mean final positions of walkers that leave some donors' positions at velocities `v`.
+    pub fn centres(&self, exit: &Exit, donors: &[u32], v: &[f64]) -> Vec<f64> {
+        exit.centres(&self.select(&self.x, donors), v, &self.select(&self.forces, donors))
+    }
 }
 
 impl WalkerLaws {
-    /// Each row's probability of death, and then that of extinction. The one range is that of the
-    /// donors' clones.
+    /// What the laws of death integrate for this swarm.
+    pub fn integrated(&self) -> Integrated {
+        if !self.dies_at_walls_only() {
+            Integrated::Nothing
+        } else if self.exit_of_clones().is_none() {
+            Integrated::Motion
+        } else {
+            Integrated::JitterAndMotion
+        }
+    }
+
+    /// Each row's probability of death, and that of extinction.
     pub fn deaths(&self, interrupt: Interrupt) -> Result<Deaths> {
-        self.require_terminal("the death probability")?;
-        let (exit, n, d) = (Exit::new(&self.config), self.n(), self.config.d);
-        let starts =
-            self.coupling().is_none().then(|| self.starts(&exit, interrupt)).transpose()?;
+        let (exit, n) = (Exit::new(&self.config), self.n());
+        let linear = match self.exit_of_clones() {
+            Some(of_clones) => Some((of_clones, self.donor_states(interrupt)?)),
+            None => None,
+        };
         let tally = self.tally(self.moving(Maps::Drawn, interrupt), n + 1, |sample, out| {
             self.collide(sample)?;
-            let chances = match starts {
-                Some(starts) => self.exits(sample, &exit, starts)?,
-                None => exit.probabilities(&self.head_out(sample, &exit, 0..n)?.1),
+            let chances = match &linear {
+                Some((of_clones, states)) => self.linear_exits(sample, &exit, of_clones, states),
+                None if self.dies_at_walls_only() => {
+                    exit.probabilities(&self.first_kick(sample, &exit, 0..n)?.centres)
+                }
+                None => self.count_deaths(sample)?,
             };
             out[..n].copy_from_slice(&chances);
-            // Given the collisions, the rows' remaining noises are independent.
+            // Given what was sampled, the rows' remaining draws are independent.
             out[n] = chances.iter().product();
             Ok(())
         })?;
-        let range = starts.map_or([0.0, 1.0], |starts| {
-            let donors = self.candidates().points();
-            let centres = starts.centres(&exit, &donors, &gathered(&starts.v, d, &donors));
-            let [low, high] =
-                starts.range(&exit, &donors, [(); 2].map(|()| exit.gaps([&centres; 2])));
-            [low.into_iter().fold(1.0, f64::min), high.into_iter().fold(0.0, f64::max)]
-        });
-        Ok(Deaths { tally, range: range.map(|end| vec![end]) })
+        Ok(Deaths { rows: tally.columns(0..n), extinction: tally.columns(n..n + 1) })
     }
 
-    /// The *fates* of row `i` are to clone from each donor, and then to persist. The tally holds a
-    /// weight for each fate, and then that weight times the probability of death, so their ratio is
-    /// conditional on the fate. If maps are drawn, the weight is the probability of accepting the
-    /// donor, or of persisting. A fate's range covers any collision with one other row.
-    pub fn deaths_by_fate(&self, i: usize, interrupt: Interrupt) -> Result<Deaths> {
-        self.check_row(i)?;
-        self.require_terminal("the death probability")?;
-        self.require_uncoupled("the death probability given a donor or persistence")?;
-        let (exit, fates) = (Exit::new(&self.config), self.donors() + 1);
-        let starts = self.starts(&exit, interrupt)?;
-        let (candidates, drawn) = (self.candidates(), self.donor_probabilities(i)?);
-        let weigh = |sample: &Sample, out: &mut [f64]| {
-            self.weigh_fates(sample, i, &candidates, &drawn, out);
-        };
-        let (picked, totals) = self.pick_maps(&weigh, interrupt)?;
-        let maps = if self.maps.is_some() { Maps::Picked(&picked) } else { Maps::Drawn };
-        let pass = Pass { extra_work: 4 * starts.x.len(), ..self.moving(maps, interrupt) };
-        let tally = self.tally(pass, 2 * fates, |sample, out| {
-            let (weights, deaths) = out.split_at_mut(fates);
-            weigh(sample, weights);
-            // A map that was picked for a rare fate has a tiny weight, which this makes up for.
-            izip!(&mut *weights, &totals).for_each(|(weight, total)| *weight /= total);
-            let donors = (0..fates - 1).filter(|&j| weights[j] > 0.0).map(|j| j as u32);
-            let donors = donors.collect_vec();
-            let mut v = self.velocities_by_fate(sample, i, &donors, starts)?;
-            if weights[fates - 1] > 0.0 {
-                let (d, own) = (self.config.d, &v[donors.len() * self.config.d..]);
-                let centre = exit.centres(row(&starts.x, d, i), own, row(&starts.forces, d, i));
-                deaths[fates - 1] = weights[fates - 1] * exit.probabilities(&centre)[0];
-            }
-            v.truncate(donors.len() * self.config.d);
-            let chances = self.exits_of_clones(sample.context, &exit, starts, &donors, &v)?;
-            for (j, chance) in izip!(donors, chances) {
-                deaths[j as usize] = weights[j as usize] * chance;
-            }
-            Ok(())
-        })?;
-        Ok(Deaths { tally, range: self.range(i, &exit, starts) })
-    }
-
-    /// Every donor. Dead rows' accelerations are 0.
-    fn starts(&self, exit: &Exit, interrupt: Interrupt) -> Result<&Starts> {
-        if let Some(starts) = self.starts.get() {
-            return Ok(starts);
+    /// Bounds that hold for every sample of the laws of death, drawn or not.
+    pub fn death_ranges(&self, interrupt: Interrupt) -> Result<DeathRanges> {
+        let (n, d, collision) = (self.n(), self.config.d, self.config.collision);
+        let (low, high) = self.config.walls();
+        let is_mortal = self.domain.has_region() || low.iter().chain(&high).any(|w| w.is_finite());
+        let unknown = |len| Range { low: vec![0.0; len], high: vec![f64::from(is_mortal); len] };
+        let mut ranges = DeathRanges { clones: unknown(self.donors()), persisting: unknown(n) };
+        if !is_mortal || !self.dies_at_walls_only() || self.coupling().is_some() {
+            return Ok(ranges);
         }
-        let mut workers = Workers::new(self.sampling.threads, self.work() / 100_000);
-        let context = self.context(workers.threads(interrupt));
+        let states = self.donor_states(interrupt)?;
+        let unchanged = |v: &[f64]| Range { low: v.to_vec(), high: v.to_vec() };
+        let nobody_clones = self.config.clone_saturation.is_infinite() && self.alive.len() == n;
+        let v = match collision {
+            Collision::Component if !nobody_clones => self.collided_velocities(n),
+            _ => unchanged(&self.now.state.v),
+        };
+        ranges.persisting = Exit::new(&self.config).range(&states.x[..n * d], &v, &states.forces);
+        if let Some(of_clones) = self.exit_of_clones() {
+            let v = match collision {
+                Collision::Copy => unchanged(&states.v),
+                _ => self.collided_velocities(self.donors()),
+            };
+            ranges.clones = of_clones.range(&states.x, &v, &states.forces);
+        }
+        Ok(ranges)
+    }
+
+    /// Whether death depends on nothing but the box and the final position.
+    pub(super) fn dies_at_walls_only(&self) -> bool {
+        !self.domain.has_region() && self.config.absorption == Absorption::Terminal
+    }
+
+    /// The law of a clone's exit from its donor's position, if it has a closed form. The objective
+    /// must declare its force linear, since no number of probes can show that.
+    pub(super) fn exit_of_clones(&self) -> Option<Exit> {
+        if !self.dies_at_walls_only() || self.coupling().is_some() {
+            return None;
+        }
+        let exit = Exit::new(&self.config);
+        if self.config.jitter == 0.0 {
+            return Some(exit);
+        }
+        let curvatures = self.landscape.potential.constant_curvatures(self.config.d)?;
+        Some(exit.with_jitter(&self.config, &curvatures))
+    }
+
+    /// The force is not evaluated at dead rows, which get 0.
+    pub(super) fn donor_states(&self, interrupt: Interrupt) -> Result<DonorStates> {
+        let context = self.context(Threads::alone(interrupt));
         let [mut x, mut v, mut forces] = <[Vec<f64>; 3]>::default();
         for frame in (0..=self.now.history.len()).map(|age| self.now.frame(age)) {
             x.extend(&frame.x);
             v.extend(&frame.v);
             forces.extend(self.forces(&context, &frame.x, &frame.v, &frame.alive)?);
         }
-        let mut starts = Starts { x, v, forces, method: Method::Plain };
-        let (rows, rng) = (&self.candidates().points()[..], &mut self.stream().generator(1));
-        let force =
-            |x: &[f64]| context.threads.poll().and_then(|()| self.accelerations(&context, x));
-        // Neither the probes nor the search may cost much more than the samples.
-        let rounds = (self.samples() / 8).clamp(25, 1250);
-        if let Some(linear) = starts.linear(exit, (rows, rounds), rng, force)? {
-            starts.method = linear;
-        } else if cost_of_search(exit.d) / 4 <= self.samples() {
-            starts.method = Method::Aimed(search(exit, &starts, (rows, self.n()), rng, force)?);
-        }
-        Ok(self.starts.get_or_init(|| starts))
+        Ok(DonorStates { d: self.config.d, x, v, forces })
     }
 
-    /// Each row's probability of leaving, in a sample that has collided.
-    fn exits(&self, sample: &Sample, exit: &Exit, starts: &Starts) -> Result<Vec<f64>> {
-        let (n, d, Stages { donors, recipients, .. }) = (self.n(), self.config.d, &*sample.stages);
-        let mut v = vec![0.0; n * d];
-        sample.cloning().velocities(&(0..n), &mut v);
-        let centres = exit.centres(&starts.x[..n * d], &v, &starts.forces);
-        let mut chances = exit.probabilities(&centres);
-        let number = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
-        let (donors, v) =
-            (recipients.iter().map(number).collect_vec(), gathered(&v, d, recipients));
-        let of_clones = self.exits_of_clones(sample.context, exit, starts, &donors, &v)?;
-        izip!(recipients, of_clones).for_each(|(&i, chance)| chances[i as usize] = chance);
-        Ok(chances)
-    }
-
-    /// The probability of leaving of a clone of each donor, with the velocity beside it.
-    fn exits_of_clones(
-        &self,
-        context: &Context,
-        exit: &Exit,
-        starts: &Starts,
-        donors: &[u32],
-        v: &[f64],
-    ) -> Result<Vec<f64>> {
-        let draw = || {
-            let rows = 0..donors.len();
-            let noise = context.draws.source(Role::Jitter).normals(&rows, exit.d).into_owned();
-            // The diffusion is integrated out, which leaves its stream free.
-            (noise, context.draws.source(Role::Diffusion).uniforms(&rows).into_owned())
-        };
-        starts.sampled(exit, (donors, v), draw, |x| self.accelerations(context, x))
-    }
-
-    /// Writes the probability that row `i` accepts each donor, and then that it persists.
-    fn weigh_fates(
+    /// Each row's probability of leaving under a linear force, in a sample that has collided.
+    fn linear_exits(
         &self,
         sample: &Sample,
-        i: usize,
-        candidates: &Candidates,
-        drawn: &[f64],
-        out: &mut [f64],
-    ) {
-        let chances = self.chances_of_row(sample, i, &candidates.donors);
-        for (&j, chance) in izip!(&candidates.numbers, chances) {
-            out[j] = chance;
-            out[drawn.len()] += drawn[j] * (1.0 - chance);
+        exit: &Exit,
+        of_clones: &Exit,
+        states: &DonorStates,
+    ) -> Vec<f64> {
+        let (n, d) = (self.n(), self.config.d);
+        let Stages { donors, recipients, .. } = &*sample.stages;
+        let mut v = vec![0.0; n * d];
+        sample.cloning().velocities(&(0..n), &mut v);
+        let mut chances = exit.probabilities(&exit.centres(&states.x[..n * d], &v, &states.forces));
+        let donor_of = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
+        let donors = recipients.iter().map(donor_of).collect_vec();
+        let centres = states.centres(exit, &donors, &states.select(&v, recipients));
+        for (&i, chance) in izip!(recipients, of_clones.probabilities(&centres)) {
+            chances[i as usize] = chance;
         }
+        chances
     }
 
-    /// If maps are enumerated, draws them from an even mixture of their laws given each fate, so
-    /// that no fate is missed. Returns them with their likelihood ratios, and the fates' weights.
-    #[expect(clippy::type_complexity)]
-    fn pick_maps(
-        &self,
-        weigh: &(impl Fn(&Sample, &mut [f64]) + Sync),
-        interrupt: Interrupt,
-    ) -> Result<(Vec<(usize, f64)>, Vec<f64>)> {
-        let Some(maps) = &self.maps else { return Ok(Default::default()) };
-        let (pass, fates) = (Pass::new(Maps::Best, interrupt), self.donors() + 1);
-        let tally = self.tally(pass, fates, |sample, out| {
-            weigh(sample, out);
-            Ok(())
-        })?;
-        let totals = tally.sums.into_iter().map(|total| total.max(f64::MIN_POSITIVE)).collect_vec();
-        let shares = self.collect(pass, 1, |sample, out| {
-            let mut weights = vec![0.0; fates];
-            weigh(sample, &mut weights);
-            out.push(izip!(weights, &totals).map(|(w, total)| sample.weight * w / total).sum());
-            Ok(())
-        })?;
-        let running = shares.iter().scan(0.0, |sum, share| {
-            *sum += share;
-            Some(*sum)
-        });
-        let (running, rng) = (running.collect_vec(), &mut self.stream().generator(0));
-        require_memory(16.0 * self.samples() as f64, || {
-            format!("keeping {} samples", self.samples())
-        })?;
-        let picked = (0..self.samples()).map(|_| {
-            let threshold = rng.random::<f64>() * running[maps.len() - 1];
-            let index = running.partition_point(|&sum| sum <= threshold);
-            (index, maps[index] / shares[index])
-        });
-        Ok((picked.collect(), totals))
+    /// Finishes the step of a sample that has collided, and gives 1 for each row that dies.
+    fn count_deaths(&self, sample: &mut Sample) -> Result<Vec<f64>> {
+        let mut next = State::zeros(self.n(), self.config.d);
+        sample.stages.advance(
+            sample.context,
+            &self.landscape,
+            &mut next,
+            &mut Default::default(),
+        )?;
+        Ok(next.alive.iter().map(|&alive| f64::from(!alive)).collect())
     }
 
-    /// The velocity of row `i` after cloning from each of some donors, and then after persisting.
-    /// It is uniform on a sphere about the mean of the group that the row's edge would complete.
-    fn velocities_by_fate(
-        &self,
-        sample: &mut Sample,
-        i: usize,
-        donors: &[u32],
-        starts: &Starts,
-    ) -> Result<Vec<f64>> {
-        let (n, d, collision) = (self.n(), self.config.d, self.config.collision);
-        if collision == Collision::Copy {
-            return Ok([&gathered(&starts.v, d, donors), row(&starts.v, d, i)].concat());
+    /// A box that holds every velocity that a collision can give, repeated for some rows.
+    ///
+    /// That velocity is c + e·R·(v - c), with c the mean of a group and e the restitution. The mean
+    /// is in the box around the swarm's velocities. If those lie within r of that box's middle, so
+    /// does c, and |v - c| ≤ 2r.
+    fn collided_velocities(&self, rows: usize) -> Range {
+        let (d, v) = (self.config.d, &self.now.state.v);
+        let (mut low, mut high) = (v[..d].to_vec(), v[..d].to_vec());
+        for (axis, &v) in izip!((0..d).cycle(), v) {
+            low[axis] = low[axis].min(v);
+            high[axis] = high[axis].max(v);
         }
-        self.decide(sample)?;
-        let Stages { donors: edges, recipients, grouping, .. } = &mut *sample.stages;
-        recipients.retain(|&other| other as usize != i);
-        grouping.find(collision, recipients, &edges.rows, &sample.context.threads)?;
-
-        // The size and the total velocity of what each row brings along, kept at its group's head.
-        let (mut heads, mut sizes, mut sums) = (vec![NONE; n], vec![1.0; n], starts.v.clone());
-        for members in (0..grouping.groups.count()).map(|group| grouping.groups.get(group)) {
-            let head = members[0] as usize;
-            sizes[head] = members.len() as f64;
-            for &member in &members[1..] {
-                add_scaled(&mut sums[head * d..][..d], 1.0, row(&starts.v, d, member as usize));
-                if collision == Collision::Component {
-                    heads[member as usize] = members[0];
-                }
-            }
-        }
-        let own = row(&starts.v, d, i);
-        let (own_size, own_sum) = match collision {
-            Collision::Component => (sizes[i], row(&sums, d, i)),
-            _ => (1.0, own),
+        let from_middle = |v: &[f64]| {
+            careful_norm(izip!(v, &low, &high).map(|(v, low, high)| v - low.midpoint(*high)))
         };
-        let gaussians =
-            sample.context.draws.source(Role::Rotation).normals(&(0..donors.len() + 1), d);
-        let (mut v, mut relative) = (vec![0.0; gaussians.len()], vec![0.0; d]);
-        for (k, (v, gaussian)) in izip!(v.chunks_mut(d), gaussians.chunks(d)).enumerate() {
-            let mut size = own_size;
-            v.copy_from_slice(own_sum);
-            if let Some(&j) = donors.get(k) {
-                let head = if heads[j as usize] == NONE { j } else { heads[j as usize] } as usize;
-                size += sizes[head];
-                add_scaled(v, 1.0, row(&sums, d, head));
-            }
-            for (mean, relative, own) in izip!(&mut *v, &mut relative, own) {
-                *mean /= size;
-                *relative = own - *mean;
-            }
-            // SO(1) holds the identity alone.
-            if collision == Collision::Component || d > 1 {
-                haar::rotate_one(&mut relative, gaussian);
-            }
-            add_scaled(v, self.config.restitution, &relative);
+        let radius = v.chunks(d).map(from_middle).fold(0.0, f64::max);
+        let margin = 2.0 * self.config.restitution * radius;
+        Range {
+            low: low.iter().map(|low| low - margin).collect_vec().repeat(rows),
+            high: high.iter().map(|high| high + margin).collect_vec().repeat(rows),
         }
-        Ok(v)
-    }
-
-    /// For each fate, the probability of leaving if row `i` meets each wall at the lowest and at the
-    /// highest speed that it has now, or can get from colliding with one other row.
-    fn range(&self, i: usize, exit: &Exit, starts: &Starts) -> [Vec<f64>; 2] {
-        let (d, collision) = (self.config.d, self.config.collision);
-        let own = row(&starts.v, d, i);
-        let (mut lowest, mut highest) = (own.to_vec(), own.to_vec());
-        for other in self.now.state.v.chunks(d) {
-            let half = careful_norm(izip!(own, other).map(|(a, b)| 0.5 * a - 0.5 * b));
-            let radius = self.config.restitution * half;
-            for (lowest, highest, a, b) in izip!(&mut lowest, &mut highest, own, other) {
-                *lowest = lowest.min(0.5 * a + 0.5 * b - radius);
-                *highest = highest.max(0.5 * a + 0.5 * b + radius);
-            }
-        }
-        let gaps = |x: &[f64], forces: &[f64], v: [&[f64]; 2]| {
-            let [lower, upper] = v.map(|v| exit.centres(x, &v.repeat(x.len() / v.len()), forces));
-            [exit.gaps([&upper, &lower]), exit.gaps([&lower, &upper])]
-        };
-        let collided = [&lowest[..], &highest];
-        let v = if collision == Collision::Copy { [&starts.v[..]; 2] } else { collided };
-        let donors = (0..self.donors() as u32).collect_vec();
-        let mut range = starts.range(exit, &donors, gaps(&starts.x, &starts.forces, v));
-        let v = if collision == Collision::Component { collided } else { [own; 2] };
-        let persisting = gaps(row(&starts.x, d, i), row(&starts.forces, d, i), v);
-        izip!(&mut range, persisting).for_each(|(end, gaps)| end.extend(exit.crossing(gaps)));
-        range
     }
 }

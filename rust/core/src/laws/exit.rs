@@ -4,7 +4,7 @@
 //! with b = (1 + c)·h/2, and its variance on each axis is s² = (q·h/2)² + σ_x²·h. The second kick
 //! and the cap change the velocity alone.
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
 use crate::config::GasConfig;
 use crate::numerics::math::exp;
@@ -42,55 +42,55 @@ fn tail(z: f64) -> f64 {
 
 /// A gap in deviations, cut off where its tail vanishes.
 #[inline(always)]
-pub(super) fn bounded(z: f64) -> f64 {
+fn bounded(z: f64) -> f64 {
     // Without noise, a point on a wall gives NaN. It is inside.
     let z = if z < FAR { z } else { FAR };
     if z > -FAR { z } else { -FAR }
 }
 
-/// The probability of crossing each gap, given the inverse of its deviation.
-pub(super) fn tails(mut gaps: Vec<f64>, precision: f64) -> Vec<f64> {
-    let values = &mut gaps[..];
-    vectorized!(for value in values {
-        *value = tail(bounded(*value * precision));
-    });
-    gaps
+/// The least and the most that each of some numbers can be.
+#[derive(Clone, Debug)]
+pub struct Range {
+    /// The least.
+    pub low: Vec<f64>,
+    /// The most.
+    pub high: Vec<f64>,
 }
 
+/// The Gaussian of the final position, and the walls that kill.
+#[derive(Clone)]
 pub(super) struct Exit {
-    pub d: usize,
+    d: usize,
     low: Vec<f64>,
     high: Vec<f64>,
     /// b
-    pub reach: f64,
+    reach: f64,
     half_step: f64,
     /// s
     pub spread: f64,
-    pub jitter: f64,
+    /// The inverse of the final position's deviation on each axis.
+    precisions: Vec<f64>,
 }
 
 impl Exit {
     pub fn new(config: &GasConfig) -> Self {
         let Coefficients { half_step, damping, thermostat, diffusion } = Coefficients::new(config);
-        let ((low, high), reach) = (config.bounds(), half_step * (1.0 + damping));
+        let (low, high) = config.walls();
+        let (d, reach) = (config.d, half_step * (1.0 + damping));
         let spread = libm::hypot(half_step * thermostat, diffusion);
-        Self { d: config.d, low, high, reach, half_step, spread, jitter: config.jitter }
+        Self { d, low, high, reach, half_step, spread, precisions: vec![1.0 / spread; d] }
     }
 
-    /// How far a unit of acceleration moves the final position.
-    pub fn drift(&self) -> f64 {
-        self.reach * self.half_step
-    }
-
-    /// The finite walls. Those of axis k are 2k below and 2k + 1 above.
-    pub fn walls(&self) -> Vec<usize> {
-        let ends = izip!(&self.low, &self.high).flat_map(|(low, high)| [low, high]);
-        ends.positions(|end| end.is_finite()).collect()
-    }
-
-    /// Keeps a probe of the force within a few jitters of the box, where a step may need it too.
-    pub fn near_box(&self, axis: usize, x: f64) -> f64 {
-        x.max(self.low[axis] - 8.0 * self.jitter).min(self.high[axis] + 8.0 * self.jitter)
+    /// The same for a clone, from its donor's position, if U has these constant curvatures.
+    ///
+    /// The jitter σ·ζ changes F by -curvature·σ·ζ/m, so it moves the final position by
+    /// (1 - b·h·curvature/2m)·σ·ζ, which is one more Gaussian.
+    pub fn with_jitter(&self, config: &GasConfig, curvatures: &[f64]) -> Self {
+        let precision = |curvature: &f64| {
+            let gain = 1.0 - self.reach * self.half_step * curvature / config.mass;
+            1.0 / libm::hypot(self.spread, config.jitter * gain)
+        };
+        Self { precisions: curvatures.iter().map(precision).collect(), ..self.clone() }
     }
 
     /// The means of the final positions.
@@ -105,40 +105,42 @@ impl Exit {
 
     /// For each centre, the probability that the final position is outside the box.
     pub fn probabilities(&self, centres: &[f64]) -> Vec<f64> {
-        self.crossing(self.gaps([centres; 2]))
+        self.crossing(centres, centres)
     }
 
-    /// The same, from each row's gaps.
-    pub fn crossing(&self, gaps: Vec<f64>) -> Vec<f64> {
-        self.unions(&tails(gaps, 1.0 / self.spread))
+    /// Bounds on that probability, for rows whose velocities are only known to lie in a range.
+    pub fn range(&self, x: &[f64], v: &Range, forces: &[f64]) -> Range {
+        let (lowest, highest) = (self.centres(x, &v.low, forces), self.centres(x, &v.high, forces));
+        Range { low: self.crossing(&highest, &lowest), high: self.crossing(&lowest, &highest) }
     }
 
-    /// For each row and axis, the gaps from one centre to the lower wall and from another to the
-    /// upper. They are negative outside.
-    pub fn gaps(&self, [lower, upper]: [&[f64]; 2]) -> Vec<f64> {
-        let (d, low, high) = (self.d, &self.low[..], &self.high[..]);
-        let mut gaps = vec![0.0; 2 * lower.len()];
-        let out = gaps.as_chunks_mut::<2>().0;
+    /// The probability of crossing a lower wall from one centre, or an upper wall from another.
+    fn crossing(&self, from_below: &[f64], from_above: &[f64]) -> Vec<f64> {
+        let (d, low, high, precisions) =
+            (self.d, &self.low[..], &self.high[..], &self.precisions[..]);
+        let mut tails = vec![[0.0; 2]; from_below.len()];
+        let gaps = &mut tails[..];
         vectorized!(d, {
-            let rows = izip!(out.chunks_exact_mut(d), lower.chunks_exact(d), upper.chunks_exact(d));
-            for (out, lower, upper) in rows {
+            let centres = izip!(from_below.chunks_exact(d), from_above.chunks_exact(d));
+            for (gaps, (below, above)) in izip!(gaps.chunks_exact_mut(d), centres) {
                 for k in 0..d {
-                    out[k] = [lower[k] - low[k], high[k] - upper[k]];
+                    let precision = precisions[k];
+                    gaps[k] = [(below[k] - low[k]) * precision, (high[k] - above[k]) * precision];
                 }
             }
         });
-        gaps
-    }
-
-    /// The probability of crossing any wall. Adding positive terms keeps small results accurate.
-    pub fn unions(&self, tails: &[f64]) -> Vec<f64> {
-        let (d, axes) = (self.d, tails.as_chunks::<2>().0);
-        let mut unions = vec![0.0; axes.len() / d];
-        let out = &mut unions[..];
+        let gaps = tails.as_flattened_mut();
+        vectorized!(for gap in gaps {
+            *gap = tail(bounded(*gap));
+        });
+        // Adding positive terms keeps small results accurate.
+        let mut unions = vec![0.0; tails.len() / d];
+        let (out, tails) = (&mut unions[..], &tails[..]);
         vectorized!(d, {
-            for (union, axes) in izip!(out, axes.chunks_exact(d)) {
+            for (union, axes) in izip!(out, tails.chunks_exact(d)) {
                 for [below, above] in axes {
-                    *union += (below + above) * (1.0 - *union);
+                    let either = if below + above < 1.0 { below + above } else { 1.0 };
+                    *union += either * (1.0 - *union);
                 }
             }
         });

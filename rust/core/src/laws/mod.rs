@@ -22,157 +22,18 @@
 //! ```
 
 mod cloning;
+mod conditional;
 mod death;
 mod exit;
-mod jitter;
+mod frozen;
 mod maps;
 mod motion;
 mod sampler;
-mod ways;
 
-use std::sync::OnceLock;
-
-pub use cloning::Measurements;
-pub use death::Deaths;
-pub use motion::Outcomes;
+pub use cloning::{Acceptances, Measurements};
+pub use conditional::ConditionalDeaths;
+pub use death::{DeathRanges, Deaths, Integrated};
+pub use exit::Range;
+pub use frozen::{Sampling, WalkerLaws};
+pub use motion::{Positions, Spheres};
 pub use sampler::Tally;
-
-use crate::config::GasConfig;
-use crate::domain::Domain;
-use crate::draws::{Draws, Innovations};
-use crate::error::{Result, require};
-use crate::landscape::Landscape;
-use crate::numerics::rows::select;
-use crate::snapshot::Snapshot;
-use crate::stages::Context;
-use crate::stages::companions::Pool;
-use crate::start::Start;
-use crate::step::Readings;
-use crate::threads::{Interrupt, Threads, Workers};
-
-/// How the laws are computed. The swarm's own seed plays no part.
-#[derive(Clone, Copy, Debug)]
-pub struct Sampling {
-    /// The draws behind a sampled figure. By default 10,000, and fewer where a step is costly.
-    pub samples: Option<usize>,
-    /// The seed of those draws.
-    pub seed: u128,
-    /// The most companion maps that are enumerated.
-    pub max_maps: usize,
-    /// The most threads to use, by default one a core. Results do not depend on it.
-    pub threads: Option<usize>,
-}
-
-impl Default for Sampling {
-    fn default() -> Self {
-        Self { samples: None, seed: 0, max_maps: 50_000, threads: None }
-    }
-}
-
-/// The laws of one swarm's next step.
-///
-/// Where a result has an entry for each *donor*, these are the rows of the present frame, and then
-/// those of each kept frame, the latest first.
-pub struct WalkerLaws {
-    config: GasConfig,
-    landscape: Landscape,
-    now: Snapshot,
-    sampling: Sampling,
-    domain: Domain,
-    readings: Readings,
-    /// The alive rows.
-    alive: Vec<u32>,
-    /// The probability of each companion map, if they are enumerated.
-    maps: Option<Vec<f64>>,
-    /// What the laws of death know of the donors, once one has been asked for.
-    starts: OnceLock<jitter::Starts>,
-}
-
-impl WalkerLaws {
-    /// Measures the objective once, and enumerates the companion maps if they are few.
-    pub fn new(
-        config: &GasConfig,
-        landscape: &Landscape,
-        now: Snapshot,
-        sampling: Sampling,
-        interrupt: Interrupt,
-    ) -> Result<Self> {
-        config.validate()?;
-        landscape.check(config.d)?;
-        let domain = Domain::new(config, landscape.valid.clone());
-        let now = Start::At(now).place(config, &domain, 0, interrupt)?;
-        require!(!now.state.extinct(), "the swarm is extinct, so it has no next step");
-        if let Some(samples) = sampling.samples {
-            require!(samples >= 2, "samples must be at least 2, got {samples}");
-        }
-        let mut laws = Self {
-            config: config.clone(),
-            landscape: landscape.clone(),
-            alive: select(0..now.state.n(), |i| now.state.alive[i]),
-            now,
-            sampling,
-            domain,
-            readings: Readings::default(),
-            maps: None,
-            starts: OnceLock::new(),
-        };
-        let mut readings = Readings::default();
-        let mut workers = Workers::new(None, 1);
-        let context = laws.context(workers.threads(interrupt));
-        readings.update(&context, &*landscape.objective)?;
-        laws.readings = readings;
-        laws.maps = laws.enumerate(interrupt)?;
-        Ok(laws)
-    }
-
-    /// The draws behind a sampled figure.
-    pub fn samples(&self) -> usize {
-        let affordable = || (200_000_000 / self.work()).clamp(200, 10_000);
-        self.sampling.samples.unwrap_or_else(affordable)
-    }
-
-    /// The number of companion maps, if they are enumerated.
-    pub fn enumerated_maps(&self) -> Option<usize> {
-        self.maps.as_ref().map(Vec::len)
-    }
-
-    /// The number of donors: N for each frame.
-    pub fn donors(&self) -> usize {
-        self.n() * (self.now.history.len() + 1)
-    }
-
-    fn n(&self) -> usize {
-        self.now.state.n()
-    }
-
-    /// Roughly the cost of one sample, in numbers touched.
-    fn work(&self) -> usize {
-        let all_pairs = self.config.locality.is_finite() || self.config.viscosity > 0.0;
-        self.n() * (self.config.d + 4) * if all_pairs { 1 + self.n() / 32 } else { 1 }
-    }
-
-    fn check_row(&self, i: usize) -> Result<()> {
-        require!(i < self.n(), "i must be a row from 0 to {}, got {i}", self.n() - 1);
-        Ok(())
-    }
-
-    fn check_measured(&self, i: usize) -> Result<()> {
-        self.check_row(i)?;
-        require!(
-            self.now.state.alive[i],
-            "i must be an alive row, got {i}: a dead row has no companion and no fitness"
-        );
-        Ok(())
-    }
-
-    /// A context for work that draws nothing.
-    fn context<'a>(&'a self, threads: Threads<'a>) -> Context<'a> {
-        let draws = Draws { seed: 0, step: self.now.steps_taken + 1, given: Innovations::NONE };
-        Context { config: &self.config, domain: &self.domain, input: &self.now, draws, threads }
-    }
-
-    /// The alive rows of the present frame.
-    fn pool(&self) -> Pool<'_> {
-        self.readings.pool(&self.now.state)
-    }
-}

@@ -1,12 +1,14 @@
 //! The collisions and the first kick of a sample, and the laws that follow from them.
 
+use std::ops::Range;
+
 use itertools::{Itertools, izip};
 
-use super::WalkerLaws;
 use super::exit::Exit;
+use super::frozen::WalkerLaws;
 use super::sampler::{Maps, Pass, Sample};
 use crate::config::{Absorption, Collision};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::numerics::lanes::{add_scaled, careful_norm};
 use crate::numerics::rows::{first_non_finite, row};
 use crate::objective::{Calls, Quantity};
@@ -17,59 +19,79 @@ use crate::stages::groups::NONE;
 use crate::step::Stages;
 use crate::threads::{Interrupt, Workers};
 
-/// Where one row is after cloning and where it is heading, in each sample.
+/// The least number of points of a field that are taken between two checks for an interrupt.
+const FIELD_ROWS: usize = 4096;
+/// The coordinates of a field that are worth a further thread.
+const COORDINATES_FOR_A_THREAD: usize = 100_000;
+
+/// For each sample, the sphere on which one row's velocity after cloning is uniform.
 #[derive(Clone, Debug)]
-pub struct Outcomes {
-    /// For each sample, the position after cloning and then the mean of the final position.
-    pub positions: Vec<f64>,
-    /// The deviation of the final position about that mean, on each axis.
+pub struct Spheres {
+    /// One row of `d` numbers a sample.
+    pub centres: Vec<f64>,
+    /// One number a sample.
+    pub radii: Vec<f64>,
+}
+
+/// Where rows are after cloning, and where they are heading.
+#[derive(Clone, Debug)]
+pub struct Positions {
+    /// The positions after cloning.
+    pub cloned: Vec<f64>,
+    /// The means of the final positions, before any periodic axis wraps them.
+    pub centres: Vec<f64>,
+    /// The deviation of a final position about its mean, on each axis.
     pub spread: f64,
 }
 
 impl WalkerLaws {
-    /// For each sample, the centre and then the radius of the sphere on which the velocity of row
-    /// `i` after cloning is uniform, given the accepted edges.
-    pub fn velocity_spheres(&self, i: usize, interrupt: Interrupt) -> Result<Vec<f64>> {
+    /// The law of row `i`'s velocity after cloning, given each sample's accepted edges.
+    pub fn velocity_spheres(&self, i: usize, interrupt: Interrupt) -> Result<Spheres> {
         self.check_row(i)?;
         let (d, v) = (self.config.d, &self.now.state.v);
-        // SO(1) holds the identity alone.
-        let turns = self.config.collision == Collision::Component || d > 1;
-        self.collect(Pass::new(Maps::Drawn, interrupt), d + 1, |sample, out| {
+        let spheres = self.collect(Pass::new(Maps::Drawn, interrupt), d + 1, |sample| {
             self.collide(sample)?;
             let mut own = vec![0.0; d];
             sample.cloning().velocities(&(i..i + 1), &mut own);
-            let (grouping, mut centre) = (&sample.stages.grouping, own.clone());
-            if turns && grouping.places[i] != NONE {
-                let (groups, place) = (&grouping.groups, grouping.places[i] as usize);
-                let group = (0..groups.count()).find(|&g| groups.span(g..g + 1).contains(&place));
-                centre = mean_velocity(v, d, groups.get(group.expect("a place is in a group")));
+            let grouping = &sample.stages.grouping;
+            if !self.collisions_turn() || grouping.places[i] == NONE {
+                return Ok((own, 0.0));
             }
-            out.extend(&centre);
-            out.push(careful_norm(izip!(own, centre).map(|(own, centre)| own - centre)));
-            Ok(())
-        })
+            let (groups, place) = (&grouping.groups, grouping.places[i] as usize);
+            let group = (0..groups.count()).find(|&g| groups.span(g..g + 1).contains(&place));
+            let centre = mean_velocity(v, d, groups.get(group.expect("a place is in a group")));
+            let radius = careful_norm(izip!(own, &centre).map(|(own, centre)| own - centre));
+            Ok((centre, radius))
+        })?;
+        let (centres, radii): (Vec<_>, _) = spheres.into_iter().unzip();
+        Ok(Spheres { centres: centres.concat(), radii })
     }
 
-    /// The positions of row `i` in each sample.
-    pub fn outcomes(&self, i: usize, interrupt: Interrupt) -> Result<Outcomes> {
+    /// The positions of row `i`, with one row of `d` numbers a sample.
+    pub fn positions(&self, i: usize, interrupt: Interrupt) -> Result<Positions> {
         self.check_row(i)?;
         self.require_terminal("the law of the next position")?;
         let (exit, d) = (Exit::new(&self.config), self.config.d);
         let rows = if self.coupling().is_some() { 0..self.n() } else { i..i + 1 };
-        let positions =
-            self.collect(self.moving(Maps::Drawn, interrupt), 2 * d, |sample, out| {
-                self.collide(sample)?;
-                let (x, centres) = self.head_out(sample, &exit, rows.clone())?;
-                out.extend([&x, &centres].into_iter().flat_map(|all| row(all, d, i - rows.start)));
-                Ok(())
-            })?;
-        Ok(Outcomes { positions, spread: exit.spread })
+        let samples = self.collect(self.moving(Maps::Drawn, interrupt), 2 * d, |sample| {
+            self.collide(sample)?;
+            let all = self.first_kick(sample, &exit, rows.clone())?;
+            let own = |values: &[f64]| row(values, d, i - rows.start).to_vec();
+            Ok((own(&all.cloned), own(&all.centres)))
+        })?;
+        let (cloned, centres): (Vec<_>, Vec<_>) = samples.into_iter().unzip();
+        Ok(Positions { cloned: cloned.concat(), centres: centres.concat(), spread: exit.spread })
     }
 
     /// The probability that the kinetic step from each (x, v) ends outside the box.
     pub fn death_field(&self, x: &[f64], v: &[f64], interrupt: Interrupt) -> Result<Vec<f64>> {
         self.require_terminal("the death field")?;
         self.require_uncoupled("the death field")?;
+        require!(
+            !self.domain.has_region(),
+            "the death field is not available with valid, since a Gaussian's mass outside a \
+             region has no closed form; the death probabilities are"
+        );
         let (exit, d) = (Exit::new(&self.config), self.config.d);
         require!(
             x.len() == v.len() && x.len().is_multiple_of(d),
@@ -79,22 +101,32 @@ impl WalkerLaws {
             let bad = first_non_finite(values, d);
             require!(bad.is_none(), "{name} must be finite, and point {} is not", bad.unwrap_or(0));
         }
-        let mut workers = Workers::new(self.sampling.threads, x.len() / 100_000);
-        let (context, size) = (self.context(workers.threads(interrupt)), d * self.n().max(4096));
+        let mut workers = Workers::new(self.sampling.threads, x.len() / COORDINATES_FOR_A_THREAD);
+        let context = self.context(workers.threads(interrupt));
+        let size = d * self.n().max(FIELD_ROWS);
         let mut field = Vec::with_capacity(x.len() / d);
         for (x, v) in izip!(x.chunks(size), v.chunks(size)) {
             context.threads.poll()?;
-            let centres = exit.centres(x, v, &self.accelerations(&context, x)?);
-            field.extend(exit.probabilities(&centres).into_iter().map(|chance| chance.min(1.0)));
+            let mut x = x.to_vec();
+            self.domain.circles.wrap(&mut x);
+            let forces = self.accelerations(&context, &x)?;
+            field.extend(exit.probabilities(&exit.centres(&x, v, &forces)));
         }
         Ok(field)
     }
 
-    /// A pass whose visits evaluate forces.
+    /// A pass whose visits evaluate forces, and may test the region.
     pub(super) fn moving<'a>(&self, maps: Maps<'a>, interrupt: Interrupt<'a>) -> Pass<'a> {
         let serial = self.landscape.potential.calls(Quantity::Gradient) != Calls::Parallel
-            || self.landscape.extra_force.is_some();
+            || self.landscape.extra_force.is_some()
+            || !self.domain.is_local();
         Pass { serial, ..Pass::new(maps, interrupt) }
+    }
+
+    /// Whether a collision's matrix is random. A donor group's is a rotation, and on a line the
+    /// only rotation is the identity.
+    pub(super) fn collisions_turn(&self) -> bool {
+        self.config.collision == Collision::Component || self.config.d > 1
     }
 
     /// The variant, if any, through which the force on a row depends on other rows.
@@ -122,25 +154,25 @@ impl WalkerLaws {
         Ok(())
     }
 
-    /// Draws the donors and the gates.
-    pub(super) fn decide(&self, sample: &mut Sample) -> Result<()> {
+    /// Draws a sample's donors and gates.
+    pub(super) fn select(&self, sample: &mut Sample) -> Result<()> {
         sample.stages.select(sample.context, &self.readings, sample.pool, &mut Default::default())
     }
 
-    /// Runs the stages from the donors to the collisions.
+    /// Takes a sample from its fitness to the end of its collisions.
     pub(super) fn collide(&self, sample: &mut Sample) -> Result<()> {
-        self.decide(sample)?;
+        self.select(sample)?;
         sample.stages.collide(sample.context)
     }
 
-    /// Some rows' positions after cloning, and the means of their final positions. If forces are
-    /// coupled, the rows must be all.
-    pub(super) fn head_out(
+    /// The positions of some rows in a sample that has collided. If forces are coupled, the rows
+    /// must be all.
+    pub(super) fn first_kick(
         &self,
         sample: &Sample,
         exit: &Exit,
-        rows: std::ops::Range<usize>,
-    ) -> Result<(Vec<f64>, Vec<f64>)> {
+        rows: Range<usize>,
+    ) -> Result<Positions> {
         let [mut x, mut v] = [(); 2].map(|()| vec![0.0; rows.len() * self.config.d]);
         sample.cloning().positions(&rows, &mut x, None);
         sample.cloning().velocities(&rows, &mut v);
@@ -148,21 +180,37 @@ impl WalkerLaws {
             Some(_) => self.forces(sample.context, &x, &v, &vec![true; rows.len()])?,
             None => self.accelerations(sample.context, &x)?,
         };
-        let centres = exit.centres(&x, &v, &forces);
-        Ok((x, centres))
+        Ok(Positions { centres: exit.centres(&x, &v, &forces), cloned: x, spread: exit.spread })
     }
 
-    /// The uncoupled acceleration at any number of points. A batched gradient still gets N rows.
+    /// The uncoupled acceleration at any number of points.
     pub(super) fn accelerations(&self, context: &Context, x: &[f64]) -> Result<Vec<f64>> {
-        let (n, d) = (self.n(), self.config.d);
-        if self.landscape.potential.calls(Quantity::Gradient) != Calls::Batched && !x.is_empty() {
-            return self.forces(context, x, x, &vec![true; x.len() / d]);
+        let batched = self.landscape.potential.calls(Quantity::Gradient) == Calls::Batched;
+        // Without coupling the velocities are not read, so the positions stand in for them.
+        self.in_batches(context, x, batched, |x| {
+            self.forces(context, x, x, &vec![true; x.len() / self.config.d])
+        })
+    }
+
+    /// Applies a function of rows to any number of points. One that is `batched` gets exactly N at
+    /// a time, as in a step.
+    pub(super) fn in_batches<T>(
+        &self,
+        context: &Context,
+        x: &[f64],
+        batched: bool,
+        function: impl Fn(&[f64]) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let size = self.n() * self.config.d;
+        if x.len() == size || !(batched || x.is_empty()) {
+            return function(x);
         }
-        let mut all = Vec::with_capacity(x.len());
-        for points in x.chunks(n * d) {
+        let mut all = Vec::new();
+        for points in x.chunks(size) {
             context.threads.poll()?;
-            let full = points.iter().cycle().take(n * d).copied().collect_vec();
-            all.extend(&self.forces(context, &full, &full, &vec![true; n])?[..points.len()]);
+            let mut results = function(&points.iter().cycle().take(size).copied().collect_vec())?;
+            results.truncate(results.len() / self.n() * (points.len() / self.config.d));
+            all.append(&mut results);
         }
         Ok(all)
     }
@@ -177,9 +225,11 @@ impl WalkerLaws {
         let (mut forces, d) = (vec![0.0; x.len()], self.config.d);
         let force = Force { context, landscape: &self.landscape };
         force.evaluate(x, v, alive, &mut forces, &context.threads)?;
-        let bad = first_non_finite(&forces, d);
-        require!(bad.is_none(), "the force at {:?} is not finite", row(x, d, bad.unwrap_or(0)));
-        Ok(forces)
+        let Some(bad) = first_non_finite(&forces, d) else { return Ok(forces) };
+        let point = row(x, d, bad);
+        let place = self.domain.breached_wall(point);
+        let place = place.map_or_else(String::new, |wall| format!(", outside the box: {wall}"));
+        Err(Error::Invalid(format!("the force is not finite at x = {point:?}{place}")))
     }
 }
 

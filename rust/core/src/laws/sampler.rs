@@ -3,13 +3,15 @@
 //! A sample's draws depend on the seed and its number alone. Samples are taken in chunks whose
 //! bounds do not depend on the threads, and chunks are merged in order.
 
-use std::time::{Duration, Instant};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 
-use super::WalkerLaws;
+use super::frozen::WalkerLaws;
 use crate::draws::{Draws, Innovations};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::require_memory;
 use crate::numerics::lanes::add_scaled;
 use crate::numerics::simd::vectorized;
@@ -20,10 +22,16 @@ use crate::stages::companions::Pool;
 use crate::step::Stages;
 use crate::threads::{Interrupt, Threads, Workers, blocks};
 
-/// The work in a chunk: a few milliseconds.
-const CHUNK: usize = 1 << 19;
-/// A chunk that takes longer than this must be open to interruption.
-const SLOW: Duration = Duration::from_millis(50);
+/// The work in a chunk, in numbers touched: about a millisecond.
+const CHUNK: usize = 1 << 18;
+/// What a sample costs before its first walker.
+const OVERHEAD: usize = 200;
+/// The work in one sample that is worth a further thread.
+const WORK_FOR_A_THREAD: usize = 8000;
+/// Finished chunks wait to be merged in order, so only this many start at once.
+const CHUNKS_AT_ONCE: usize = 64;
+/// Large swarms get fewer batches, so that a tally has about this many numbers.
+const TALLY_SIZE: usize = 1 << 18;
 /// Names the laws' streams, so that they differ from those of a swarm with the same seed.
 const LAWS: u64 = u64::from_be_bytes(*b"the laws");
 
@@ -36,8 +44,16 @@ pub(super) enum Maps<'a> {
     Drawn,
     /// One draw, for what is the same under every map.
     One,
-    /// Some enumerated maps, by number and weight.
-    Picked(&'a [(usize, f64)]),
+    /// One enumerated map for each sample.
+    Picked(&'a [PickedMap]),
+}
+
+/// An enumerated map that was drawn from another law than its own.
+#[derive(Clone, Copy)]
+pub(super) struct PickedMap {
+    pub number: usize,
+    /// The likelihood ratio, up to a constant.
+    pub weight: f64,
 }
 
 /// A pass over maps.
@@ -73,37 +89,51 @@ pub struct Tally {
     pub sums: Vec<f64>,
     /// The total weight of each batch.
     pub weights: Vec<f64>,
-    /// The largest magnitude that one map added to each number.
-    pub peaks: Vec<f64>,
 }
 
 impl Tally {
     fn new(batches: usize, width: usize) -> Self {
-        let sums = vec![0.0; batches * width];
-        Self { sums, weights: vec![0.0; batches], peaks: vec![0.0; width] }
+        Self { sums: vec![0.0; batches * width], weights: vec![0.0; batches] }
+    }
+
+    /// The numbers in a row of `sums`.
+    pub fn width(&self) -> usize {
+        self.sums.len() / self.weights.len()
     }
 
     /// The average of each number.
     pub fn means(&self) -> Vec<f64> {
-        let (mut means, total) = (vec![0.0; self.peaks.len()], self.weights.iter().sum::<f64>());
+        let (mut means, total) = (vec![0.0; self.width()], self.weights.iter().sum::<f64>());
         self.sums.chunks(means.len()).for_each(|sums| add_scaled(&mut means, 1.0 / total, sums));
         means
     }
 
-    #[inline(always)]
-    fn add(&mut self, batch: usize, factor: f64, values: &[f64], peaks: &[f64]) {
-        add_scaled(&mut self.sums[batch * values.len()..][..values.len()], factor, values);
-        for (own, peak) in izip!(&mut self.peaks, peaks) {
-            let peak = (factor * peak).abs();
-            *own = if peak > *own { peak } else { *own };
-        }
+    /// The tally of some of the numbers.
+    pub(super) fn columns(&self, range: Range<usize>) -> Self {
+        let rows = self.sums.chunks(self.width());
+        let sums = rows.flat_map(|row| &row[range.clone()]).copied().collect();
+        Self { sums, weights: self.weights.clone() }
     }
 }
 
+/// The working arrays of one thread's samples.
+struct Workspace {
+    stages: Stages,
+    record: Record,
+}
+
+/// Consecutive samples of one batch.
+struct Chunk {
+    batch: usize,
+    numbers: Range<usize>,
+}
+
 impl WalkerLaws {
-    /// The number of batches that samples are split into. Large swarms get fewer, to save memory.
-    pub fn batches(&self) -> usize {
-        ((1 << 18) / self.donors()).clamp(32, 128).min(self.samples())
+    /// Where each batch of samples starts, and where the last one ends.
+    pub fn batch_bounds(&self) -> Vec<usize> {
+        let samples = self.samples();
+        let batches = (TALLY_SIZE / self.donors()).clamp(32, 128).min(samples);
+        (0..=batches).map(|k| (k as u128 * samples as u128 / batches as u128) as usize).collect()
     }
 
     /// The stream for a use of the seed other than a sample's.
@@ -111,12 +141,12 @@ impl WalkerLaws {
         Stream::new(self.sampling.seed, 0, Role::Start).child(LAWS)
     }
 
-    /// The number of maps to visit, and of their batches.
-    fn extent(&self, maps: Maps) -> (usize, usize) {
+    /// The bounds of a pass's batches. What is not sampled needs only one batch.
+    fn bounds_of(&self, maps: Maps) -> Vec<usize> {
         match (maps, &self.maps) {
-            (Maps::Best, Some(all)) => (all.len(), 1),
-            (Maps::One, _) => (1, 1),
-            _ => (self.samples(), self.batches()),
+            (Maps::Best, Some(all)) => vec![0, all.len()],
+            (Maps::One, _) => vec![0, 1],
+            _ => self.batch_bounds(),
         }
     }
 
@@ -127,7 +157,7 @@ impl WalkerLaws {
         width: usize,
         visit: impl Fn(&mut Sample, &mut [f64]) -> Result<()> + Sync,
     ) -> Result<Tally> {
-        let (_, batches) = self.extent(pass.maps);
+        let batches = self.bounds_of(pass.maps).len() - 1;
         require_memory(16.0 * batches as f64 * width as f64, || {
             format!("the laws of {} walkers", self.n())
         })?;
@@ -140,31 +170,34 @@ impl WalkerLaws {
                 visit(sample, values)?;
                 let weight = sample.weight;
                 part.weights[0] += weight;
-                vectorized!(part.add(0, weight, values, values));
+                vectorized!(add_scaled(&mut part.sums, weight, values));
                 Ok(())
             },
             |batch, (part, _)| {
                 tally.weights[batch] += part.weights[0];
-                tally.add(batch, 1.0, &part.sums, &part.peaks);
+                add_scaled(&mut tally.sums[batch * width..][..width], 1.0, &part.sums);
             },
         )?;
         Ok(tally)
     }
 
-    /// The `width` numbers that `visit` appends for each map, in the maps' order.
-    pub(super) fn collect(
+    /// What `visit` gives for each map, in the maps' order. Each result holds `width` numbers.
+    pub(super) fn collect<T: Send>(
         &self,
         pass: Pass,
         width: usize,
-        visit: impl Fn(&mut Sample, &mut Vec<f64>) -> Result<()> + Sync,
-    ) -> Result<Vec<f64>> {
-        let (count, _) = self.extent(pass.maps);
-        require_memory(24.0 * count as f64 * width as f64, || format!("keeping {count} samples"))?;
-        let mut all = Vec::with_capacity(count * width);
-        self.fold(pass, Vec::new, visit, |_, part| all.extend(part))?;
+        visit: impl Fn(&mut Sample) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let count = self.bounds_of(pass.maps).pop().unwrap_or(0);
+        let bytes_each = size_of::<T>() + 24 * width;
+        require_memory(count as f64 * bytes_each as f64, || format!("keeping {count} samples"))?;
+        let mut all = Vec::with_capacity(count);
+        let push = |sample: &mut Sample, part: &mut Vec<T>| visit(sample).map(|one| part.push(one));
+        self.fold(pass, Vec::new, push, |_, part| all.extend(part))?;
         Ok(all)
     }
 
+    /// Visits each chunk's samples with an accumulator from `start`, and merges those in order.
     fn fold<T: Send>(
         &self,
         pass: Pass,
@@ -172,57 +205,64 @@ impl WalkerLaws {
         visit: impl Fn(&mut Sample, &mut T) -> Result<()> + Sync,
         mut merge: impl FnMut(usize, T),
     ) -> Result<()> {
-        let ((count, batches), pool) = (self.extent(pass.maps), self.pool());
-        // Even the smallest swarm's stages take some time.
-        let work = self.work() + pass.extra_work + 200;
-        let bound = |batch: usize| (batch as u128 * count as u128 / batches as u128) as usize;
-        let mut chunks = (0..batches).flat_map(|batch| {
-            let first = bound(batch);
-            blocks(bound(batch + 1) - first, (CHUNK / work).max(1))
-                .map(move |range| (batch, first + range.start..first + range.end))
+        let (bounds, pool) = (self.bounds_of(pass.maps), self.pool());
+        let work = self.work() + pass.extra_work + OVERHEAD;
+        let chunks = bounds.windows(2).enumerate().flat_map(|(batch, ends)| {
+            let first = ends[0];
+            blocks(ends[1] - first, (CHUNK / work).max(1))
+                .map(move |range| Chunk { batch, numbers: first + range.start..first + range.end })
         });
-        let workspace = || (Stages::new(&self.config, &self.landscape), Record::new(self.n(), 0));
-        let run = |numbers,
-                   (stages, record): &mut (Stages, Record),
-                   threads: Threads|
-         -> Result<T> {
+        let workspace = || Workspace {
+            stages: Stages::new(&self.config, &self.landscape),
+            record: Record::new(self.n(), 0),
+        };
+        let run = |chunk: Chunk, workspace: &mut Workspace, threads: Threads| -> Result<_> {
+            let Workspace { stages, record } = workspace;
             let mut part = start();
-            for number in numbers {
+            for number in chunk.numbers {
                 let (given, weight) = self.draws_of(pass.maps, number);
                 let (low, high) = self.stream().bits(number as u64);
-                let context = self.context(threads);
                 let seed = u128::from(high) << 64 | u128::from(low);
+                let context = self.context(threads);
                 let context =
                     &Context { draws: Draws { seed, given: &given, ..context.draws }, ..context };
                 stages.measure(context, &self.readings, &pool, &mut record.columns)?;
                 visit(&mut Sample { context, pool: &pool, stages, record, weight }, &mut part)?;
             }
-            Ok(part)
+            Ok((chunk.batch, part))
         };
 
-        // The threads share each sample's rows, as in a step, until a chunk proves quick. Only the
-        // clock knows what a narrow kernel or a user's function costs.
-        let (divisible, mut own) =
-            (!pass.serial && self.landscape.fitness.is_none() && work <= CHUNK, workspace());
-        let mut workers = Workers::new(self.sampling.threads, self.work() / 8000);
-        for (batch, numbers) in chunks.by_ref() {
-            let began = Instant::now();
-            merge(batch, run(numbers, &mut own, workers.threads(pass.interrupt))?);
-            if divisible {
-                if began.elapsed() < SLOW {
-                    break;
-                }
-                workers.expect(self.n());
+        // The threads share each sample's rows, as in a step, if a sample outweighs a chunk or only
+        // the calling thread may take it. Otherwise each thread takes whole chunks.
+        let count = bounds[bounds.len() - 1];
+        if work > CHUNK || count == 1 || pass.serial || self.landscape.fitness.is_some() {
+            let mut workers = Workers::new(self.sampling.threads, self.work() / WORK_FOR_A_THREAD);
+            let mut workspace = workspace();
+            for chunk in chunks {
+                let (batch, part) = run(chunk, &mut workspace, workers.threads(pass.interrupt))?;
+                merge(batch, part);
             }
+            return Ok(());
         }
-        workers.expect(if divisible { count.saturating_mul(work) / (CHUNK / 4) } else { 1 });
-        let threads = workers.threads(pass.interrupt);
-        // Finished chunks wait for their turn, so only so many start at once.
-        for wave in &chunks.chunks(((1 << 22) / work).clamp(16, 128)) {
-            let parts = threads.map(wave, |(batch, numbers)| {
-                Ok((batch, run(numbers, &mut workspace(), Threads::SERIAL)?))
+        let useful = count.saturating_mul(work) / (CHUNK / 4);
+        let mut workers = Workers::new(self.sampling.threads, useful);
+        let (caller, stopped) = (thread::current().id(), AtomicBool::new(false));
+        let relay = || (pass.interrupt)().inspect_err(|_| stopped.store(true, Relaxed));
+        let heed = || if stopped.load(Relaxed) { Err("interrupted".into()) } else { Ok(()) };
+        let threads = workers.threads(&relay);
+        for wave in &chunks.chunks(CHUNKS_AT_ONCE) {
+            // A narrow kernel can make a chunk slow, so each one is open to the interrupt. Only the
+            // calling thread may ask for it, and its error is the one to return.
+            let parts = threads.map(wave, |chunk| {
+                if thread::current().id() == caller {
+                    return run(chunk, &mut workspace(), Threads::alone(&relay)).map(Some);
+                }
+                match run(chunk, &mut workspace(), Threads::alone(&heed)) {
+                    Err(Error::Callback(_)) if stopped.load(Relaxed) => Ok(None),
+                    part => part.map(Some),
+                }
             })?;
-            parts.into_iter().for_each(|(batch, part)| merge(batch, part));
+            parts.into_iter().flatten().for_each(|(batch, part)| merge(batch, part));
         }
         Ok(())
     }
@@ -231,7 +271,7 @@ impl WalkerLaws {
     fn draws_of(&self, maps: Maps, number: usize) -> (Innovations, f64) {
         let (index, weight) = match (maps, &self.maps) {
             (Maps::Best, Some(all)) => (number, all[number]),
-            (Maps::Picked(picked), _) => picked[number],
+            (Maps::Picked(picked), _) => (picked[number].number, picked[number].weight),
             _ => return (Innovations::default(), 1.0),
         };
         (Innovations { companion: Some(self.map(index)), ..Innovations::default() }, weight)

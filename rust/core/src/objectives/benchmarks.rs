@@ -46,7 +46,7 @@ fn versine(x: f64) -> f64 {
 
 /// Declares an objective that is a sum of one function of each coordinate.
 macro_rules! separable {
-    ($(#[$doc:meta])* $name:ident, |$x:pat_param| $term:expr, $slope:expr) => {
+    ($(#[$doc:meta])* $name:ident, |$x:ident| $term:expr, $slope:expr) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default)]
         pub struct $name;
@@ -65,9 +65,23 @@ macro_rules! separable {
     };
 }
 
-separable! {
-    /// U = 0.
-    Flat, |_| 0.0, 0.0
+/// U = 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flat;
+
+impl Objective for Flat {
+    fn values(&self, _: &[f64], _: usize, out: &mut [f64]) -> Done {
+        out.fill(0.0);
+        Ok(())
+    }
+
+    fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
+        self.values(x, d, out)
+    }
+
+    fn constant_curvatures(&self, d: usize) -> Option<Vec<f64>> {
+        Some(vec![0.0; d])
+    }
 }
 
 separable! {
@@ -130,6 +144,10 @@ impl Objective for Quadratic {
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
         self.map(x, d, out, |curvature, offset| curvature * offset);
         Ok(())
+    }
+
+    fn constant_curvatures(&self, d: usize) -> Option<Vec<f64>> {
+        Some(self.curvature.expand(d))
     }
 
     fn check(&self, d: usize) -> Result<()> {
