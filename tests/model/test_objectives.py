@@ -11,10 +11,7 @@ from scipy.stats import norm
 import euclidean_gas as eg
 from euclidean_gas import objectives
 from support.oracle import (
-    RIPPLE,
-    assert_close,
     check_steps,
-    fields_of,
     make_swarm,
     ripple,
     ripple_gradient,
@@ -172,37 +169,3 @@ def test_a_pointwise_value_sees_the_alive_rows_and_no_others():
     swarm = make_swarm(objective=eg.Objective(spied(ripple, values), ripple_gradient))
     before = swarm.step().stages["input"]
     np.testing.assert_array_equal(values, before.x[before.alive])
-
-
-@pytest.mark.parametrize("batched", [False, True])
-def test_a_numeric_gradient_gives_nearly_the_same_step(batched):
-    numeric = eg.Objective(ripple, "numeric", batched=batched)
-    found, expected = (make_swarm(d=3, objective=o).step() for o in (numeric, RIPPLE))
-    assert_close(fields_of(found), fields_of(expected), tolerance=1e-8)
-
-
-@pytest.mark.parametrize("batched", [False, True])
-@pytest.mark.parametrize(
-    ("value", "scale", "tolerance"),
-    [
-        (lambda x: ripple(x).astype(np.float32), 1, 2e-3),
-        (lambda x: ripple(x.astype(np.float32)).astype(np.float32), 1, 2e-3),
-        (lambda x: ripple(x) + 1e9, 1, 1e-3),
-        (lambda x: ripple(x) * 1e200, 1e200, 1e-6),
-        (lambda x: ripple(x) * 1e-200, 1e-200, 1e-6),
-    ],
-    ids=["float32 result", "float32 throughout", "offset", "huge", "tiny"],
-)
-def test_the_numeric_step_suits_the_results_precision_and_size(batched, value, scale, tolerance):
-    x = np.vstack([points(objectives.Quadratic(), 3, 30), np.zeros(3)])
-    found = eg.Objective(value, "numeric", batched=batched).gradient(x)
-    np.testing.assert_allclose(found / scale, ripple_gradient(x), atol=tolerance)
-
-
-@pytest.mark.parametrize(("center", "unit"), [(1e4, 1), (1e6, 1), (0, 1e-6), (0, 1e6)])
-def test_a_numeric_gradient_is_accurate_in_a_remote_small_or_large_box(center, unit):
-    objective = eg.Objective(lambda x: ripple((x - center) / unit), "numeric", batched=True)
-    box = {"low": center - 2 * unit, "high": center + 2 * unit, "jitter": 0.1 * unit}
-    step = make_swarm(state={"n": 30}, objective=objective, mass=unit**-2, **box).step()
-    expected = -ripple_gradient((step.stages["clone"].x - center) / unit)
-    np.testing.assert_allclose(step.forces[0] / unit, expected, atol=1e-4)

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from .. import _core, objectives, regions
 from .._util.arrays import Floats
 from .callbacks import Callback, Predicate, function_name, require_callable
-from .config import GasConfig
 from .objective import GRADIENT_CHOICES, Objective, as_objective
 
 #: An acceleration f(x, v), on (N, d) arrays.
@@ -66,9 +65,9 @@ class Functions:
         pair = self.objective, self.potential or self.objective
         return bool(self._callbacks) or any(objective.runs_python for objective in pair)
 
-    def engine(self, config: GasConfig) -> _core.Landscape:
+    def engine(self) -> _core.Landscape:
         """The engine's form of them. It works only as long as this object lives."""
-        potential = (self.potential or self.objective).engine_for(config)
+        potential = (self.potential or self.objective).engine
         shared = self.potential is None or self.potential == self.objective
         objective, calls = potential if shared else self.objective.engine, self._callbacks
         region = self.valid.engine if isinstance(self.valid, regions.Region) else None

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._util.arrays import Floats, flag, points_of
 from .callbacks import Callback, capsule, function_name
-from .config import GasConfig
 
 GRADIENT_CHOICES = (
     "give eg.Objective(value, gradient=function), ask for central differences with "
@@ -35,8 +34,8 @@ class Objective:
         U at one point of shape (d,). It may be compiled: a `scipy.LowLevelCallable`, a ctypes
         function or a numba cfunc, with a signature from ``docs/objectives.md``.
     gradient
-        ∇U at one point, or ``"numeric"`` for central differences. It is also evaluated outside
-        the box. Without one, the objective can give a swarm its reward but not its force.
+        ∇U at one point, or ``"numeric"`` for finite differences. It is also evaluated outside the
+        box. Without one, the objective can give a swarm its reward but not its force.
     batched
         Whether both take all points at once, as an (N, d) array.
 
@@ -79,11 +78,7 @@ class Objective:
         self.runs_python = any(isinstance(routine, Callback) for routine in self._routines)
         self.engine = _core.Function(*self._routines, batched)
         if self.is_numeric:
-            self.engine = self.engine.with_numeric_gradient(None)
-
-    def engine_for(self, config: GasConfig) -> _core.Function:
-        """`engine` as a swarm calls it: differences take their scale from its box."""
-        return self.engine.with_numeric_gradient(config.engine) if self.is_numeric else self.engine
+            self.engine = self.engine.with_numeric_gradient()
 
     def __call__(self, x: ArrayLike) -> Any:
         """U at a point of shape (d,), as a float, or at each point of an array (..., d)."""

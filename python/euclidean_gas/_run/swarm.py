@@ -202,7 +202,7 @@ class Swarm:
 
     def _place(self, start: int | Snapshot, placement: str = "at") -> None:
         """Makes the engine, from a number of walkers or from a snapshot."""
-        settings = self._config.engine, self._functions.engine(self._config)
+        settings = self._config.engine, self._functions.engine()
         #: The engine's form of the swarm, for the package's own use.
         self.engine = _core.Swarm(*settings, start, placement, self._seed, self._threads)
 

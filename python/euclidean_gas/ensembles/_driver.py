@@ -84,7 +84,7 @@ class Driver:
         plan, (n, d) = self.plan, work.size
         used, point = np.unique(work.points, return_inverse=True)
         configs = [self.configs[k] for k in used]
-        landscapes = [self.functions[k].engine(self.configs[k]) for k in used]
+        landscapes = [self.functions[k].engine() for k in used]
         engines = [config.engine for config in configs]
         jobs = _Jobs(
             engines, landscapes, n, point, work.seeds, work.start, work.snapshots, self.confined

@@ -13,7 +13,6 @@ use serde::Deserialize;
 
 use crate::callback::{Callback, Done};
 use crate::convert::{OrRaise, array, settings};
-use crate::model::Config;
 use crate::raw::Compiled;
 
 /// A compiled function counts as slow until it has been timed.
@@ -131,13 +130,9 @@ impl Function {
         }))
     }
 
-    /// The same values, with differences that suit the box of a configuration, if one is given.
-    fn with_numeric_gradient(&self, config: Option<&Config>) -> Self {
-        let numeric = NumericGradient::new(self.0.clone());
-        Self(Arc::new(match config {
-            Some(config) => numeric.within(&config.0),
-            None => numeric,
-        }))
+    /// The same values, with a gradient from their differences.
+    fn with_numeric_gradient(&self) -> Self {
+        Self(Arc::new(NumericGradient::new(self.0.clone())))
     }
 
     fn check(&self, d: usize) -> PyResult<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::domain::Region;
 use crate::error::{CallbackError, Result};
-use crate::objective::{Calls, Objective, Quantity};
+use crate::objective::{Calls, Objective, Quantity, seconds_per_gradient};
 
 /// An acceleration f(x, v) that both kicks add. It is called as [`Calls::Batched`] describes.
 pub trait ExtraForce: Send + Sync {
@@ -77,9 +77,9 @@ impl Landscape {
     }
 
     /// A rough cost of one row's value and two gradients.
-    pub(crate) fn seconds_per_row(&self) -> f64 {
+    pub(crate) fn seconds_per_row(&self, d: usize) -> f64 {
         self.objective.seconds_per_row(Quantity::Value)
-            + 2.0 * self.potential.seconds_per_row(Quantity::Gradient)
+            + 2.0 * seconds_per_gradient(&*self.potential, d)
     }
 }
 

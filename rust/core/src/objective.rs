@@ -2,7 +2,8 @@
 
 use itertools::izip;
 
-use crate::error::{CallbackError, Result, require};
+use crate::error::{CallbackError, Error, Result, require};
+use crate::memory::require_memory;
 use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead, select};
 use crate::threads::{Threads, block_rows};
 
@@ -44,6 +45,12 @@ pub trait Objective: Send + Sync {
     /// Writes ∇U at each row. Rows may lie outside the box.
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
 
+    /// Whether the gradient comes from differences. A swarm then takes them itself, from `values`,
+    /// with steps that suit its box.
+    fn is_numeric(&self) -> bool {
+        false
+    }
+
     /// How to call each of the two methods above.
     fn calls(&self, _quantity: Quantity) -> Calls {
         Calls::Parallel
@@ -76,6 +83,15 @@ pub enum Quantity {
     Gradient,
 }
 
+/// A rough cost of the gradient at one row.
+pub(crate) fn seconds_per_gradient(objective: &dyn Objective, d: usize) -> f64 {
+    if objective.is_numeric() {
+        (2 * d + 5) as f64 * objective.seconds_per_row(Quantity::Value)
+    } else {
+        objective.seconds_per_row(Quantity::Gradient)
+    }
+}
+
 /// A block's rows, or fewer if they take too long to be shared well or interrupted.
 pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usize) -> usize {
     match objective.seconds_per_row(quantity) {
@@ -93,9 +109,13 @@ pub(crate) fn evaluate(
     threads: &Threads,
 ) -> Result<()> {
     let (d, width) = (x.len() / alive.len(), out.len() / alive.len());
-    let call = |x: &[f64], out: &mut [f64]| match quantity {
-        Quantity::Value => objective.values(x, d, out),
-        Quantity::Gradient => objective.gradients(x, d, out),
+    let call = |x: &[f64], out: &mut [f64]| {
+        let done = match quantity {
+            Quantity::Value => objective.values(x, d, out),
+            Quantity::Gradient => objective.gradients(x, d, out),
+        };
+        // Numeric gradients pass the engine's own errors through this interface.
+        done.map_err(|error| error.downcast().map_or_else(Error::Callback, |own| *own))
     };
     let call_on_alive = |(x, alive, out): (&[f64], &[bool], &mut [f64])| {
         let survivors = count(alive);
@@ -137,7 +157,9 @@ pub fn evaluate_points(
     );
     objective.check(d)?;
     let n = x.len() / d;
-    let mut out = vec![0.0; if quantity == Quantity::Value { n } else { x.len() }];
+    let len = if quantity == Quantity::Value { n } else { x.len() };
+    require_memory(8.0 * len as f64, || format!("the objective at {n} points"))?;
+    let mut out = vec![0.0; len];
     if n > 0 {
         evaluate(objective, quantity, (x, &vec![true; n]), &mut out, &Threads::SERIAL)?;
     }

@@ -151,7 +151,7 @@ impl Swarm {
     pub fn is_brief(&self) -> bool {
         self.now.state.x.len() * (self.now.history.len() + 1) <= BRIEF
             && self.landscape.is_parallel()
-            && self.landscape.seconds_per_row() == 0.0
+            && self.landscape.seconds_per_row(self.config.d) == 0.0
     }
 
     /// Whether the transition is the canonical one: no variant, and no force but the objective's.
@@ -284,7 +284,7 @@ impl Swarm {
             1.0
         };
         let own = 5e-9 * (config.d + 4) as f64 * cost;
-        (n * (own + self.landscape.seconds_per_row()) / 75e-6).min(n) as usize
+        (n * (own + self.landscape.seconds_per_row(config.d)) / 75e-6).min(n) as usize
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.

@@ -12,7 +12,8 @@ use crate::numerics::lanes::{add_scaled, scale};
 use crate::numerics::math::Kernel;
 use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead};
 use crate::numerics::simd::vectorized;
-use crate::objective::{Calls, Quantity, evaluate, rows_a_task};
+use crate::objective::{Calls, Objective, Quantity, evaluate, rows_a_task};
+use crate::objectives::Differences;
 use crate::threads::{BLOCK, Threads, block_rows};
 
 #[derive(Clone, Copy)]
@@ -24,11 +25,23 @@ pub struct Force<'a> {
 impl Force<'_> {
     /// Whether any thread can work out a block's accelerations, quickly and from that block alone.
     pub fn is_local(&self) -> bool {
-        let (potential, d) = (&*self.landscape.potential, self.context.config.d);
-        potential.calls(Quantity::Gradient) == Calls::Parallel
-            && rows_a_task(potential, Quantity::Gradient, d) == block_rows(d)
-            && self.landscape.extra_force.is_none()
-            && self.context.config.viscosity == 0.0
+        let d = self.context.config.d;
+        let is_quick = self.with_potential(|potential| {
+            potential.calls(Quantity::Gradient) == Calls::Parallel
+                && rows_a_task(potential, Quantity::Gradient, d) == block_rows(d)
+        });
+        is_quick && self.landscape.extra_force.is_none() && self.context.config.viscosity == 0.0
+    }
+
+    /// Calls `task` with the source of the gradient, which for differences depends on the domain.
+    fn with_potential<T>(&self, task: impl FnOnce(&dyn Objective) -> T) -> T {
+        let (Context { config, domain, .. }, potential) =
+            (self.context, &*self.landscape.potential);
+        if potential.is_numeric() {
+            task(&Differences::new(potential, config, domain))
+        } else {
+            task(potential)
+        }
     }
 
     /// Writes the accelerations of all rows, or of some if the force is local. Dead rows get 0.
@@ -42,7 +55,9 @@ impl Force<'_> {
     ) -> Result<()> {
         let (config, survivors) = (self.context.config, count(alive));
         let d = config.d;
-        evaluate(&*self.landscape.potential, Quantity::Gradient, (x, alive), out, threads)?;
+        self.with_potential(|potential| {
+            evaluate(potential, Quantity::Gradient, (x, alive), out, threads)
+        })?;
         let gradients = &mut *out;
         vectorized!(scale(gradients, -1.0 / config.mass));
         if config.viscosity > 0.0 {
