@@ -56,7 +56,11 @@ pub fn optional<T: Element + Copy>(fields: &Bound<PyDict>, key: &str) -> PyResul
 
 /// A copy of a C-ordered array.
 pub fn flat<T: Element + Copy>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
-    Ok(array.extract::<PyReadonlyArrayDyn<T>>()?.as_slice()?.to_vec())
+    let array = array.extract::<PyReadonlyArrayDyn<T>>()?;
+    let values = array.as_slice()?;
+    let job = || format!("a copy of {} numbers", values.len());
+    gas::require_memory(size_of_val(values) as f64, job).or_raise()?;
+    Ok(values.to_vec())
 }
 
 /// Hands numbers over to NumPy.

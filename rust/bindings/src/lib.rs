@@ -22,7 +22,9 @@ use pyo3::prelude::*;
 use crate::convert::OrRaise;
 
 /// Stages allocate many short-lived blocks. This allocator aligns them to cache lines, and backs
-/// large arrays with huge pages.
+/// large arrays with huge pages. On macOS it would take fixed thread-local slots, which clash with
+/// another copy of it in the process, such as pyarrow's.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

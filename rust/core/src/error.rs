@@ -26,18 +26,25 @@ pub enum Error {
         detail: String,
     },
     /// The job needs more memory than there is.
-    #[error("{job} needs {:.3} GB of memory, and {:.3} GB is available", needed / 1e9, available / 1e9)]
+    #[error("{job} needs {:.3} GB of memory, {}", needed / 1e9, shortage(*available))]
     Memory {
         /// What was asked for.
         job: String,
         /// Bytes needed.
         needed: f64,
-        /// Bytes available.
-        available: f64,
+        /// Bytes available, or `None` if the system refused a trial allocation.
+        available: Option<f64>,
     },
     /// The caller's own error, unchanged.
     #[error(transparent)]
     Callback(#[from] CallbackError),
+}
+
+fn shortage(available: Option<f64>) -> String {
+    match available {
+        Some(bytes) => format!("and {:.3} GB is available", bytes / 1e9),
+        None => "which the system refuses to give; a limit such as ulimit -v may be set".to_owned(),
+    }
 }
 
 /// Returns [`Error::Invalid`] with the formatted message unless the condition holds.

@@ -26,6 +26,11 @@ impl State {
         Self { x: vec![0.0; n * d], v: vec![0.0; n * d], alive: vec![true; n] }
     }
 
+    /// The memory of `n` rows.
+    pub(crate) fn bytes(n: usize, d: usize) -> f64 {
+        n as f64 * (16 * d + 1) as f64
+    }
+
     /// The number of rows, alive or dead.
     pub fn n(&self) -> usize {
         self.alive.len()
@@ -52,15 +57,21 @@ impl State {
     }
 }
 
+/// Refuses a swarm whose steps' working arrays and history do not fit, beside `more` bytes.
+pub(crate) fn require_step_memory(config: &GasConfig, n: usize, more: f64) -> Result<()> {
+    let (d, history) = (config.d as f64, config.donor_history as f64);
+    let words = 6.0 * d + 16.0 + history * (4.0 * d + 3.0);
+    require_memory(more + 8.0 * words * n as f64, || match config.donor_history {
+        0 => format!("a swarm of n = {n} walkers at d = {d}"),
+        _ => format!("a swarm of n = {n} walkers at d = {d} with donor_history = {history}"),
+    })
+}
+
 /// Refuses a swarm that is empty, or that cannot fit in memory together with a step's buffers.
 pub(crate) fn check_size(config: &GasConfig, n: usize) -> Result<()> {
     require!(n >= 1, "a swarm needs at least 1 walker, got none");
-    let (d, history) = (config.d as f64, config.donor_history as f64);
-    let words = 8.0 * d + 16.0 + history * (4.0 * d + 3.0);
-    require_memory(8.0 * words * n as f64, || match config.donor_history {
-        0 => format!("a swarm of n = {n} walkers at d = {d}"),
-        _ => format!("a swarm of n = {n} walkers at d = {d} with donor_history = {history}"),
-    })?;
+    require_step_memory(config, n, State::bytes(n, config.d))?;
+    let history = config.donor_history as f64;
     let rows = n as f64 * (history + 1.0);
     require!(
         rows <= MAX_ROWS as f64,

@@ -15,7 +15,7 @@ use crate::schedule::Schedule;
 use crate::snapshot::{Best, Frame, Snapshot};
 use crate::stages::Context;
 use crate::start::{Start, confine};
-use crate::state::State;
+use crate::state::{State, require_step_memory};
 use crate::step::{Readings, Stages};
 use crate::summary::Summary;
 use crate::threads::{Interrupt, Workers};
@@ -251,6 +251,12 @@ impl Swarm {
         let n = self.now.state.n();
         let spare =
             self.spare.take().filter(|state| Arc::strong_count(state) == 1 && state.n() == n);
+        // Others may have taken memory since the swarm was made, or may be keeping its states.
+        if self.readings.reward.values.len() != n {
+            require_step_memory(&self.config, n, 0.0)?;
+        } else if spare.is_none() {
+            require_memory(State::bytes(n, self.config.d), || format!("a state of {n} walkers"))?;
+        }
         let mut next = spare.unwrap_or_else(|| Arc::new(State::zeros(n, self.config.d)));
         let interrupt = if self.is_brief() { UNINTERRUPTED } else { interrupt };
         self.workers.expect(self.useful_threads());

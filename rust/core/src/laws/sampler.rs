@@ -19,6 +19,7 @@ use crate::random::{Role, Stream};
 use crate::record::Record;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
+use crate::state::require_step_memory;
 use crate::step::Stages;
 use crate::threads::{Interrupt, Threads, Workers, blocks};
 
@@ -206,6 +207,7 @@ impl WalkerLaws {
         mut merge: impl FnMut(usize, T),
     ) -> Result<()> {
         let (bounds, pool) = (self.bounds_of(pass.maps), self.pool());
+        require_step_memory(&self.config, self.n(), 0.0)?;
         let work = self.work() + pass.extra_work + OVERHEAD;
         let chunks = bounds.windows(2).enumerate().flat_map(|(batch, ends)| {
             let first = ends[0];
