@@ -224,6 +224,8 @@ mod tests {
         assert_eq!(zero.bits(0), (0xe169c58d_6627e8d5, 0x9b00dbd8_bc57ac4c));
         let ones = Stream { key: !0, nonce: !0 };
         assert_eq!(ones.bits(!0), (0x41c83b0e_408f276d, 0x6d5451fd_a20bc7c6));
+        let pi = Stream { key: 0x299f31d0_a4093822, nonce: 0x03707344_13198a2e };
+        assert_eq!(pi.bits(0x85a308d3_243f6a88), (0x94fdcceb_d16cfe09, 0x24126ea1_5001e420));
     }
 
     #[test]
