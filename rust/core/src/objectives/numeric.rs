@@ -183,7 +183,7 @@ impl<'a> Rows<'a> {
             }
         }
         // A group's probes fill a few whole calls, and take memory in proportion to the rows.
-        hard.chunks(2 * n.div_ceil(d)).try_for_each(|rows| self.search(rows, out))
+        hard.chunks(2 * n.div_ceil(d).max(1)).try_for_each(|rows| self.search(rows, out))
     }
 
     /// Writes central differences, and returns whether each row's have passed their check.
