@@ -167,8 +167,8 @@ def walker_path(
             text += f" at ({stop[0]:.3g}, {stop[1]:.3g})"
         _stop(ax, stop, number, text, RED if fatal else INK)
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
-    fate = f"cloned from {step.donor[walker]}" if step.accepted[walker] else "did not clone"
-    ax.set_title(f"Walker {walker} in step {step.step:,}: {fate}")
+    outcome = f"cloned from {step.donor[walker]}" if step.accepted[walker] else "did not clone"
+    ax.set_title(f"Walker {walker} in step {step.step:,}: {outcome}")
     beside = (1.25 if insets(ax, COLOUR_BAR) else 1, 1)
     legend(ax, loc="upper left", bbox_to_anchor=beside, frameon=False, labelspacing=0.9)
     return ax

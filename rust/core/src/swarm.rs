@@ -15,7 +15,7 @@ use crate::schedule::Schedule;
 use crate::snapshot::{Best, Frame, Snapshot};
 use crate::stages::Context;
 use crate::start::Start;
-use crate::state::State;
+use crate::state::{State, require_step_memory};
 use crate::step::{Readings, Stages};
 use crate::summary::Summary;
 use crate::threads::{Interrupt, Workers};
@@ -152,7 +152,7 @@ impl Swarm {
     pub fn is_brief(&self) -> bool {
         self.now.state.x.len() * (self.now.history.len() + 1) <= BRIEF
             && self.landscape.is_parallel()
-            && self.landscape.seconds_per_row() == 0.0
+            && self.landscape.seconds_per_row(self.config.d) == 0.0
     }
 
     /// Whether the transition is the canonical one: no variant, and no force but the objective's.
@@ -261,6 +261,12 @@ impl Swarm {
         let n = self.now.state.n();
         let spare =
             self.spare.take().filter(|state| Arc::strong_count(state) == 1 && state.n() == n);
+        // Others may have taken memory since the swarm was made, or may be keeping its states.
+        if self.readings.reward.values.len() != n {
+            require_step_memory(&self.config, n, 0.0)?;
+        } else if spare.is_none() {
+            require_memory(State::bytes(n, self.config.d), || format!("a state of {n} walkers"))?;
+        }
         let mut next = spare.unwrap_or_else(|| Arc::new(State::zeros(n, self.config.d)));
         let interrupt = if self.is_brief() { UNINTERRUPTED } else { interrupt };
         self.workers.expect(self.useful_threads());
@@ -300,7 +306,7 @@ impl Swarm {
             1.0
         };
         let own = 5e-9 * (config.d + 4) as f64 * cost;
-        (n * (own + self.landscape.seconds_per_row()) / 75e-6).min(n) as usize
+        (n * (own + self.landscape.seconds_per_row(config.d)) / 75e-6).min(n) as usize
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.
