@@ -9,10 +9,8 @@ use super::lanes::{LANES, assign, dot, sum_over};
 use super::simd::vectorized;
 use crate::raw::prefetch;
 
-/// So many numbers are likely to stay in a core's own cache.
-const CACHED: usize = 1 << 16;
-/// So many stay in its fastest cache.
-const NEAR: usize = 1 << 11;
+/// So many numbers stay in a core's fastest cache.
+const CACHED: usize = 1 << 11;
 
 /// Row `i` of an array with rows of length `d`.
 #[inline(always)]
@@ -29,8 +27,7 @@ pub fn rows<'a>(values: &'a [f64], d: usize, range: &Range<usize>) -> &'a [f64] 
 /// Asks early for row `rows[k + some]`, as a loop reaches `rows[k]`.
 #[inline(always)]
 pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
-    // For short rows that are in the cache, asking early costs more than it saves.
-    if values.len() <= if d > 2 { NEAR } else { CACHED } {
+    if values.len() <= CACHED {
         return;
     }
     // About a hundred cache lines are under way at a time. The CPU finds the rest of a long row itself.

@@ -11,11 +11,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
+use crate::numerics::rows::select;
 use crate::raw::{as_atomic, prefetch};
 use crate::threads::{Threads, blocks};
 
@@ -26,6 +27,8 @@ pub const NONE: u32 = u32::MAX;
 const LEAST_SECTION: usize = 1 << 14;
 /// Every section looks into every other, so they must stay few.
 const MOST_SECTIONS: usize = 256;
+/// The edges that a recipient follows one by one, before pointer jumping takes over.
+const PLAIN_ROUNDS: usize = 6;
 /// How many turns early a loop asks for an entry that lies anywhere in memory.
 const AHEAD: usize = 32;
 
@@ -148,9 +151,15 @@ impl Grouping {
             Ok(())
         })?;
         let ancestors = as_atomic(&mut self.ancestors);
+        // Most ways are short. Those are walked without writing, so the threads can share the cache
+        // lines that they read.
+        threads.for_each(&mut self.sections, |section| {
+            (0..PLAIN_ROUNDS).for_each(|_| section.jump::<false>(ancestors));
+            Ok(())
+        })?;
         while self.sections.iter().any(|section| !section.climbing.is_empty()) {
             threads.for_each(&mut self.sections, |section| {
-                section.jump(ancestors);
+                section.jump::<true>(ancestors);
                 Ok(())
             })?;
         }
@@ -166,15 +175,7 @@ impl Grouping {
             section.sorter.sort(&edges, section.rows.clone(), &mut groups);
             Ok(groups)
         })?;
-        let lists = threads.map(&self.sections, |section| {
-            let founded = formed
-                .iter()
-                .flat_map(|groups| groups.founded_in(&section.rows).map(|group| groups.get(group)));
-            let mut list = founded.map(|members| (members[1], members)).collect_vec();
-            list.sort_unstable_by_key(|&(lowest_recipient, _)| lowest_recipient);
-            let member_count: usize = list.iter().map(|(_, members)| members.len()).sum();
-            Ok((list, member_count))
-        })?;
+        let lists = threads.map(&self.sections, |section| Ok(section.founded(&formed)))?;
 
         let Groups { members, starts, largest } = &mut self.groups;
         *largest = formed.iter().map(|groups| groups.largest).max().unwrap_or(0);
@@ -189,7 +190,7 @@ impl Grouping {
         });
         threads.for_each(tasks, |(list, (members, ends), offset)| {
             let mut len = 0;
-            for ((_, group), end) in izip!(list, ends) {
+            for (group, end) in izip!(list, ends) {
                 members[len..][..group.len()].copy_from_slice(group);
                 len += group.len();
                 *end = (offset + len) as u32;
@@ -216,7 +217,7 @@ impl Grouping {
 
 impl Section {
     /// Moves each head that is still climbing to its own ancestor, without a branch to mispredict.
-    fn jump(&mut self, ancestors: &[AtomicU32]) {
+    fn jump<const SHORTEN: bool>(&mut self, ancestors: &[AtomicU32]) {
         let (edges, climbing, mut left) = (&mut self.edges[..], &mut self.climbing[..], 0);
         for turn in 0..climbing.len() {
             if let Some(&later) = climbing.get(turn + AHEAD) {
@@ -224,12 +225,31 @@ impl Section {
             }
             let edge = &mut edges[climbing[turn] as usize];
             let above = ancestors[edge.head as usize].load(Relaxed);
-            ancestors[edge.recipient as usize].store(above, Relaxed);
+            if SHORTEN {
+                ancestors[edge.recipient as usize].store(above, Relaxed);
+            }
             climbing[left] = climbing[turn];
             left += usize::from(above != edge.head);
             edge.head = above;
         }
         self.climbing.truncate(left);
+    }
+
+    /// The groups whose lowest recipients it holds, in that order, and the number of their members.
+    fn founded<'a>(&self, formed: &'a [Groups]) -> (Vec<&'a [u32]>, usize) {
+        let (mut found, mut member_count) = (Vec::with_capacity(self.edges.len()), 0);
+        let mut index_of_row = vec![NONE; self.rows.len()];
+        for groups in formed {
+            let range = groups.founded_in(&self.rows);
+            member_count += groups.span(range.clone()).len();
+            for members in range.map(|group| groups.get(group)) {
+                index_of_row[members[1] as usize - self.rows.start] = found.len() as u32;
+                found.push(members);
+            }
+        }
+        let index = |k: usize| index_of_row[self.edges[k].recipient as usize - self.rows.start];
+        let founders = select(0..self.edges.len(), |k| index(k) != NONE);
+        (founders.iter().map(|&k| found[index(k as usize) as usize]).collect(), member_count)
     }
 
     /// A counting sort of its edges by their heads' sections, of which there are `count`.
@@ -319,6 +339,8 @@ impl Sorter {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
     use crate::threads::Workers;
 
