@@ -97,7 +97,7 @@ def cases(n: int, d: int, k: int) -> Iterator[tuple[str, str, Job, list[Job]]]:
     own = "`run` and the calls alone"
     calls = repeat(lambda: (value(x), gradient(x), gradient(x)), k)
     yield "Batched objective", own, run_with(eg.Objective(value, gradient, True)), [run, calls]
-    calls = repeat(lambda: [value(x) for _ in range(4 * d + 7)], k)
+    calls = repeat(lambda: [value(x) for _ in range(4 * d + 11)], k)
     yield "Numeric gradient", own, run_with(eg.Objective(value, "numeric", True)), [run, calls]
     calls = repeat(lambda: [len((value(p), gradient(p), gradient(p))) for p in x], k)
     yield "Per-point objective", own, run_with(eg.Objective(value, gradient)), [run, calls]
