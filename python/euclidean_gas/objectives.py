@@ -7,13 +7,14 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._model.objective import Objective
+from ._model.ready_made import ReadyMade
 from ._util.arrays import Floats, integer, real_array
 
 __all__ = [
@@ -38,15 +39,11 @@ class Minimum(NamedTuple):
     value: float
 
 
-class Native(Objective):
+class Native(ReadyMade, Objective):
     """What the ready-made objectives have in common."""
 
-    #: The name by which experiment files and stores know it.
-    name: ClassVar[str]
     #: The interval on every axis on which it is usually studied.
     domain: tuple[float, float] = (-2.0, 2.0)
-    #: The arguments that make it, as plain numbers and lists.
-    parameters: dict[str, Any]
     _minimizer: ArrayLike = 0.0
 
     def __init__(self) -> None:
@@ -64,22 +61,6 @@ class Native(Objective):
 
     def _find_minimizer(self) -> ArrayLike:
         return self._minimizer
-
-    def __getstate__(self) -> Any:
-        return (self.parameters,)
-
-    def __setstate__(self, state: Any) -> None:
-        type(self).__init__(self, **state[0])
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.parameters == other.parameters
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-    def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
-        return f"{type(self).__name__}({shown})"
 
 
 class Quadratic(Native):

@@ -9,24 +9,19 @@ array([ True, False])
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._model.ready_made import ReadyMade
 from ._util.arrays import Marks, points_of, real_array, shaped
 
 __all__ = ["BY_NAME", "Ball", "Polytope", "Region"]
 
 
-class Region:
+class Region(ReadyMade):
     """What the ready-made regions have in common."""
 
-    #: The name by which experiment files and stores know it.
-    name: ClassVar[str]
-    #: The arguments that make it, as plain numbers and lists.
-    parameters: dict[str, Any]
     #: The engine's form of it, for the package's own use.
     engine: _core.Region
 
@@ -35,19 +30,6 @@ class Region:
         points = points_of("x", x)
         inside = self.engine.contains(points.reshape(-1, points.shape[-1]))
         return inside.reshape(points.shape[:-1])[()]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(self.parameters.values())
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.parameters == other.parameters
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-    def __repr__(self) -> str:
-        shown = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
-        return f"{type(self).__name__}({shown})"
 
 
 class Ball(Region):

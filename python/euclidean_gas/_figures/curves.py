@@ -164,10 +164,8 @@ def known_limits(name: str, n: int) -> Limits | None:
 
 def seen_limits(values: Floats, quantity: Quantity) -> Limits:
     """Values of one sign are taken to keep it, and an observable within [0, 1] to be a share."""
-    least, most = (
-        np.fmin.reduce(values, initial=math.inf),
-        np.fmax.reduce(values, initial=-math.inf),
-    )
+    least = np.fmin.reduce(values, initial=math.inf)
+    most = np.fmax.reduce(values, initial=-math.inf)
     if least >= 0:
         return 0, 1 if most <= 1 and quantity.kind == "observed" else math.inf
     return -math.inf, 0 if most <= 0 else math.inf

@@ -102,7 +102,8 @@ def border(domain: Domain, view: View, through: Floats) -> Border:
             middle: Floats = near + (far - near) / 2
             is_inside = domain.in_region(_placed(through, dims, middle[:, : len(dims)]))
             like_near = (is_inside == near_is_inside)[:, None]
-            near, far = np.where(like_near, middle, near), np.where(like_near, far, middle)
+            near = np.where(like_near, middle, near)
+            far = np.where(like_near, far, middle)
         return middle
 
     def all_refined(parts: list[Floats]) -> list[Floats]:
@@ -146,7 +147,8 @@ def _placed(through: Floats, dims: list[int], coordinates: Floats) -> Floats:
 
 def _extend_by_a_node(values: Floats, outside: Marks) -> None:
     """Gives nodes just outside the region a neighbour's value, so shading reaches the edge."""
-    padded, (rows, columns) = np.pad(values, 1, constant_values=np.nan), values.shape
+    padded = np.pad(values, 1, constant_values=np.nan)
+    (rows, columns) = values.shape
     for i, j in [(0, 1), (1, 0), (1, 2), (2, 1), (0, 0), (0, 2), (2, 0), (2, 2)]:
         missing = outside & np.isnan(values)
         values[missing] = padded[i : i + rows, j : j + columns][missing]

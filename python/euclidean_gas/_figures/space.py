@@ -52,7 +52,8 @@ class Domain:
             from scipy.optimize import linprog
 
             a, b = self.valid.parameters["a"], self.valid.parameters["b"]
-            along, box = np.eye(self.config.d)[axis], list(zip(*self.config.bounds, strict=True))
+            along = np.eye(self.config.d)[axis]
+            box = list(zip(*self.config.bounds, strict=True))
             least, most = (linprog(sign * along, a, b, bounds=box) for sign in (1, -1))
             low = low if least.x is None else least.x[axis]
             high = high if most.x is None else most.x[axis]
@@ -128,7 +129,8 @@ def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tupl
 
 def centre(x: Floats, config: GasConfig) -> Floats:
     """The mean of some points, circular on a periodic axis, and moved into the box."""
-    mean, (low, high) = x.mean(axis=0) if len(x) else np.zeros(config.d), config.bounds
+    mean = x.mean(axis=0) if len(x) else np.zeros(config.d)
+    (low, high) = config.bounds
     for k in np.flatnonzero(config.periodic_axes):
         radians = math.tau / (high[k] - low[k])
         angle = np.angle(np.exp(1j * radians * (x[:, k] - low[k])).sum())

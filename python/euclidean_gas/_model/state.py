@@ -62,7 +62,8 @@ class Snapshot:
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
         """From the attributes by name, with dictionaries in place of the nested objects."""
-        best, history = fields["best"], (Frame(**frame) for frame in fields["history"])
+        best = fields["best"]
+        history = (Frame(**frame) for frame in fields["history"])
         return cls(
             State(**fields["state"]), fields["steps_taken"], best and Best(**best), (*history,)
         )

@@ -99,7 +99,8 @@ class Run:
         self._summarized = self._engine.steps_taken
 
     def _present(self) -> tuple[Snapshot, Evidence | None]:
-        now, fields = Snapshot.from_dict(self._engine.snapshot()), self._engine.evidence()
+        now = Snapshot.from_dict(self._engine.snapshot())
+        fields = self._engine.evidence()
         if fields is None:
             return now, None
         return now, Evidence(Snapshot.from_dict(fields.pop("before")), **fields)

@@ -46,7 +46,8 @@ class Plan:
         if record not in get_args(Level):
             raise ValueError(f'record must be "summary", "states" or "full", got {record!r}')
         steps, every = integer("steps", steps, 0), integer("every", every, 1)
-        schedule, observe = _checked_schedule(schedule, steps), checked_observables(observe)
+        schedule = _checked_schedule(schedule, steps)
+        observe = checked_observables(observe)
         return cls(first, first + steps, record, every, schedule, observe)
 
     def require_valid(self, config: GasConfig) -> None:

@@ -196,7 +196,9 @@ class Swarm:
         return swarm
 
     def _configure(self, config: GasConfig, functions: Functions, seed: Any, threads: Any) -> None:
-        self._config, self._functions, self._seed = config, functions, seed_or_random(seed)
+        self._config = config
+        self._functions = functions
+        self._seed = seed_or_random(seed)
         self._threads = None if threads is None else integer("threads", threads, 1)
         #: The run that is under way.
         self._plan: Plan | None = None
@@ -407,7 +409,8 @@ class Swarm:
         progress: Show,
         callback: Callable[[Swarm], object] | None,
     ) -> Trace:
-        run, self.partial_trace = Run(self.engine, self._config.d, plan, recorder), None
+        run = Run(self.engine, self._config.d, plan, recorder)
+        self.partial_trace = None
         try:
             self._plan = plan
             self.engine.prepare(plan.engine_schedule, recorder.wants_evidence)

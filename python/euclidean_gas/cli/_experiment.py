@@ -116,7 +116,8 @@ def _code(file: dict[str, Any], folder: Path) -> Code:
 def _plan(file: dict[str, Any], code: Code) -> Plan:
     if "steps" not in file:
         raise Mistake("steps is missing; give an integer of at least 0, such as steps = 200")
-    steps, record = integer("steps", whole(file["steps"]), 0), file.get("record", "summary")
+    steps = integer("steps", whole(file["steps"]), 0)
+    record = file.get("record", "summary")
     with blaming("[schedule]"):
         check_keys(table := file.get("schedule", {}), _FIELDS, _SETTINGS)
         schedule = {name: _scheduled(name, values, steps) for name, values in table.items()}

@@ -137,11 +137,9 @@ def ensemble(
         Plan.checked(0, steps, record, every, schedule, observe),
         checked_metadata(metadata),
     )
-    where, overwrite, verify = (
-        Where(workers, executor),
-        flag("overwrite", overwrite),
-        flag("verify", verify),
-    )
+    where = Where(workers, executor)
+    overwrite = flag("overwrite", overwrite)
+    verify = flag("verify", verify)
     watch = MemoryWatch(design, stored=store is not None)
     if store is None:
         table = Table(design.outline)

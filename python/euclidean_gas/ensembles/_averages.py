@@ -37,7 +37,9 @@ def average(
     `blocks` gives flat indices with their values, and is called twice. `zeros` counts further
     values of 0 in each cell.
     """
-    count, total, squares = zeros.flatten(), np.zeros(zeros.size), np.zeros(zeros.size)
+    count = zeros.flatten()
+    total = np.zeros(zeros.size)
+    squares = np.zeros(zeros.size)
     for cells, values in blocks():
         np.add.at(count, cells, 1)
         np.add.at(total, cells, values)
@@ -77,7 +79,9 @@ def share(hits: Ints, count: Ints, extinct: Ints) -> Average:
 
 def rate(events: Marks, exposure: Ints) -> Average:
     """Events for each unit of exposure, over the last axis."""
-    count, total, seen = (exposure > 0).sum(axis=-1), exposure.sum(axis=-1), events.sum(axis=-1)
+    count = (exposure > 0).sum(axis=-1)
+    total = exposure.sum(axis=-1)
+    seen = events.sum(axis=-1)
     with np.errstate(invalid="ignore", divide="ignore"):
         value = seen / total
         residuals = events - np.expand_dims(value, -1) * exposure

@@ -52,7 +52,9 @@ class Design:
         metadata: Mapping[str, Any],
     ) -> Self:
         """`settings` has `n` and the functions by role. A mistake at any point is raised."""
-        config, seeds, axes = checked_config(config), checked_seeds(seeds), sweep_axes(sweep)
+        config = checked_config(config)
+        seeds = checked_seeds(seeds)
+        axes = sweep_axes(sweep)
         if (count := len(seeds) * math.prod(map(len, axes.values()))) > MAX_REPLICAS:
             raise ValueError(
                 f"seeds and sweep must make at most {MAX_REPLICAS:,} replicas, got {count:,}"
@@ -122,11 +124,9 @@ class Design:
     def start(self, replica: int) -> Snapshot:
         """The walkers that a replica begins with."""
         index, k = divmod(replica, len(self.outline.seeds))
-        point, seed, parts = (
-            self.outline.points[index],
-            self.outline.seeds[k],
-            self.outline.start_of(k),
-        )
+        point = self.outline.points[index]
+        seed = self.outline.seeds[k]
+        parts = self.outline.start_of(k)
 
         def uniform(n: int) -> Floats:
             return Swarm(point.config, n=n, seed=seed, **self.functions[index].by_role()).x

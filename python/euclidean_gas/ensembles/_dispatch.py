@@ -148,8 +148,10 @@ class Dispatcher:
     def _work(self, table: Table, replicas: Ints, steps: int) -> Work | None:
         """The work for some replicas. One whose start cannot be drawn fails here."""
         design, seeds = self._design, self._design.outline.seeds
-        points, size = replicas // len(seeds), design.outline.points[replicas[0] // len(seeds)].size
-        start, usable = np.full(len(replicas), -1), np.ones(len(replicas), np.bool_)
+        points = replicas // len(seeds)
+        size = design.outline.points[replicas[0] // len(seeds)].size
+        start = np.full(len(replicas), -1)
+        usable = np.ones(len(replicas), np.bool_)
         snapshots: list[Snapshot] = []
         is_paused = table.steps_taken[replicas] > 0
         if design.has_one_start_a_point:

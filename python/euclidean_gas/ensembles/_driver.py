@@ -164,7 +164,8 @@ class Driver:
                         observed[name][row] = value
             except (Exception, SystemExit) as error:
                 replica = int(batch.replica[position])
-                batch.status[position], batch.failures[replica] = FAILED, Failure.of(error)
+                batch.status[position] = FAILED
+                batch.failures[replica] = Failure.of(error)
                 # It has run ahead of its observables, so it can only start over.
                 batch.snapshots.pop(replica, None)
 

@@ -72,7 +72,9 @@ def to_xarray(
     status: NDArray[np.str_],
     about: Mapping[str, Any],
 ) -> Any:
-    xarray, outline, axes = require("xarray", "store"), table.outline, [*sweep, "seed"]
+    xarray = require("xarray", "store")
+    outline = table.outline
+    axes = [*sweep, "seed"]
     variables: dict[str, Any] = {}
     for column, name in array_names(outline).items():
         later = later_dimensions(column, name, arrays[column].ndim - len(axes) - 1)
@@ -93,8 +95,10 @@ def to_dataframe(
 ) -> Any:
     pandas, outline = require("pandas", "store"), table.outline
     taken = table.steps_taken[replicas]
-    owner, step = np.repeat(np.arange(len(replicas)), taken), ranges(np.ones_like(taken), taken)
-    starts, kept_steps = starts_of(taken), table.kept_steps() if outline.observables else step
+    owner = np.repeat(np.arange(len(replicas)), taken)
+    step = ranges(np.ones_like(taken), taken)
+    starts = starts_of(taken)
+    kept_steps = table.kept_steps() if outline.observables else step
     columns = {}
     for name, shape in shapes.items():
         columns[name] = np.full((len(step), *shape), np.nan)

@@ -67,7 +67,8 @@ def read(path: Path) -> Table:
     table = Table(outline, path)
     for replica, (point, seed, folder) in enumerate(_replicas(manifest)):
         failure = manifest["failures"].get(f"{_directory(point['labels'])}/{seed}")
-        size, number = outline.points[replica // len(outline.seeds)].size, np.array([replica])
+        size = outline.points[replica // len(outline.seeds)].size
+        number = np.array([replica])
         batch = Batch.without_steps(size, number, np.zeros(1, np.int64), UNFINISHED)
         if not (failure or (path / folder).exists()):
             continue
@@ -88,7 +89,8 @@ def _fill(batch: Batch, path: Path, point: Point) -> None:
     if not run.finished and len(run):
         run, batch.snapshots[int(batch.replica[0])] = last_snapshot(path)
     recorded = run.recorded
-    batch.last, batch.best_step = np.array([len(run)]), np.array([run.best.step if run.best else 0])
+    batch.last = np.array([len(run)])
+    batch.best_step = np.array([run.best.step if run.best else 0])
     batch.status[0] = {"completed": COMPLETED, "extinct": EXTINCT}.get(run.status, UNFINISHED)
     if run.best is not None:
         batch.best_value[0], batch.best_x[0] = run.best.value, run.best.x

@@ -91,7 +91,8 @@ class GroupWriter:
         axes, (steps, shapes) = [*outline.sweep, "seed"], self._layout
         self._columns: dict[str, Array] = {}
         for column, name in _exports.array_names(outline).items():
-            shape, extents = shapes[column], [max(size, 1) for size in shapes[column]]
+            shape = shapes[column]
+            extents = [max(size, 1) for size in shapes[column]]
             most = max(1, _NUMBERS_A_CHUNK // math.prod(extents))
             length = max(1, min(table.slots(column, steps), most))
             array = Array(

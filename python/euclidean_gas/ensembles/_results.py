@@ -97,10 +97,8 @@ class _Replicas(Sequence[Replica]):
             return _Replicas(self._table, self._numbers[index])
         table, number = self._table, int(self._numbers[index])
         k, position = divmod(number, len(table.outline.seeds))
-        point, (error, traceback) = (
-            table.outline.points[k],
-            table.failures.get(number, (None, None)),
-        )
+        point = table.outline.points[k]
+        (error, traceback) = table.failures.get(number, (None, None))
         status: Any = _core.STATUSES[table.status[number]]
         about = point.labels, table.outline.seeds[position], point.config, point.n
         steps = int(table.steps_taken[number])
@@ -304,7 +302,8 @@ class Ensemble:
             for rows in table.rows(of, self._numbers.ravel(), shape):
                 yield known_cells(rows.owner // seeds * length + rows.slot, rows.values)
 
-        lives, whole = table.slots(of, self._taken), (*self.shape[:-1], length, *shape)
+        lives = table.slots(of, self._taken)
+        whole = (*self.shape[:-1], length, *shape)
         extinct = at_or_before(lives - 1, is_extinct, length).reshape(
             whole[: len(self.shape)] + (1,) * len(shape)
         )

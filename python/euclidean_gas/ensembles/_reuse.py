@@ -45,10 +45,8 @@ def stored_design(
         replace(p, functions=f.describe()) for p, f in zip(outline.points, functions, strict=True)
     )
 
-    observe, laws = (
-        checked_observables(observe),
-        {k: law for k, law in laws.items() if law is not None},
-    )
+    observe = checked_observables(observe)
+    laws = {k: law for k, law in laws.items() if law is not None}
     if outline.observables and not observe:
         raise MissingFunctionError("observe", ", ".join(map(repr, outline.observables)))
     for name in outline.laws.keys() - laws.keys():
@@ -174,7 +172,8 @@ def _first_difference(stored: Table, again: Table, replica: int) -> str | None:
             return f"{name} has the shape {new.shape[1:]}, not {old.shape[1:]}"
         old, new = old[: len(new)], new[: len(old)]
         for k in np.argwhere((old != new) & ~(np.isnan(old) & np.isnan(new)))[:1, 0]:
-            found.append((steps[k], f"its {name} at step {steps[k]} is {new[k]}, not {old[k]}"))
+            change = f"is {new[k].tolist()}, not {old[k].tolist()}"
+            found.append((steps[k], f"its {name} at step {steps[k]} {change}"))
     return min(found, key=lambda entry: entry[0])[1] if found else None
 
 

@@ -105,7 +105,8 @@ def _read(header: Header) -> Stored:
     messages = [Failure(*message) for message in notes["messages"]]
     table.failures = {int(numbers[identity]): messages[k] for identity, k in progress["failures"]}
     for identity, best in notes["paused"].items():
-        replica, point = int(numbers[int(identity)]), Best(np.array(best[0]), *best[1:])
+        replica = int(numbers[int(identity)])
+        point = Best(np.array(best[0]), *best[1:])
         taken = int(table.steps_taken[replica])
         table.paused[replica] = checkpoints.unpack_snapshot(progress, taken, point, f"{identity}_")
     return Stored(table, header, identities)
@@ -166,7 +167,8 @@ class StoreWriter:
         self._logs: dict[str, GrowingArray] = {}
         self._identity, self._logged = os.urandom(8).hex(), 0
         if stored is not None and stored.header is not None:
-            self._identity, self._logged = stored.header.attributes["id"], len(stored.table.batches)
+            self._identity = stored.header.attributes["id"]
+            self._logged = len(stored.table.batches)
             for name, array in stored.header.arrays.items():
                 if "/" in name:
                     array.require_chunks(directory.path)

@@ -189,16 +189,12 @@ class Table:
         for batch, places, own in parts:
             targets = ranges(starts[places], counts[places])
             if name in FIGURES:
-                column, sources = (
-                    batch.summary[name],
-                    ranges(batch.summary_starts[own], counts[places]),
-                )
+                column = batch.summary[name]
+                sources = ranges(batch.summary_starts[own], counts[places])
                 slot[targets] = ranges(batch.first[own], counts[places])
             elif name in batch.observed:
-                column, sources = (
-                    batch.observed[name],
-                    ranges(batch.state_starts[own], counts[places]),
-                )
+                column = batch.observed[name]
+                sources = ranges(batch.state_starts[own], counts[places])
                 slot[targets] = self.outline.plan.slot(batch.kept_steps[sources])
             else:
                 continue

@@ -48,7 +48,8 @@ class AliveCounts:
             raise ValueError(
                 f"first and second must be at most n={self.n}, got {self.first} and {self.second}"
             )
-        least, most = max(0, self.first + self.second - self.n), min(self.first, self.second)
+        least = max(0, self.first + self.second - self.n)
+        most = min(self.first, self.second)
         if not least <= self.stable <= most:
             raise ValueError(
                 f"stable must be from {least} to {most} when {self.first} and {self.second} of "

@@ -177,7 +177,8 @@ def estimate_non_deception(
             f"config must have a bounded box to search, got low={config.low}, high={config.high}: "
             "choose a region with config.replace(low=..., high=...)"
         )
-    length, diagonal = number("length", length, positive=True), float(norm(high - low))
+    length = number("length", length, positive=True)
+    diagonal = float(norm(high - low))
     if length > diagonal * (1 + 1e-12):
         raise ValueError(f"length must be at most the box's diagonal, {diagonal}, got {length}")
     segments = _Segments(low, high, length)

@@ -83,7 +83,8 @@ def reward_lipschitz(
     position = number("objective_lipschitz", objective_lipschitz, finite=False)
     if max_norm is None:
         max_norm = math.hypot(*np.abs(config.bounds).max(axis=0))
-    max_norm, speed = number("max_norm", max_norm, finite=False), _speed(config, max_speed)
+    max_norm = number("max_norm", max_norm, finite=False)
+    speed = _speed(config, max_speed)
     weight = config.velocity_weight
     velocity = product(
         2 * config.velocity_penalty, speed, 1 / math.sqrt(weight) if weight else math.inf

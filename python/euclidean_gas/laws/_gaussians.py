@@ -70,7 +70,8 @@ class Gaussians:
             a = (self._low[axis] - self.centers[:, [axis]] - shifts) / width
             b = a + self._periods[axis] / width
             mass = ndtr(b) - ndtr(a)
-            at_a, at_b = np.exp(-a * a / 2) / _ROOT_TAU, np.exp(-b * b / 2) / _ROOT_TAU
+            at_a = np.exp(-a * a / 2) / _ROOT_TAU
+            at_b = np.exp(-b * b / 2) / _ROOT_TAU
             first, second = width * (at_a - at_b), width**2 * (mass + a * at_a - b * at_b)
             shift = (shifts * mass + first).sum(axis=1)
             square = (shifts**2 * mass + 2 * shifts * first + second).sum(axis=1)

@@ -106,12 +106,10 @@ class ClonedPosition(VectorLaw):
         samples: int,
         exact: bool,
     ) -> None:
-        self.origin, self.centers, self.width, self.exact = (
-            centers[i],
-            centers,
-            config.jitter,
-            exact,
-        )
+        self.origin = centers[i]
+        self.centers = centers
+        self.width = config.jitter
+        self.exact = exact
         chances = accepted.within(0, 1, samples, exact)
         self.weights: Floats = read_only(drawn * chances.value)
         self.weights_stderr: Floats = read_only(drawn * chances.stderr)

@@ -65,7 +65,8 @@ class WalkerLaws:
         if not isinstance(swarm, Swarm):
             raise TypeError(f"swarm must be an eg.Swarm, got {swarm!r}")
         samples = None if samples is None else integer("samples", samples, 2, bits=48)
-        self._seed, max_maps = seed_or_random(seed), integer("max_maps", max_maps, 0)
+        self._seed = seed_or_random(seed)
+        max_maps = integer("max_maps", max_maps, 0)
         # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
         self._swarm = frozen = copy.copy(swarm)
         self._engine = _core.WalkerLaws(
@@ -171,7 +172,8 @@ class WalkerLaws:
             tally = self._engine.acceptance(rows.tolist())
             for row, own in zip(rows, np.hsplit(tally.sums, len(rows)), strict=True):
                 parts.append(self._field_row(row, Average.of(own, tally.weights)))
-        values, errors = [part.value for part in parts], [part.stderr for part in parts]
+        values = [part.value for part in parts]
+        errors = [part.stderr for part in parts]
         return Estimate(values, errors, all(part.exact for part in parts))
 
     def joint_weights(self, i: int | None = None) -> Estimate:
@@ -214,12 +216,14 @@ class WalkerLaws:
 
     def cloned_velocity(self, i: int) -> ClonedVelocity:
         """The law of a walker's velocity after the collisions."""
-        spheres, bounds = self._engine.velocity_spheres(self._row(i)), self._engine.batch_bounds
+        spheres = self._engine.velocity_spheres(self._row(i))
+        bounds = self._engine.batch_bounds
         return ClonedVelocity(spheres, self._reach(i), self.config.restitution, bounds)
 
     def next_position(self, i: int) -> NextPosition:
         """The law of a walker's position after the whole step, whether it survives or not."""
-        positions, cloned = self._engine.positions(self._row(i)), self.cloned_position(i)
+        positions = self._engine.positions(self._row(i))
+        cloned = self.cloned_position(i)
         is_coupled = self.config.viscosity > 0 or self._swarm.extra_force is not None
         keeps_position = cloned.exact and not cloned.weights.any()
         keeps_velocity = self.config.collision != "component" or not self._reach(i).any()

@@ -59,7 +59,8 @@ def _read(name: str, given: Any, d: int, vectorized: bool) -> _Constraint:
             f"with 'type' and 'fun', got {given!r}"
         )
     if isinstance(given, Mapping):
-        high, function = _UPPER_LIMITS.get(str(given.get("type")).lower()), given.get("fun")
+        high = _UPPER_LIMITS.get(str(given.get("type")).lower())
+        function = given.get("fun")
         if high is None or not callable(function):
             raise ValueError(
                 f"{name} must have the 'type' 'eq' or 'ineq' and a function as 'fun', got {given!r}"

@@ -96,7 +96,8 @@ class Problem:
             self.evaluate(points.copy(), values)
             if not any(map(math.isfinite, values[-n:])):
                 return np.full((n, d), np.nan)
-            name, gradients = "the result of jac", self.jac(self._arranged(points), *self.args)
+            name = "the result of jac"
+            gradients = self.jac(self._arranged(points), *self.args)
         else:
             batch, gradients = _split(self.fun(self._arranged(points), *self.args))
             values += batch_values(_VALUE, batch, n) if n > 1 else [one_value(batch)]

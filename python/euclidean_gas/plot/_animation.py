@@ -128,7 +128,9 @@ class _Frames:
 
     def render(self, k: int) -> Any:
         """The `k`-th kept state, as a Pillow image."""
-        ax, state, step = self._ax, state_at(self._trace, k), int(self._trace.steps[k])
+        ax = self._ax
+        state = state_at(self._trace, k)
+        step = int(self._trace.steps[k])
         self._screen.restore_region(self._background)
         self._walkers.draw(state)
         draw_box(ax, config_at(self._trace, step), self._view)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Dims: TypeAlias = int | Sequence[int] | None
 
-BLUE, ORANGE, GREEN = PALETTE[:3]
+BLUE, ORANGE = PALETTE[:2]
 INK, GREY, RED = "#1f2933", "#9aa5b1", "#b2182b"
 #: The labels by which the small axes around a figure are found again.
 COLOUR_BAR, MARGINAL = "colour bar", "marginal"

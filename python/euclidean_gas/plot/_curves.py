@@ -200,7 +200,9 @@ def _of_lone_average(average: Average) -> _Chart:
 def _of_average(source: Runs, average: Average, dim: Any) -> _Chart:
     if not isinstance(source, Ensemble):
         raise TypeError(f"an Average is drawn with its eg.Ensemble, got {source!r}")
-    value, stderr, axes = np.asarray(average.value), np.asarray(average.stderr), dict(source.sweep)
+    value = np.asarray(average.value)
+    stderr = np.asarray(average.stderr)
+    axes = dict(source.sweep)
     points, rest = value.shape[: len(axes)], value.shape[len(axes) :]
     steps = {len(steps): steps for steps in (source.kept_steps, source.summary["step"])}
     is_sweep = bool(axes) and not rest

@@ -65,7 +65,8 @@ def landscape(
     'objective'
     """
     expect("config", config, GasConfig)
-    objective, shown = as_objective("objective", objective), chosen_dims(dims, config.d)
+    objective = as_objective("objective", objective)
+    shown = chosen_dims(dims, config.d)
     domain = Domain(config, None if valid is None else checked("valid", valid))
     given = np.zeros(config.d) if through is None else shaped("through", through, (config.d,))
     point, colorbar = np.clip(given, *config.bounds), flag("colorbar", colorbar)

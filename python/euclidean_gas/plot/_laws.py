@@ -61,14 +61,13 @@ def cloning_field(
     state, shown = laws.state, chosen_dims(dims, laws.config.d)
     n, others = len(state.x), state.alive.copy()
     if walker is None:
-        field, title, what = (
-            laws.clone_probability,
-            "The cloning probabilities",
-            "probability of cloning",
-        )
+        field = laws.clone_probability
+        title = "The cloning probabilities"
+        what = "probability of cloning"
     else:
         walker = index("walker", walker, n)
-        field, title = laws.cloning_field(walker), f"The cloning field of walker {walker}"
+        field = laws.cloning_field(walker)
+        title = f"The cloning field of walker {walker}"
         what, others[walker] = "probability of accepting this donor", False
     value, stderr = (np.ravel(part)[:n] for part in (field.value, field.stderr))
     points, ax = state.x[:, shown], canvas(ax)
@@ -110,7 +109,8 @@ def cloning_mixture(
     weights, origin = law.weights[law.weights > 0], law.origin[shown]
     centers = law.centers[law.weights > 0][:, shown]
     reach = np.vstack([centers - 3 * law.width, centers + 3 * law.width, origin])
-    period, (low, high) = periods(laws.config)[shown], np.array(laws.config.bounds)[:, shown]
+    period = periods(laws.config)[shown]
+    (low, high) = np.array(laws.config.bounds)[:, shown]
     wraps = np.isfinite(period) & ((reach < low) | (reach > high)).any(axis=0)
     ends = np.where(wraps, [low, high], np.transpose([span(values) for values in reach.T]))
     edges = list(np.linspace(ends[0], ends[1], 801 if len(shown) == 1 else 201).T)
@@ -170,13 +170,15 @@ def death_field(
     # The view takes in the dead near the box, and not those that a start left far away.
     start, stop = np.array([*domain.view(state.x[alive], shown).values()]).T
     near = (np.abs(state.x[:, shown] - (start + stop) / 2) <= stop - start).all(axis=1)
-    view, through = domain.view(state.x[near], shown), centre(state.x[alive], config)
+    view = domain.view(state.x[near], shown)
+    through = centre(state.x[alive], config)
     lines = [np.linspace(low, high, 240) for low, high in view.values()]
     x, points = grid(through, shown, lines), state.x[:, shown]
     if len(shown) == 1:
         speeds = state.v[:, shown[0]]
         lines.append(np.linspace(*span(speeds, -config.velocity_cap, config.velocity_cap), 120))
-        v, points = grid(v, shown, lines[1:])[:, None], np.column_stack([points, speeds])
+        v = grid(v, shown, lines[1:])[:, None]
+        points = np.column_stack([points, speeds])
     field, chances = laws.death_field(x, v).value, laws.death_probability.value
 
     ax = canvas(ax)

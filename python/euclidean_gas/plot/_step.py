@@ -78,7 +78,8 @@ def cloning_graph(
     colours = np.array(PALETTE)[group % len(PALETTE)]
     dots(ax, points[before.alive], n, color=GREY, alpha=0.6, zorder=1.5)
     members = np.concatenate([rows, step.donor[rows][present]])
-    alive, tints = before.alive[members], np.concatenate([colours, colours[present]])
+    alive = before.alive[members]
+    tints = np.concatenate([colours, colours[present]])
     across, up = points[members[alive]].T
     ax.scatter(across, up, dot_area(n), tints[alive].tolist(), linewidths=0, zorder=2)
     crosses(ax, points[~before.alive], n)
@@ -143,7 +144,9 @@ def walker_path(
     expect("step", step, StepTrace, _HINT)
     n, d = step.stages["input"].x.shape
     period = periods(_box(config, d))
-    walker, shown, ax = index("walker", walker, n), chosen_dims(dims, d), canvas(ax)
+    walker = index("walker", walker, n)
+    shown = chosen_dims(dims, d)
+    ax = canvas(ax)
     phases = np.array([[stage.x[walker], stage.v[walker]] for stage in step.stages.values()])
     for k in reversed(range(len(phases) - 1)):
         phases[k, 0] = nearest_image(phases[k, 0], phases[k + 1, 0], period)
@@ -198,7 +201,8 @@ def _draw_forces(
 
 def _frame(ax: Axes, points: Floats, *, square: bool) -> Floats:
     """Sets the view around some points, and returns its width and height."""
-    middle, widths = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    widths = np.ptp(points, axis=0)
     if square:
         widths[:] = widths.max()
         ax.set_aspect("equal")

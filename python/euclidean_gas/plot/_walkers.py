@@ -83,7 +83,10 @@ class Walkers:
             colour_bar(self._ax, marks, "density of walkers")
 
     def draw(self, state: State, velocities: float = 0.0) -> None:
-        ax, alive, n, points = self._ax, state.alive, len(state.alive), self._points(state)
+        ax = self._ax
+        alive = state.alive
+        n = len(state.alive)
+        points = self._points(state)
         if velocities:
             rows = np.flatnonzero(alive)[sample_rows(int(alive.sum()), MOST_ARROWS)]
             coasting = velocities * state.v[rows][:, self._dims]

@@ -59,7 +59,8 @@ def write_report(
     'run.html'
     """
     plotly = require("plotly.offline", "plot")
-    points, path = list(islice(groups(source), _tables.MOST_POINTS)), Path(output).expanduser()
+    points = list(islice(groups(source), _tables.MOST_POINTS))
+    path = Path(output).expanduser()
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
     if objective is not None:

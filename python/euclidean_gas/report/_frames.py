@@ -177,9 +177,11 @@ class _Run:
         land = terrain(objective, domain, shown, through, LANDSCAPE_NODES)
         if len(levels := land.levels) < 2:
             return ground
-        lines, shades = land.lines, np.interp(land.values, levels, np.arange(len(levels)))
+        lines = land.lines
+        shades = np.interp(land.values, levels, np.arange(len(levels)))
         if self.d == 1:
-            lines, shades = [*lines, np.array([bottom, top])], np.array([shades, shades])
+            lines = [*lines, np.array([bottom, top])]
+            shades = np.array([shades, shades])
         arrays = dict(zip("xyz", map(self.pool.add, [*lines, shades]), strict=True))
         return ground | {"landscape": arrays | {"levels": level_labels(levels)}}
 

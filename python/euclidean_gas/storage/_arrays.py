@@ -157,7 +157,8 @@ class Array:
 
     def read(self, root: Path, *index: int, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """A whole chunk of numbers, checked."""
-        key, out = self.key(*index), np.empty(self.chunks, self.dtype) if out is None else out
+        key = self.key(*index)
+        out = np.empty(self.chunks, self.dtype) if out is None else out
         try:
             with open(f"{root}/{key}", "rb") as file:
                 if self.compressed:
@@ -196,7 +197,9 @@ class GrowingArray:
     def __init__(self, directory: Directory, array: Array, length: int | None = None) -> None:
         """It goes on after the first `length` rows of `array`, by default all."""
         self.length = array.shape[0] if length is None else length
-        self._directory, self._array, self._blank = directory, array, set(array.blank)
+        self._directory = directory
+        self._array = array
+        self._blank = set(array.blank)
         self._rows = rows = array.chunks[0]
         self._tail = np.empty((rows if rows > 1 else 0, *array.shape[1:]), array.dtype)
         #: The length at which the last chunk was last written.

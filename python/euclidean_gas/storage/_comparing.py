@@ -160,10 +160,8 @@ def _probed(
         return
     # Differences depend on the release that took them.
     if "gradient" in probe and not potential.is_numeric:
-        role, gradients = (
-            "objective" if potential is objective else "potential",
-            potential.gradient(_rows(x, potential, run.n)),
-        )
+        role = "objective" if potential is objective else "potential"
+        gradients = potential.gradient(_rows(x, potential, run.n))
         yield from _first_change(role, "gradient", x, probe["gradient"], gradients)
     if "force" in probe and functions.extra_force is not None:
         forces = functions.extra_force(*(np.resize(rows, (run.n, x.shape[1])) for rows in (x, v)))

@@ -32,7 +32,9 @@ class StoredArray(NDArrayOperatorsMixin):
     def __init__(self, array: Array, reader: _Reader, rows: Ints | None = None) -> None:
         """With `rows`, it is only those rows of `array`."""
         self.shape = array.shape if rows is None else (len(rows), *array.shape[1:])
-        self.dtype, self.ndim, self.size = array.dtype, len(self.shape), math.prod(self.shape)
+        self.dtype = array.dtype
+        self.ndim = len(self.shape)
+        self.size = math.prod(self.shape)
         self.nbytes = self.size * self.dtype.itemsize
         self._array, self._reader, self._rows = array, reader, rows
         self._chunk_rows = array.chunks[0]

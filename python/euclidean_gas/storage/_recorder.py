@@ -135,7 +135,8 @@ class StoreRecorder:
         cls, directory: Directory, header: Header, plan: Plan, archive: checkpoints.Archive
     ) -> Self:
         """Goes on after a header's checkpoint, whose arrays are in `archive`."""
-        run, writer = open_trace(header), RunWriter(directory, header, header.attributes["id"])
+        run = open_trace(header)
+        writer = RunWriter(directory, header, header.attributes["id"])
         taken = plan.first + len(run)
         for array in header.arrays.values():
             # The state at the checkpoint is kept again, if an unbroken run keeps it.
@@ -143,11 +144,11 @@ class StoreRecorder:
         self = cls(run, plan, writer)
         self.observed_shapes = {name: a.shape[1:] for name, a in run.recorded.observed.items()}
         self._checkpoint["probes"] = json.loads(header.attributes["checkpoint"]).get("probes", [])
-        self._archives, self._observation = (
-            dict(header.archives),
-            checkpoints.observation_in(archive),
-        )
-        self._saved, self._kept, self._replaces = taken, (taken - 1, self._rotations()), False
+        self._archives = dict(header.archives)
+        self._observation = checkpoints.observation_in(archive)
+        self._saved = taken
+        self._kept = (taken - 1, self._rotations())
+        self._replaces = False
         return self
 
     def keep(

@@ -63,7 +63,8 @@ def resume_run(
                 archive, now = _checkpoint(header, run)
                 _require_same_streams(header, run)
                 _require_same_kinds(header, run, given, config)
-                functions, plan = _functions(run, given), _plan(run, _observables(run, observe))
+                functions = _functions(run, given)
+                plan = _plan(run, _observables(run, observe))
                 if verify and not functions.are_built_in:
                     _refuse(header, other_results(header, run, plan, functions), may_be_noise=True)
                 if verify:
@@ -99,10 +100,8 @@ def check(
     taking steps again, which needs all of them.
     """
     header = Header.read(locate(path))
-    run, given = (
-        open_trace(header),
-        given_functions(objective, potential, extra_force, valid, fitness),
-    )
+    run = open_trace(header)
+    given = given_functions(objective, potential, extra_force, valid, fitness)
     _require_same_kinds(header, run, given, config)
     _require_same_results(header, run, given)
 
@@ -138,7 +137,8 @@ def restore(
     while True:
         try:
             run = open_trace(header)
-            now, functions = _checkpoint(header, run)[1], complete(run.functions, given)
+            now = _checkpoint(header, run)[1]
+            functions = complete(run.functions, given)
             if "objective" in given and _is_another_objective(header, run, functions):
                 now = replace(now, best=None, history=())
             break

@@ -30,9 +30,9 @@ mod search;
 mod space;
 mod view;
 
-pub use plan::Kind;
 pub use portfolio::Minimum;
 pub use progress::Progress;
+pub use run::Kind;
 pub use search::{Answers, Search};
 use serde::{Deserialize, Serialize};
 pub use space::MAX_VARIABLES;

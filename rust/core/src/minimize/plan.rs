@@ -4,28 +4,12 @@
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use serde::{Deserialize, Serialize};
 
 use super::Generator;
 use super::population::{AnyPopulation, Axial, Differential, Gaussian, Shape};
-use super::run::{Rules, Run};
+use super::run::{Kind, Rules, Run};
 use super::space::{Chart, Space};
 use super::view::View;
-
-/// How a run searches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// A small Gaussian for a few generations: many basins for the polish.
-    Scout,
-    /// Jumps along one axis at a time, for variables that barely interact.
-    Axial,
-    /// A Gaussian, larger each time, until it collapses: it sees the trend under the ripples.
-    Wide,
-    /// One long differential evolution, for groups of variables with different structure.
-    Differential,
-}
 
 /// The first scout and the first wide run start this close to the centre. The centre itself is
 /// often a singular or a stationary point.

@@ -3,7 +3,8 @@
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::plan::{Kind, Situation};
+use super::plan::Situation;
+use super::run::Kind;
 use super::run::{Rules, Run};
 use super::schedule::Schedule;
 use super::score::Score;

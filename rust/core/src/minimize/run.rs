@@ -4,7 +4,6 @@ use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::constraints::Constraints;
-use super::plan::Kind;
 use super::polish::{Polish, Report};
 use super::population::{AnyPopulation, Generation, diagonal};
 use super::score::Score;
@@ -26,6 +25,21 @@ const WIDE_PROBE: f64 = 0.25;
 const FORGIVEN_SHARE: f64 = 0.2;
 const TIGHTENING: f64 = 0.5;
 const TIGHTENING_DELAY: f64 = 3.0;
+
+/// How a run searches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A small Gaussian for a few generations: many basins for the polish.
+    Scout,
+    /// Jumps along one axis at a time, for variables that barely interact.
+    Axial,
+    /// A Gaussian, larger each time, until it collapses: it sees the trend under the ripples.
+    Wide,
+    /// One long differential evolution, for groups of variables with different structure.
+    Differential,
+}
 
 /// What all runs of a search have in common.
 #[derive(Serialize, Deserialize)]

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Generator;
-use super::plan::{Kind, Plan, Situation};
+use super::plan::{Plan, Situation};
+use super::run::Kind;
 use super::run::{Rules, Run};
 
 /// The shares of the evaluations outside the differential run. Only their ratios matter.

@@ -7,7 +7,8 @@ use std::ops::{Add, Index, Mul, Sub};
 
 use pulp::Simd;
 
-use super::kd_tree::LEAF;
+/// The most points in a tile, which is a leaf of the k-d tree.
+pub const LEAF: usize = 16;
 
 /// The numbers in memory.
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::izip;
 
+use super::column::LEAF;
 use super::lanes::{LANES, squared_distance};
 use super::math::{greater, lesser, rank};
 use super::rows::row;
@@ -11,8 +12,6 @@ use super::simd::vectorized;
 use crate::error::Result;
 use crate::threads::{Threads, blocks};
 
-/// The most points in a leaf.
-pub const LEAF: usize = 16;
 /// The number of the node that holds all points.
 pub const ROOT: usize = 0;
 /// A subtree with at most this many points is built by one task.

@@ -9,8 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use itertools::{Itertools, izip};
 use pulp::{Simd, WithSimd};
 
-use super::column::{Column, Vector};
-use super::kd_tree::LEAF;
+use super::column::{Column, LEAF, Vector};
 use super::math::{Kernel, greater, lesser};
 use super::simd;
 use super::tiles::{Columns, Tiles, Visitor, squared_distances};

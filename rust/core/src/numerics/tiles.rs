@@ -8,8 +8,8 @@ use std::ops::Range;
 use itertools::izip;
 use pulp::Simd;
 
-use super::column::{Column, Vector, set_bits};
-use super::kd_tree::{KdTree, LEAF, ROOT, Split};
+use super::column::{Column, LEAF, Vector, set_bits};
+use super::kd_tree::{KdTree, ROOT, Split};
 use super::rows::{look_ahead, row};
 use crate::error::Result;
 use crate::threads::Threads;

@@ -10,8 +10,8 @@ use rand::{Rng, RngExt};
 
 use super::pool::Pool;
 use super::trials::{Drawn, Part, Trials, is_near};
-use crate::numerics::column::{Column, Vector};
-use crate::numerics::kd_tree::{LEAF, ROOT};
+use crate::numerics::column::{Column, LEAF, Vector};
+use crate::numerics::kd_tree::ROOT;
 use crate::numerics::math::Kernel;
 use crate::numerics::simd;
 use crate::numerics::tiles::{Tiles, Visitor, squared_distances};

@@ -10,8 +10,7 @@ use itertools::izip;
 use pulp::Simd;
 use rand::Rng;
 
-use crate::numerics::column::{Column, Vector, set_bits};
-use crate::numerics::kd_tree::LEAF;
+use crate::numerics::column::{Column, LEAF, Vector, set_bits};
 use crate::numerics::math::Kernel;
 use crate::numerics::tiles::Tiles;
 use crate::random::{index, uniform};
