@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 
@@ -54,6 +55,21 @@ def streaming(folder: Path) -> None:
     compare(64, 2, 100_000, "states", None)
     compare(64, 2, 200, "summary", None)
     compare(10_000, 2, 1000, "full", None)
+
+
+def spacing(folder: Path) -> None:
+    """What it saves to space large checkpoints out, against one every half second."""
+    row = table("N", "Not stored", "Stored", "Stored, without the spacing")
+
+    def store(at: Path) -> None:
+        make_swarm(2_000_000, 2).run(60, store=at / "run")
+
+    def store_often(at: Path) -> None:
+        with patch("euclidean_gas.storage._recorder._CHECKPOINT_BYTES_A_SECOND", np.inf):
+            store(at)
+
+    jobs = (lambda _: make_swarm(2_000_000, 2).run(60)), store, store_often
+    row("2,000,000", *map(duration, race_afresh(folder, *jobs, rounds=3)))
 
 
 def memory(folder: Path) -> None:
@@ -102,5 +118,5 @@ def saving(folder: Path) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as name:
-        for section in (streaming, memory, saving):
+        for section in (streaming, spacing, memory, saving):
             section(Path(name))

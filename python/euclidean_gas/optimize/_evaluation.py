@@ -12,8 +12,7 @@ import numpy as np
 
 from .._model.callbacks import capsule
 from .._model.objective import Objective, as_objective
-from .._util.arrays import Floats, real_array
-from ._search import flag
+from .._util.arrays import Floats, flag, real_array
 
 Layout: TypeAlias = Literal["point", "rows", "columns"]
 _VALUE = "the result of fun"

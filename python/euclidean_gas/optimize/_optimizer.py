@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from .. import _core
-from .._util.arrays import Floats
+from .._util.arrays import Floats, flag
 from . import _search
 from ._evaluation import batch_gradients, batch_values
 
@@ -59,7 +59,7 @@ class Optimizer:
             maxfev=maxfev,
             batch_size=batch_size,
             rng=rng,
-            gradient=_search.flag("jac", jac),
+            gradient=flag("jac", jac),
             polish=polish,
         )
         self._constraints = _search.constrain(self._settings, constraints, vectorized=False)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import Bounds, OptimizeResult
 
 from .. import _core
-from .._util.arrays import Floats, integer, real_array
+from .._util.arrays import Floats, flag, integer, real_array
 from ._constraints import Constraints, listed
 
 
@@ -51,12 +51,6 @@ _ENDINGS = {
     _core.SearchEnding.Fixed: Outcome.FIXED,
     _core.SearchEnding.Unbounded: Outcome.UNBOUNDED,
 }
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, got {value!r}")
-    return bool(value)
 
 
 def count(name: str, value: Any, low: int) -> int:
