@@ -174,7 +174,7 @@ def test_a_long_replica_goes_on_from_its_checkpoint(store, short_stretches):
 def test_a_replica_whose_observable_failed_starts_over(store):
     calls = itertools.count()
     with pytest.warns(ReplicaWarning, match="1 of 4 .* ZeroDivisionError"):
-        broken = run(store, observe={"one": lambda state: 1 / (next(calls) != 12)})
+        broken = run(store, workers=1, observe={"one": lambda state: 1 / (next(calls) != 12)})
     assert "in <lambda>" in broken.replicas[1].traceback
     observe = {"one": lambda state: 1}
     assert_same_ensemble(eg.resume(store, observe=observe), run(None, observe=observe))
@@ -354,7 +354,7 @@ def test_xarray_may_write_all_variables_back_and_its_own_stay_listed(store):
     xr.testing.assert_equal(xr.open_zarr(store).total, data.total)
 
 
-@pytest.mark.filterwarnings("ignore:Consolidated")
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
 def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
     run(store)
     mine = {"mine": (("h", "seed"), [[1.0, 2], [3, 4]]), "whole": ("seed", [5, 6])}

@@ -100,8 +100,6 @@ pub fn recipients(
         accepted.iter_mut().for_each(|k| *k += range.start as u32);
         Ok(accepted)
     };
-    context.threads.reduce(tasks, accepted, |mut all, more| {
-        all.extend(more);
-        all
-    })
+    let mut parts = context.threads.map(tasks, accepted)?;
+    Ok(if parts.len() == 1 { parts.remove(0) } else { parts.concat() })
 }
