@@ -72,6 +72,7 @@ def share(state: eg.State) -> Any:
 
 
 def repeat(job: Callable[[], object], times: int) -> Job:
+    """A job that calls `job` so many times, and keeps none of the results."""
     return lambda: all(job() is not job for _ in range(times))
 
 

@@ -20,14 +20,14 @@ use crate::trace::StepTrace;
 /// The names of the codes in a batch's `status`.
 pub const STATUSES: [&str; 4] = ["completed", "extinct", "failed", "unfinished"];
 
-/// Replicas of `n` walkers in one dimension.
+/// Replicas of `n` walkers, all with the same dimension.
 #[derive(FromPyObject)]
 pub struct Jobs<'py> {
     /// The arguments of each point that `point` names.
     configs: Vec<PyRef<'py, Config>>,
     landscapes: Vec<PyRef<'py, Landscape>>,
     n: usize,
-    /// For each job.
+    /// For each job an index into `configs` and `landscapes`.
     point: Bound<'py, PyAny>,
     seeds: Vec<u128>,
     /// For each job an index into `snapshots`, or -1 for the uniform start.
@@ -144,7 +144,7 @@ fn write_batch(py: Python, batch: Batch, n: usize, d: usize) -> PyResult<Bound<P
     states.set_item("alive", array(py, kept.alive, &[count, n])?)?;
     fields.set_item("states", states)?;
 
-    // What few stretches have goes by their position in the batch.
+    // Few stretches have these, so they are keyed by the stretch's position in the batch.
     let [snapshots, errors, steps] = [(); 3].map(|()| PyDict::new(py));
     let mut traces = traces.into_iter().map(|trace| {
         let step = trace.summary.as_ref().map_or(0, |summary| summary.step);

@@ -15,7 +15,7 @@ use crate::callback::{Callback, Done};
 use crate::convert::{OrRaise, array, settings};
 use crate::raw::Compiled;
 
-/// A compiled function counts as slow until it has been timed.
+/// The nanoseconds that a compiled function is assumed to take for a row, until it is timed.
 const UNTIMED: u64 = 20_000;
 
 /// A user's value or gradient.

@@ -140,7 +140,7 @@ pub struct GasConfig {
     pub restitution: f64,
     /// m: the acceleration is -∇U/m.
     pub mass: f64,
-    /// γ.
+    /// γ, the rate at which the thermostat damps velocities.
     pub friction: f64,
     /// σ_v, the thermostat's noise.
     pub velocity_noise: f64,

@@ -1,4 +1,4 @@
-//! Runs many replicas side by side, each on the bits of its single run.
+//! Runs many replicas side by side, each with the same bits as if it ran alone.
 //!
 //! Threads take the replicas in order and run each to its end. When a [`Budget`] is spent, those
 //! under way are paused, so that the caller can report, save and go on.
@@ -164,12 +164,12 @@ impl Ensemble {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let threads = self.threads.unwrap_or_else(cores).max(1);
         let parallel = self.points.iter().all(|(_, landscape)| landscape.is_parallel());
-        let lanes = if parallel { threads.min(jobs.len()).max(1) } else { 1 };
+        let runners = if parallel { threads.min(jobs.len()).max(1) } else { 1 };
         let queue = Queue {
             ensemble: self,
             jobs,
             budget,
-            threads_each: threads / lanes,
+            threads_each: threads / runners,
             began: Instant::now(),
             next: 0.into(),
             spent: false.into(),
@@ -180,7 +180,7 @@ impl Ensemble {
         let (caller, interruption) = (thread::current().id(), Mutex::new(None));
         let interrupted = AtomicBool::new(false);
         let batches =
-            Workers::new(Some(threads), lanes).threads(&|| Ok(())).map(0..lanes, |_| {
+            Workers::new(Some(threads), runners).threads(&|| Ok(())).map(0..runners, |_| {
                 let is_caller = thread::current().id() == caller;
                 Ok(queue.work(&|| {
                     if is_caller && let Err(error) = interrupt() {
@@ -217,7 +217,7 @@ struct Queue<'a> {
 
 /// What one thread keeps from one replica to the next.
 #[derive(Default)]
-struct Lane {
+struct ThreadState {
     batch: Batch,
     /// The last swarm and its point, for the sake of its working arrays.
     swarm: Option<(usize, Swarm)>,
@@ -227,27 +227,27 @@ struct Lane {
 
 impl Queue<'_> {
     fn work(&self, interrupt: Interrupt) -> Batch {
-        let mut lane = Lane::default();
+        let mut local = ThreadState::default();
         while !self.spent.load(Relaxed) {
             let index = self.next.fetch_add(1, Relaxed);
             if index >= self.jobs.len() {
                 break;
             }
-            let stretch = self.run_job(index, &mut lane, interrupt);
-            lane.batch.stretches.push(stretch);
+            let stretch = self.run_job(index, &mut local, interrupt);
+            local.batch.stretches.push(stretch);
         }
-        lane.batch
+        local.batch
     }
 
-    fn run_job(&self, index: usize, lane: &mut Lane, interrupt: Interrupt) -> Stretch {
+    fn run_job(&self, index: usize, local: &mut ThreadState, interrupt: Interrupt) -> Stretch {
         let job = &self.jobs[index];
-        let (states, traces) = (lane.batch.kept_steps.len(), lane.batch.traces.len());
+        let (states, traces) = (local.batch.kept_steps.len(), local.batch.traces.len());
         let (mut first, mut now) = (0, None);
-        let outcome = self.start(job, lane.swarm.take(), interrupt).and_then(|mut swarm| {
+        let outcome = self.start(job, local.swarm.take(), interrupt).and_then(|mut swarm| {
             first = swarm.snapshot().steps_taken;
-            let outcome = self.step_on(&mut swarm, lane, interrupt);
+            let outcome = self.step_on(&mut swarm, local, interrupt);
             now = Some(swarm.snapshot().clone());
-            lane.swarm = Some((job.point, swarm));
+            local.swarm = Some((job.point, swarm));
             outcome
         });
         let ending = outcome.unwrap_or_else(|error| {
@@ -260,14 +260,14 @@ impl Queue<'_> {
         if let (Ending::Extinct | Ending::Failed(_), Some(now)) = (&ending, &now)
             && !self.keeps(now.steps_taken)
         {
-            self.keep(now, &mut lane.batch);
+            self.keep(now, &mut local.batch);
         }
         Stretch {
             job: index,
             first,
             last: now.as_ref().map_or(0, |now| now.steps_taken),
-            states: lane.batch.kept_steps.len() - states,
-            traces: lane.batch.traces.len() - traces,
+            states: local.batch.kept_steps.len() - states,
+            traces: local.batch.traces.len() - traces,
             best: now.as_ref().and_then(|now| now.best.clone()),
             snapshot: now.filter(|_| matches!(ending, Ending::Paused | Ending::Failed(_))),
             ending,
@@ -291,9 +291,14 @@ impl Queue<'_> {
         swarm.with_threads(self.threads_each)
     }
 
-    fn step_on(&self, swarm: &mut Swarm, lane: &mut Lane, interrupt: Interrupt) -> Result<Ending> {
+    fn step_on(
+        &self,
+        swarm: &mut Swarm,
+        local: &mut ThreadState,
+        interrupt: Interrupt,
+    ) -> Result<Ending> {
         if swarm.snapshot().steps_taken == 0 {
-            self.keep(swarm.snapshot(), &mut lane.batch);
+            self.keep(swarm.snapshot(), &mut local.batch);
         }
         // A user's function may be slow on the smallest swarm.
         let work = if swarm.is_brief() { swarm.state().x.len() + 64 } else { WORK_BETWEEN_CLOCKS };
@@ -309,23 +314,23 @@ impl Queue<'_> {
             if taken > first && self.spent.load(Relaxed) {
                 return Ok(Ending::Paused);
             }
-            if lane.work == 0 {
+            if local.work == 0 {
                 interrupt()?;
             }
             let kept = self.keeps(taken + 1);
             if kept && self.ensemble.level == Level::Full {
                 let trace = swarm.replay(Innovations::NONE, interrupt)?;
-                lane.batch.summaries.extend(&trace.summary);
-                lane.batch.traces.push(trace);
+                local.batch.summaries.extend(&trace.summary);
+                local.batch.traces.push(trace);
             } else {
-                lane.batch.summaries.extend(&swarm.advance(interrupt)?);
+                local.batch.summaries.extend(&swarm.advance(interrupt)?);
             }
             if kept {
-                self.keep(swarm.snapshot(), &mut lane.batch);
+                self.keep(swarm.snapshot(), &mut local.batch);
             }
-            lane.work += work;
-            if lane.work >= WORK_BETWEEN_CLOCKS {
-                lane.work = 0;
+            local.work += work;
+            if local.work >= WORK_BETWEEN_CLOCKS {
+                local.work = 0;
                 if self.began.elapsed() >= self.budget.time {
                     self.spent.store(true, Relaxed);
                 }

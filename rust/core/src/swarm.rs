@@ -297,7 +297,7 @@ impl Swarm {
         let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
         let narrow =
             config.is_narrow_draw(config.companion_width.min(config.donor_width), n as usize);
-        // In canonical steps. Narrow draws cost from one to many tens of them.
+        // The cost is counted in canonical steps. Narrow draws take from one to many tens.
         let cost = if all_pairs {
             1.0 + n / 32.0
         } else if narrow {

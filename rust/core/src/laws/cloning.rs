@@ -211,7 +211,8 @@ impl WalkerLaws {
         chances
     }
 
-    /// Every candidate as the donor of all rows, if maps are enumerated. They are then few.
+    /// One offer for each candidate, as the donor of all rows. `None` unless the maps are
+    /// enumerated, since only then are the candidates few.
     fn offers(&self) -> Option<Vec<Offer>> {
         self.maps.as_ref()?;
         let numbers = self.candidates().numbers;

@@ -63,10 +63,10 @@ pub(super) struct Exit {
     d: usize,
     low: Vec<f64>,
     high: Vec<f64>,
-    /// b
+    /// b: how far the mean final position moves for each unit of velocity.
     reach: f64,
     half_step: f64,
-    /// s
+    /// s: the final position's deviation on each axis, without jitter.
     pub spread: f64,
     /// The inverse of the final position's deviation on each axis.
     precisions: Vec<f64>,

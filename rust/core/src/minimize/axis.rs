@@ -17,6 +17,7 @@ const LOST: f64 = 0.5 * BEND + 0.5 * ON_WALL * ON_WALL / BEND;
 const OFF_WALL: f64 = 1e-3;
 /// Stands for an infinite bound. Its square is finite.
 const FARTHEST: f64 = 1e150;
+/// Beyond this share of that stand-in, a variable counts as being at infinity.
 const NEARLY_FARTHEST: f64 = 0.5;
 
 /// A variable that is not fixed.

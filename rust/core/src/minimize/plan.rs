@@ -32,7 +32,7 @@ const GROWTH: f64 = 2.5;
 const GENERATIONS: f64 = 120.0;
 const GENERATIONS_PER_COORDINATE: f64 = 3.0;
 /// More generations for each coordinate mean a crawl along a valley, which the polish does faster.
-const CRAWL: usize = 250;
+const MAX_GENERATIONS_PER_COORDINATE: usize = 250;
 /// A full covariance takes about this many evaluations for each of its entries to learn.
 const EVALUATIONS_PER_ENTRY: f64 = 20.0;
 /// It is always used up to the first number of coordinates, and never beyond the second.
@@ -213,7 +213,7 @@ impl Plan<'_> {
         let wanted = WIDE_SIZE * libm::pow(GROWTH, self.earlier.into()) * smallest;
         let generations = GENERATIONS + GENERATIONS_PER_COORDINATE * self.d() as f64;
         let size = self.size(wanted.min(self.allowance as f64 / generations).max(smallest));
-        self.gaussian(mean, WIDE_STEP, size, CRAWL * self.d())
+        self.gaussian(mean, WIDE_STEP, size, MAX_GENERATIONS_PER_COORDINATE * self.d())
     }
 
     fn axial(&self, best: Option<Vec<f64>>, rng: &mut Generator) -> AnyPopulation {

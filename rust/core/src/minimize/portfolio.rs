@@ -4,8 +4,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use super::plan::Situation;
-use super::run::Kind;
-use super::run::{Rules, Run};
+use super::run::{Kind, Rules, Run};
 use super::schedule::Schedule;
 use super::score::Score;
 use super::space::Space;

@@ -1,4 +1,4 @@
-//! What a search has to show.
+//! A search's best point so far, and its counts of work.
 
 use serde::{Deserialize, Serialize};
 

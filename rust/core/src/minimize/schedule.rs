@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Generator;
 use super::plan::{Plan, Situation};
-use super::run::Kind;
-use super::run::{Rules, Run};
+use super::run::{Kind, Rules, Run};
 
 /// The shares of the evaluations outside the differential run. Only their ratios matter.
 const SCOUT_SHARE: f64 = 0.3;
@@ -29,8 +28,9 @@ const PROBATION_PART: u64 = 4;
 
 /// The differential run starts once the others have had this share of their evaluations.
 const DIFFERENTIAL_START: f64 = 0.5;
-/// Its share of the budget nears this with many variables, and is half of that with so many.
+/// Its share of the budget nears this with many variables.
 const DIFFERENTIAL_SHARE: f64 = 0.85;
+/// The number of variables at which it gets half of that share.
 const DIFFERENTIAL_HALF: f64 = 10.0;
 /// With fewer evaluations than these for each variable it would not get far, and is left out.
 const DIFFERENTIAL_LEAST: f64 = 1000.0;

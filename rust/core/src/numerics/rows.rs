@@ -24,7 +24,7 @@ pub fn rows<'a>(values: &'a [f64], d: usize, range: &Range<usize>) -> &'a [f64] 
     &values[range.start * d..range.end * d]
 }
 
-/// Asks early for row `rows[k + some]`, as a loop reaches `rows[k]`.
+/// Prefetches a row that comes later in `rows`, for a loop that has reached `rows[k]`.
 #[inline(always)]
 pub fn look_ahead(values: &[f64], d: usize, rows: &[u32], k: usize) {
     if values.len() <= CACHED {

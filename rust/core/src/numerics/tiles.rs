@@ -60,7 +60,8 @@ impl Tiles {
         &rest[..rest.len().min(LEAF)]
     }
 
-    /// So many walks that a task ends within some tens of milliseconds, even if they visit all.
+    /// The number of walks in a task: few enough to end within some tens of milliseconds, even if
+    /// they visit every tile.
     pub fn walks_a_task(&self) -> usize {
         ((1 << 26) / (self.tree.points.len() * self.tree.width)).clamp(1, 16)
     }

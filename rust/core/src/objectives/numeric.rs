@@ -35,8 +35,8 @@ const FARTHEST_CHECK: f64 = 0.25;
 /// On a plateau, such as the tail of a well, slopes vanish into the rounding and do no harm. An error
 /// passes if it amounts to this share of the value, and of the energy of a walker at unit speed.
 const NEGLIGIBLE: f64 = 1e-3;
-/// Their multiples give the two directions of the check, so that no simple function is constant
-/// along one.
+/// Multiples of these numbers give the two directions of the check, so that no simple function is
+/// constant along one.
 const IRRATIONALS: [f64; 2] = [0.618_033_988_749_895, 0.414_213_562_373_095];
 /// About the memory that differences take: so many copies of the points, and so many bytes a row.
 const COPIES: usize = 5;

@@ -192,7 +192,7 @@ impl StepSearch {
         } else if longest.step * RATIO <= reach {
             may_hide_part || !is_good
         } else {
-            // Rounding is all that ails a function that is this straight.
+            // Where the function is this straight, the error is rounding, which longer steps reduce.
             let is_straight = |top: Slope| top.strict_error < ROUGH * top.steepness;
             let can_improve = self.slopes(count).next().is_some_and(is_straight);
             matches!(self.reach, Reach::Guess(_)) && !is_good && can_improve

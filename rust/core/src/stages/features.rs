@@ -57,7 +57,7 @@ fn write_squashed(
 #[derive(Default)]
 pub struct Features {
     pub values: Vec<f64>,
-    /// Numbers a point.
+    /// The number of features of each point.
     pub width: usize,
     n: usize,
     /// The step whose input each slot holds.
@@ -103,7 +103,7 @@ impl Features {
         Ok(())
     }
 
-    /// Has the features of past frames computed anew, for other walkers or other parameters.
+    /// Marks the past frames' features as stale, after the walkers or the parameters changed.
     pub fn forget(&mut self) {
         self.steps.fill(0);
     }

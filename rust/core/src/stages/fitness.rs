@@ -143,8 +143,8 @@ impl Fitness {
         self.map.logarithmic &= self.rule.is_none();
     }
 
-    /// The fitness of rows of past frames, each given by its age and row. Their measurements meet
-    /// today's statistics.
+    /// The fitness of rows of past frames, each given by its age and row. Their measurements are
+    /// standardized by the present frame's statistics.
     pub fn of_past(
         &self,
         context: &Context,

@@ -84,7 +84,7 @@ pub struct Grouping {
 #[derive(Clone, Copy, Default)]
 struct Edge {
     recipient: u32,
-    /// At first the donor.
+    /// Starts as the donor. Under component collisions it then moves up to the root.
     head: u32,
 }
 
@@ -136,7 +136,7 @@ impl Grouping {
         self.note_places(collision, threads)
     }
 
-    /// Pointer jumping: every round at least halves the longest way to a root. Whichever value a
+    /// Pointer jumping: every round at least halves the longest path to a root. Whichever value a
     /// task reads while another replaces it is an ancestor, so the roots do not depend on timing.
     fn climb_to_roots(&mut self, size: usize, threads: &Threads) -> Result<()> {
         fit(&mut self.ancestors, self.places.len());
@@ -151,7 +151,7 @@ impl Grouping {
             Ok(())
         })?;
         let ancestors = as_atomic(&mut self.ancestors);
-        // Most ways are short. Those are walked without writing, so the threads can share the cache
+        // Most paths are short. Those are walked without writing, so the threads can share the cache
         // lines that they read.
         threads.for_each(&mut self.sections, |section| {
             (0..PLAIN_ROUNDS).for_each(|_| section.jump::<false>(ancestors));

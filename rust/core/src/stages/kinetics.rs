@@ -34,9 +34,9 @@ const OUTSIDE: &str = "Walkers die only at the end of a step, so forces are take
 #[derive(Clone, Copy, Debug)]
 pub struct Coefficients {
     pub half_step: f64,
-    /// c
+    /// c, the thermostat's factor on the velocity.
     pub damping: f64,
-    /// q
+    /// q, the deviation of the thermostat's noise.
     pub thermostat: f64,
     /// σ_x·√h
     pub diffusion: f64,

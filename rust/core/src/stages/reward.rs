@@ -62,10 +62,10 @@ impl Reward {
             values.iter_mut().for_each(|value| *value = 0.0 - *value);
             let mut reward = objective.negated();
             if penalty > 0.0 {
-                for (value, speed) in
+                for (value, squared_speed) in
                     izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
                 {
-                    *value -= penalty * speed;
+                    *value -= penalty * squared_speed;
                 }
                 clear_dead(values, 1, alive);
                 context.require_finite("reward", range.start, values, 1)?;

@@ -12,7 +12,7 @@ use crate::numerics::simd::vectorized;
 
 /// The shares of the violations that a step tries to remove, until the linearized constraints
 /// allow it within the box.
-const AMBITIONS: [f64; 6] = [1.0, 0.3, 0.1, 0.01, 0.001, 0.0];
+const REMOVED_SHARES: [f64; 6] = [1.0, 0.3, 0.1, 0.01, 0.001, 0.0];
 /// A step teaches nothing if the slopes changed at nearly a right angle to it.
 const LEAST_COSINE: f64 = 1e-8;
 
@@ -150,8 +150,8 @@ impl Model {
 
     /// The step to the model's minimum from a point with these residuals. It sets the multipliers.
     pub fn plan(&mut self, residuals: &[f64]) -> Option<Vec<f64>> {
-        let solve = |ambition: f64| {
-            let aims = residuals.iter().map(|&r| r.min(ambition * r)).collect_vec();
+        let solve = |share: f64| {
+            let aims = residuals.iter().map(|&r| r.min(share * r)).collect_vec();
             quadratic::solve(self.gradient(), self.normals(), &aims)
         };
         let length = |solution: &Solution| {
@@ -161,7 +161,8 @@ impl Model {
         let mut solution = solve(0.0)?;
         if residuals.iter().any(|&residual| residual > 0.0) {
             let longest = (2.0 * length(&solution)).max(1.0);
-            solution = AMBITIONS.into_iter().filter_map(solve).find(|s| length(s) <= longest)?;
+            solution =
+                REMOVED_SHARES.into_iter().filter_map(solve).find(|s| length(s) <= longest)?;
         }
         self.multipliers = solution.multipliers;
         Some(solution.step)

@@ -24,7 +24,7 @@ const PATIENCE_PER_COORDINATE: f64 = 2.0;
 /// The centre averages the means of about the last 1/AVERAGING of the generations.
 const AVERAGING: f64 = 6.0;
 /// Multiplies the usual learning rates of a full covariance.
-const HASTE: f64 = 1.5;
+const RATE_FACTOR: f64 = 1.5;
 
 /// The constants of the method for one size of population.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,10 +51,10 @@ impl Rates {
         let parents = effective(better);
 
         // A diagonal has fewer entries to learn.
-        let haste = if shape == Shape::Diagonal { (d + 2.0) / 3.0 } else { HASTE };
-        let rank_one = haste * 2.0 / ((d + 1.3).powi(2) + parents);
+        let rate_factor = if shape == Shape::Diagonal { (d + 2.0) / 3.0 } else { RATE_FACTOR };
+        let rank_one = rate_factor * 2.0 / ((d + 1.3).powi(2) + parents);
         let rank_many = 2.0 * (parents - 1.75 + 1.0 / parents) / ((d + 2.0).powi(2) + parents);
-        let rank_many = (haste * rank_many).min(1.0 - rank_one);
+        let rank_many = (rate_factor * rank_many).min(1.0 - rank_one);
 
         // The last limit keeps the covariance positive definite.
         let negative = (1.0 + rank_one / rank_many)

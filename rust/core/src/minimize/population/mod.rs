@@ -20,6 +20,7 @@ const SETTLED: f64 = 0.03;
 /// A settled population gives up once its values spread by less than this share of their
 /// distance from the record.
 const HOPELESS: f64 = 0.05;
+/// A population within this size ends, whatever its values.
 const COLLAPSED: f64 = 1e-13;
 /// Values that are this many rounding errors apart are level.
 const LEVEL: f64 = 4.0;

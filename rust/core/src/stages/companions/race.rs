@@ -46,7 +46,7 @@ impl RaceTree {
         Ok(Self { tree, features, places })
     }
 
-    /// A number that is close for points that are.
+    /// A point's place. Points that are near each other tend to have near places.
     pub fn rank(&self, point: usize) -> u32 {
         self.places[point]
     }

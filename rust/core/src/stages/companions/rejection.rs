@@ -13,7 +13,8 @@ use crate::random::{Stream, index, uniform};
 /// Rounds are padded to a multiple of this, which keeps their loops in vector code.
 const LANES: usize = 8;
 
-/// How many proposals cost as much as a draw by other means, which slow with dimension.
+/// How many proposals cost as much as one draw by a scan or the race. Those get slower as the
+/// dimension grows.
 pub(super) fn patience(pool: &Pool, narrow: bool) -> usize {
     if narrow {
         return (16 + pool.size() / 16).min(16 << (pool.width / 2).min(20));
