@@ -6,19 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-import euclidean_gas as eg
 from support import stats
+from support.companions import RAW, first_steps
 from support.oracle import features, gaussian_law, make_swarm, random_state
 from support.stats import assert_law
-
-RAW = {"position_radius": np.inf, "velocity_radius": np.inf, "low": -np.inf, "high": np.inf}
-
-
-def first_steps(state, repeats, **fields):
-    """The configuration, and the companions and donors (repeats, N) of independent first steps."""
-    config, flat = eg.GasConfig.euclidean(d=state["x"].shape[1], **fields), eg.objectives.Flat()
-    steps = (eg.Swarm(config, flat, **state, seed=seed).step() for seed in range(repeats))
-    return config, *np.array([(step.companion, step.donor) for step in steps]).swapaxes(0, 1)
 
 
 def assert_gaussian(config, state, chosen, rows, width, wrong_widths):

@@ -8,24 +8,13 @@ from scipy.spatial.distance import cdist
 
 import euclidean_gas as eg
 from support import stats
+from support.companions import RAW, first_steps
 from support.oracle import assert_same, features, fields_of, gaussian_law, make_swarm, random_state
 from support.stats import assert_law
-
-RAW = {"position_radius": np.inf, "velocity_radius": np.inf, "low": -np.inf, "high": np.inf}
 
 
 def widths(width):
     return {"companion_width": width, "donor_width": width}
-
-
-def first_steps(state, repeats, **fields):
-    """The companions and donors (repeats, N) of independent first steps."""
-    d, flat = state["x"].shape[1], eg.objectives.Flat()
-    swarms = (
-        make_swarm(d=d, state=state, objective=flat, seed=k, **fields) for k in range(repeats)
-    )
-    steps = (swarm.step() for swarm in swarms)
-    return np.array([(step.companion, step.donor) for step in steps]).swapaxes(0, 1)
 
 
 def clusters(n, d):
@@ -47,7 +36,7 @@ def clusters(n, d):
 def test_the_law_holds_into_its_far_tail(start, n, d, width):
     state, rows = start(n, d), np.arange(250)
     rows = rows[state["alive"][rows]]
-    chosen = np.vstack(first_steps(state, 20, **widths(width)))[:, rows]
+    chosen = np.vstack(first_steps(state, 20, **widths(width))[1:])[:, rows]
     y = features(eg.GasConfig.euclidean(d=d), state["x"], state["v"])
     squared, columns = cdist(y[rows], y, "sqeuclidean"), np.arange(n)
     eligible = state["alive"] & (columns != rows[:, None])
@@ -70,7 +59,7 @@ def test_a_far_crowd_is_drawn_as_often_as_its_tiny_weights_add_up_to():
     x[crowd:, 0] = 5 * width
     alive = np.arange(len(x)) <= crowd
     state = {"x": x, "v": np.zeros_like(x), "alive": alive}
-    _, donors = first_steps(state, 4, **widths(width), **RAW)
+    _, _, donors = first_steps(state, 4, **widths(width), **RAW)
     counts = np.bincount(donors[:, ~alive].ravel() < crowd, minlength=2)
 
     def p_value(weight):
@@ -81,7 +70,7 @@ def test_a_far_crowd_is_drawn_as_often_as_its_tiny_weights_add_up_to():
 
 def test_companions_and_donors_of_one_width_are_independent():
     state = random_state(4000, 2, dead=0)
-    companions, donors = first_steps(state, 3, **widths(0.05))
+    _, companions, donors = first_steps(state, 3, **widths(0.05))
     other_companions, _ = np.roll([companions, donors], 1, axis=1)
 
     def p_value(second):
@@ -105,7 +94,7 @@ def test_a_vanishing_width_draws_the_nearest_row(width):
     squared = np.where(state["alive"] & ~np.eye(3000, dtype=bool), cdist(y, y) ** 2, np.inf)
     nearest, second = np.partition(squared, 1, axis=1)[:, :2].T
     clear = second - nearest > 60 * width**2
-    _, donors = first_steps(state, 1, **widths(width))
+    _, _, donors = first_steps(state, 1, **widths(width))
     assert clear.mean() > 0.9
     np.testing.assert_array_equal(donors[0, clear], squared.argmin(axis=1)[clear])
 
