@@ -65,12 +65,12 @@ class Curve:
     #: How many replicas are in each mean.
     replicas: Ints | None = None
     limits: Limits = UNLIMITED
-    #: That of a position on a periodic axis.
+    #: The period, if the value is a position on a periodic axis.
     period: float = math.inf
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of one step's value."""
+        """The shape of one step's value."""
         return self.value.shape[1:]
 
     def part(self, *index: slice | int | Ints) -> Self:

@@ -79,7 +79,8 @@ class Predicate:
         result = self._function(x)
         if type(result) is np.ndarray and result.dtype == np.bool_ and result.shape == (len(x),):
             return np.ascontiguousarray(result)
-        array = real_array(name := "the result of valid", result)
+        name = "the result of valid"
+        array = real_array(name, result)
         return marks(name, array[:, 0] if array.shape == (len(x), 1) else array, len(x))
 
 

@@ -224,9 +224,10 @@ def _plain(name: str, value: Any) -> object:
 
 
 @wraps(_generated_init := GasConfig.__init__)
-def _init_with_hints(self: GasConfig, *d: Any, **fields: Any) -> None:
+def _init_with_hints(self: GasConfig, *args: Any, **fields: Any) -> None:
+    """The dataclass's own `__init__`, after a check that suggests a name for a misspelt field."""
     require_fields(fields)
-    _generated_init(self, *d, **fields)
+    _generated_init(self, *args, **fields)
 
 
 GasConfig.__init__ = _init_with_hints  # type: ignore[method-assign]

@@ -69,7 +69,8 @@ class Functions:
         """The engine's form of them. It works only as long as this object lives."""
         potential = (self.potential or self.objective).engine
         shared = self.potential is None or self.potential == self.objective
-        objective, calls = potential if shared else self.objective.engine, self._callbacks
+        objective = potential if shared else self.objective.engine
+        calls = self._callbacks
         region = self.valid.engine if isinstance(self.valid, regions.Region) else None
         if "valid" in calls:
             region = _core.Region(calls["valid"])
@@ -79,7 +80,7 @@ class Functions:
 
     @cached_property
     def _callbacks(self) -> dict[str, Callable[..., Any]]:
-        """The engine refers to these weakly."""
+        """The wrapped Python functions, cached because the engine refers to them weakly."""
         callbacks: dict[str, Callable[..., Any]] = {}
         if self.extra_force is not None:
             callbacks["extra_force"] = Callback("extra_force", self.extra_force, vector=True)

@@ -165,7 +165,8 @@ def _checked_schedule(schedule: Any, steps: int) -> dict[str, Floats]:
                 "runs with swarm.replace"
             )
         values = real_array(f"schedule[{name!r}]", given)
-        if values.shape[:1] != (steps,) or values.ndim > 1 + (name in ("low", "high")):
+        most_axes = 2 if name in ("low", "high") else 1
+        if values.shape[:1] != (steps,) or values.ndim > most_axes:
             raise ValueError(
                 f"schedule[{name!r}] must have one value for each of the {steps} steps, got shape "
                 f"{values.shape}"

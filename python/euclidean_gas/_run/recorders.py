@@ -30,7 +30,7 @@ class Evidence:
 
 
 class Recorder(Protocol):
-    """Is handed a run's data. Ctrl-C can cut any call short, so each bears repeating."""
+    """Receives a run's data. Ctrl-C can cut any call short, so each must be safe to repeat."""
 
     #: Whether `save` and `finish` want the last step's `Evidence`.
     wants_evidence: bool

@@ -18,7 +18,7 @@ Law: TypeAlias = Callable[["np.random.Generator", int], ArrayLike]
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """The arguments of these names. Each of `x`, `v` and `alive` is an array, a `Law` or None."""
+    """The start that `Swarm` is given. `x`, `v` and `alive` are each an array, a `Law` or None."""
 
     n: int | None
     x: Any = None
@@ -53,12 +53,10 @@ class Start:
 
         if self.n is None:
             x = positions(self.x, d)
+        elif self.x is None:
+            x = uniform(self.n)
         else:
-            x = (
-                uniform(self.n)
-                if self.x is None
-                else shaped("x", drawn(self.x, self.n), (self.n, d))
-            )
+            x = shaped("x", drawn(self.x, self.n), (self.n, d))
         n = len(x)
         v = np.zeros((n, d)) if self.v is None else shaped("v", drawn(self.v, n), (n, d))
         if self.alive is None:

@@ -107,7 +107,8 @@ def _where(arguments: Namespace) -> dict[str, Any]:
 
 
 def _refusal(error: MismatchError, advice: str) -> Mistake:
-    return Mistake(". ".join([error.reason, *[_NOISY] * error.may_be_noise, advice]))
+    noise = [_NOISY] if error.may_be_noise else []
+    return Mistake(". ".join([error.reason, *noise, advice]))
 
 
 def _advice(stored: Trace | Ensemble) -> str:

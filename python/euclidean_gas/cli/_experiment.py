@@ -99,7 +99,9 @@ def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
         with blaming(f"start = {file['start']!r}:"):
             start = _start(file["start"], folder, seeds)
     experiment = Experiment(config, code, plan, start, seed, ensemble)
-    places = ["[sweep]"] * bool(sweep) + [f"start = {file.get('start')!r}:"] * ("start" in file)
+    places = ["[sweep]"] if sweep else []
+    if "start" in file:
+        places.append(f"start = {file['start']!r}:")
     with blaming(" with ".join(places) or "walkers:"):
         _try_out(experiment)
     return experiment

@@ -243,7 +243,7 @@ def _run(
 
 
 def _reported(runs: Ensemble) -> Ensemble:
-    """No failure passes in silence."""
+    """Returns `runs`, with a warning if some replicas failed. Raises if all did."""
     if not (failed := runs.counts["failed"]):
         return runs
     first = runs.replicas[int(np.argmax(runs.status == "failed"))]

@@ -69,7 +69,7 @@ class Dispatcher:
     ) -> None:
         """A worker that dies takes other tasks with it. Those are halved and run one at a time,
         until the replica to blame is found."""
-        courier = self._courier = self._courier or self._hire()
+        courier = self._courier = self._courier or self._make_courier()
         workers = self._where.workers or _ASSUMED_WORKERS
         pending: dict[Future[Reply], Work] = {}
         suspects: deque[Ints] = deque()
@@ -85,7 +85,8 @@ class Dispatcher:
                     and not pending
                     and (work := self._work(table, suspects.popleft(), steps))
                 ):
-                    pending[self._submit(courier, work)], alone = work, True
+                    pending[self._submit(courier, work)] = work
+                    alone = True
                 wait(pending, timeout=0.1, return_when=FIRST_COMPLETED)
                 # What wait returns leaves out the futures that a shutdown cancelled.
                 for future in [future for future in pending if future.done()]:
@@ -109,7 +110,8 @@ class Dispatcher:
                 for future in pending:
                     future.cancel()
 
-    def _hire(self) -> Courier[Driver]:
+    def _make_courier(self) -> Courier[Driver]:
+        """Its trial is one step of the smallest point that has each set of functions."""
         outline, table = self._design.outline, Table(self._design.outline)
         by_cost = sorted(range(len(outline.points)), key=lambda k: -outline.points[k].n)
         smallest = {self._design.functions[k]: k * len(outline.seeds) for k in by_cost}
@@ -135,14 +137,16 @@ class Dispatcher:
         outline, taken = self._design.outline, queue.popleft()
         while queue and len(taken) < most:
             more = queue.popleft()
-            taken, more = np.concatenate([taken, more[:most]]), more[most:]
-            queue.extendleft([more] if len(more) else [])
+            taken = np.concatenate([taken, more[:most]])
+            if len(more) > most:
+                queue.appendleft(more[most:])
         sizes, size_of_point = outline.sizes
         size = size_of_point[taken[:most] // len(outline.seeds)]
         count = int(np.argmax(size != size[0])) or len(size)
         if not (self._design.has_uniform_starts or self._design.has_one_start_a_point):
             count = min(count, 1 + _STARTING_COORDINATES // int(np.prod(sizes[size[0]])))
-        queue.extendleft([taken[count:]] if count < len(taken) else [])
+        if count < len(taken):
+            queue.appendleft(taken[count:])
         return taken[:count]
 
     def _work(self, table: Table, replicas: Ints, steps: int) -> Work | None:
@@ -156,9 +160,10 @@ class Dispatcher:
         is_paused = table.steps_taken[replicas] > 0
         if design.has_one_start_a_point:
             start[:], snapshots = 0, [design.start(int(replicas[0]))]
-        own = design.has_uniform_starts or design.has_one_start_a_point
-        for position in np.flatnonzero(is_paused | (not own)).tolist():
-            replica, start[position] = int(replicas[position]), len(snapshots)
+        needs_own_start = not (design.has_uniform_starts or design.has_one_start_a_point)
+        for position in np.flatnonzero(is_paused | needs_own_start).tolist():
+            replica = int(replicas[position])
+            start[position] = len(snapshots)
             try:
                 snapshots.append(
                     table.paused[replica] if is_paused[position] else design.start(replica)
@@ -179,7 +184,8 @@ class Dispatcher:
             table.add(batch)
         if outcome.interruption is not None:
             raise outcome.interruption
-        queue.extendleft([outcome.left] if len(outcome.left) else [])
+        if len(outcome.left):
+            queue.appendleft(outcome.left)
         # Offering much more than the engine gets to would prepare the same starts again and again.
         begun = sum(len(batch.replica) for batch in outcome.batches)
         wanted = 4 * begun if len(outcome.left) else max(self._offer, 8 * begun)

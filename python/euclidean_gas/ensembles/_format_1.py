@@ -67,13 +67,13 @@ def read(path: Path) -> Table:
     table = Table(outline, path)
     for replica, (point, seed, folder) in enumerate(_replicas(manifest)):
         failure = manifest["failures"].get(f"{_directory(point['labels'])}/{seed}")
-        size = outline.points[replica // len(outline.seeds)].size
+        own_point = outline.points[replica // len(outline.seeds)]
         number = np.array([replica])
-        batch = Batch.without_steps(size, number, np.zeros(1, np.int64), UNFINISHED)
+        batch = Batch.without_steps(own_point.size, number, np.zeros(1, np.int64), UNFINISHED)
         if not (failure or (path / folder).exists()):
             continue
         if (path / folder).exists():
-            _fill(batch, path / folder, outline.points[replica // len(outline.seeds)])
+            _fill(batch, path / folder, own_point)
         if failure and batch.status[0] == UNFINISHED:
             batch.status[0], batch.failures[replica] = FAILED, Failure(**failure)
         table.add(batch)

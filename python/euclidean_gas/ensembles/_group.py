@@ -222,7 +222,10 @@ class GroupWriter:
         ]
         for fill in (None, 0.0):
             is_blank = replace(array, fill=fill).is_blank(shown)
-            (self._blank[column, fill].add if is_blank else self._blank[column, fill].discard)(key)
+            if is_blank:
+                self._blank[column, fill].add(key)
+            else:
+                self._blank[column, fill].discard(key)
 
     def _write_status(self, batches: list[Batch]) -> None:
         array, names = self._status, np.array(STATUSES, object)

@@ -31,7 +31,8 @@ class MemoryWatch:
         """Checks that the latest point's other replicas fit, if they live as long as its first."""
         if len(table.batches) == self._checked_batches:
             return
-        self._checked_batches, seeds = len(table.batches), len(table.outline.seeds)
+        self._checked_batches = len(table.batches)
+        seeds = len(table.outline.seeds)
         point = int(table.batches[-1].replica[-1]) // seeds
         taken = table.steps_taken[point * seeds : (point + 1) * seeds]
         begun = int((taken > 0).sum())
@@ -39,5 +40,5 @@ class MemoryWatch:
             *table.outline.points[point].size, int(taken.sum()) // max(begun, 1)
         )
         # A replica that is under way needs room to grow, too.
-        under_way = bool(table.paused) * begun / 4 if begun <= len(table.paused) else 0
+        under_way = begun / 4 if begun <= len(table.paused) else 0
         self._plan.require_memory(each * (seeds - begun + under_way), self._job, _LAST_RESORT)

@@ -217,7 +217,7 @@ def _differences(table: Table, new: Outline, points: Mapping[Any, int]) -> Itera
         ]:
             if was != now:
                 yield f"its {name} is {was!r}, not {now!r}"
-        yield from _other_functions(stored.functions, new.points[k].functions)
+        yield from _other_functions(stored.functions, point.functions)
     for k, seed in enumerate(old.seeds):
         if seed not in new.seed_positions:
             yield f"it also has seed {seed}; to add seeds, list the stored ones too"

@@ -68,8 +68,10 @@ def read_store(path: Path) -> Stored:
         try:
             return _read(header)
         except StoreError:
-            if header == (header := Header.read(path)):
+            latest = Header.read(path)
+            if latest == header:
                 raise
+            header = latest
 
 
 def _read(header: Header) -> Stored:

@@ -91,7 +91,7 @@ class Table:
         self.catch_up()
 
     def catch_up(self) -> None:
-        """Applies the batches to the replicas' status. It bears repeating after Ctrl-C."""
+        """Applies the batches to the replicas' status. It is safe to repeat after Ctrl-C."""
         vars(self).pop("_index", None)
         for batch in self.batches[self._applied :]:
             live = batch.replica != VOID

@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.arrays import integer, marks
-from ._checks import (
-    rows,
-)
+from ._checks import rows
 
 
 @dataclass(frozen=True, kw_only=True)

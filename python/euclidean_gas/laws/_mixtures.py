@@ -197,7 +197,7 @@ class NextPosition(VectorLaw):
         self._jump = np.where(config.periodic_axes, high - low, 0.0)
 
     def _beyond_cloning(self, cloned: Moment, change: Average, unseen: Floats) -> Moment:
-        """The position after cloning is known far better than by sampling: only the rest is."""
+        """Adds the sampled `change` to the moment after cloning, which is known far better."""
         errors, unseen = change.errors, unseen / len(self.centers)
         if not self._cloned.exact:
             errors, unseen = errors + cloned.average.errors, unseen + cloned.unseen

@@ -232,7 +232,8 @@ class WalkerLaws:
 
     def death(self, i: int) -> Death:
         """A walker's probability of death: in total, if it persists, and for each donor."""
-        i, chances = self._row(i), None
+        i = self._row(i)
+        chances = None
         if self._is_settled(i):
             cloned = self.cloned_position(i)
             chances = np.r_[cloned.weights, cloned.persistence]

@@ -118,7 +118,7 @@ def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> 
     if isinstance(jac, str) and jac.lower() in ("2-point", "3-point"):
         jac = False
     if isinstance(fun, type) and issubclass(fun, Objective):
-        as_objective("fun", fun)
+        as_objective("fun", fun)  # raises the error for a class in place of an instance
     if capsule("fun", fun, batched=batched) or capsule("jac", jac, batched=batched):
         if vectorized or jac is True:
             raise ValueError("a compiled function takes neither vectorized=True nor jac=True")

@@ -68,7 +68,8 @@ def cloning_field(
         walker = index("walker", walker, n)
         field = laws.cloning_field(walker)
         title = f"The cloning field of walker {walker}"
-        what, others[walker] = "probability of accepting this donor", False
+        what = "probability of accepting this donor"
+        others[walker] = False
     value, stderr = (np.ravel(part)[:n] for part in (field.value, field.stderr))
     points, ax = state.x[:, shown], canvas(ax)
     if len(shown) == 1:
@@ -223,7 +224,7 @@ def _masses(edges: Floats, period: float, means: Floats, width: float) -> Floats
 
 
 def _fading(name: str) -> Any:
-    """A colour map that starts at white, so that nothing looks like nothing."""
+    """A colour map that starts at white, so that the lowest values blend into the page."""
     colours = require("matplotlib", "plot").colormaps[name](np.linspace(0, 0.8, 9))
     colours[0] = 1
     return require("matplotlib.colors", "plot").LinearSegmentedColormap.from_list(name, colours)

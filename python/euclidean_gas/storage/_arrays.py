@@ -101,9 +101,8 @@ class Array:
 
     def owns(self, file: str) -> bool:
         """Whether a file in its folder is named as one of its chunks."""
-        pattern = r"c\." * (self.keys == "default") + r"\.".join(
-            ["(0|[1-9][0-9]*)"] * len(self.shape)
-        )
+        prefix = r"c\." if self.keys == "default" else ""
+        pattern = prefix + r"\.".join(["(0|[1-9][0-9]*)"] * len(self.shape))
         if (match := re.fullmatch(pattern, file)) is None:
             return False
         places = zip(match.groups(), self.chunks, self.shape, strict=True)
@@ -133,12 +132,15 @@ class Array:
     def is_laid_out_as(self, metadata: Mapping[str, Any]) -> bool:
         """Whether a Zarr array with this metadata has the same chunks."""
         own = self.metadata()
-        codecs = ([codec["name"] for codec in each["codecs"]] for each in (own, metadata))
+
+        def codecs(of: Mapping[str, Any]) -> list[str]:
+            return [codec["name"] for codec in of["codecs"]]
+
         same_keys = own["chunk_key_encoding"] == metadata["chunk_key_encoding"]
         return (
             same_keys
             and own["chunk_grid"] == metadata["chunk_grid"]
-            and next(codecs) == next(codecs)
+            and codecs(own) == codecs(metadata)
         )
 
     def is_blank(self, values: NDArray[Any]) -> bool:
@@ -237,4 +239,7 @@ class GrowingArray:
         if chunk.size:
             key = self._array.key(index)
             self._directory.write(key, *self._array.encode(chunk))
-            (self._blank.add if self._array.is_blank(chunk[:filled]) else self._blank.discard)(key)
+            if self._array.is_blank(chunk[:filled]):
+                self._blank.add(key)
+            else:
+                self._blank.discard(key)

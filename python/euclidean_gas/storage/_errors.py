@@ -27,7 +27,7 @@ class MismatchError(Advised, StoreError):
         self.may_be_noise = may_be_noise
 
     def __str__(self) -> str:
-        noise = ["If it has noise of its own, give verify=False"] * self.may_be_noise
+        noise = ["If it has noise of its own, give verify=False"] if self.may_be_noise else []
         return ". ".join([self.reason, *noise, self.advice])
 
 

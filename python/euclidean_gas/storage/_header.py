@@ -56,11 +56,9 @@ class Header:
             if not (path / _COPY).is_file():
                 _require_readable(path, shown)
                 if "checksum" not in shown:
-                    raise (
-                        rechunked(path, "the arrays")
-                        if not (path / LOCK).exists()
-                        else damaged(path, f"it has no {_COPY}")
-                    )
+                    if (path / LOCK).exists():
+                        raise damaged(path, f"it has no {_COPY}")
+                    raise rechunked(path, "the arrays")
                 return cls._parse(path, root)
             copy = _read_group(path, _COPY)
             if shown.get("format") == FORMAT:
@@ -74,13 +72,14 @@ class Header:
             header = cls._parse(path, copy)
         except (KeyError, TypeError, AttributeError) as error:
             raise damaged(path, f"{METADATA} has a missing or wrong entry ({error})") from None
-        return (
-            header._with_deleted_chunks() if header.format_version == 1 and root != copy else header
-        )
+        if header.format_version == 1 and root != copy:
+            return header._with_deleted_chunks()
+        return header
 
     @classmethod
     def _parse(cls, path: Path, group: dict[str, Any]) -> Self:
-        _require_readable(path, known := group["attributes"])
+        known = group["attributes"]
+        _require_readable(path, known)
         listed: Any = (group.get("consolidated_metadata") or {}).get("metadata")
         if known["format_version"] == 1:
             return cls._parse_format_1(path, known, listed)
@@ -195,7 +194,7 @@ class Committer:
         directory, listed = self.directory, {}
         groups = {PRIVATE} | {name.rpartition("/")[0] for name in header.arrays} - {""}
         for group in groups - self._stated.keys():
-            # As a group, a folder is no stranger to readers that list the store.
+            # Each folder is marked as a group, so that Zarr readers that list the store accept it.
             directory.write(f"{group}/{METADATA}", _EMPTY_GROUP)
             self._stated[group] = {}
         for name, array in header.arrays.items():

@@ -117,7 +117,9 @@ class StoredArray(NDArrayOperatorsMixin):
         return np.asarray(out, dtype)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        written = [*options.get("out", ()), *inputs[: method == "at"]]
+        written = list(options.get("out", ()))
+        if method == "at":
+            written.append(inputs[0])
         if any(isinstance(array, StoredArray) for array in written):
             raise ValueError("a stored array is read-only")
         if isinstance(options.get("where"), StoredArray):

@@ -144,8 +144,10 @@ def restore(
             break
         except StoreError:
             # A run that is still going may have replaced its checkpoint just now.
-            if header == (header := Header.read(header.path)):
+            latest = Header.read(header.path)
+            if latest == header:
                 raise
+            header = latest
     own = _plan(run, {}).config_at(run.config, now.steps_taken)
     config = own if config is None else checked_config(config)
     if config.d != own.d:
