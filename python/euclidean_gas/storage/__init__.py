@@ -1,4 +1,4 @@
-"""Runs on disk, as Zarr groups that xarray opens. ``docs/storage.md`` gives the format.
+"""Runs on disk, as Zarr groups that xarray opens. ``docs/formats.md`` gives the format.
 
 >>> import euclidean_gas as eg
 >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=50, seed=7)
