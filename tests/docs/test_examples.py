@@ -95,5 +95,5 @@ def test_mean_field(result):
     sizes, variance, squared_error = result
     for spread in (variance, squared_error):
         assert np.polyfit(np.log(sizes), np.log(spread), 1)[0] == pytest.approx(-1, abs=0.12)
-    # At the largest size, no bias against the million shows beside the spread.
+    # At the largest size, the bias from the million-walker run is small beside the variance.
     assert squared_error[-1] < 1.15 * variance[-1]

@@ -125,7 +125,7 @@ def test_ctrl_c_stops_every_worker_and_keeps_what_was_done(objective, workers):
     before = set(threading.enumerate())
 
     def press(steps):
-        # The extinct replica counts in full, so more than that means that a second is under way.
+        # The extinct replica counts as 10**6 steps, so any more means that another has started.
         if steps > 10**6:
             signal.raise_signal(signal.SIGINT)
 

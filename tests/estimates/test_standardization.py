@@ -73,7 +73,7 @@ def test_moments_and_scores_are_lipschitz_in_the_values():
 
 
 def stated_linear_coefficients(counts, bound, floor):
-    """The unsquared pair that `structural_coefficients` replaces."""
+    """The unsquared direct and indirect coefficients that docs/estimates.md shows to fail."""
     k, ratio = counts.fewest, bound / floor
     deviation = est.value_moment_lipschitz(k, value_bound=bound, floor=floor).deviation
     return ratio + 2 * ratio**2, 3 * ratio / k + 6 * ratio**2 / k * deviation

@@ -166,7 +166,8 @@ def test_standard_errors_cover_as_often_as_they_claim(n, pairing):
         sampled = errors > 0
         if sampled.any():
             scores.append((values - expected)[sampled] / np.hypot(errors, uncertainty)[sampled])
-            # A donor is accepted in few samples, so the allowance for one more weighs more.
+            # An error includes the change that one more sample could make. Few samples accept a
+            # given donor, so that term is large there, and the z-scores are smaller.
             least = 0.5 if name == "given_donor" else 0.7
             assert least < np.sqrt(np.mean(scores[-1] ** 2)) < 1.3, name
         else:
