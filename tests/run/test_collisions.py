@@ -34,7 +34,7 @@ def coordinate_cdf(coordinate, d):
 def invariants(rotations):
     trace = np.trace(rotations, axis1=1, axis2=2)
     square = np.einsum("cij,cji->c", rotations, rotations)
-    # Reflections of the plane have these exactly, so rounding must not order them.
+    # All reflections of the plane share these values. Rounding keeps them tied in the KS test.
     return np.column_stack([trace, square, np.linalg.det(rotations)]).round(9)
 
 
@@ -81,7 +81,7 @@ def test_rotations_are_haar_in_256_dimensions():
     uncorrected = np.linalg.qr(np.random.default_rng(0).normal(size=(8, 256, 256))).Q
 
     def p_value(rotations):
-        # So few of a matrix's entries are as good as independent.
+        # Each part takes only 256 of a matrix's 256**2 entries, so they are nearly independent.
         parts = np.diagonal(rotations, axis1=1, axis2=2), rotations[:, 0], rotations[:, :, -1]
         return stats.all_of([stats.uniform(coordinate_cdf(part, 256)) for part in parts])
 

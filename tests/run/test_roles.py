@@ -71,6 +71,7 @@ def test_with_infinite_saturation_only_the_dead_clone(exponent):
 
 
 def test_the_roles_do_not_keep_a_swarm_alive():
+    # The predicate refers back to its swarm, a cycle that only the collector can free.
     holder = []
     holder.append(
         eg.Swarm(CONFIG, BOWL, n=3, valid=lambda x, h=holder: np.ones(len(x)), fitness=lopsided)

@@ -169,6 +169,7 @@ def job(path):
     for store in killed_at_each_change(quick_path, code, stride=3):
         seeds.append(eg.load(store).seed)
         assert_same_run(eg.resume(store), old if seeds[-1] == 1 else new)
+    # Early kills leave the old run and late ones the new, and both cases occur.
     assert seeds == sorted(seeds) != sorted(seeds, reverse=True)
 
 
