@@ -81,13 +81,6 @@ def state_at(trace: Trace, k: int) -> State:
     return State(trace.x[k], trace.v[k], trace.alive[k])
 
 
-def config_at(trace: Trace, step: int) -> GasConfig:
-    """The configuration of step number `step`, since a schedule may move the walls."""
-    taken = step - trace.planned.start
-    scheduled = {name: values[taken - 1] for name, values in trace.schedule.items() if taken}
-    return trace.config.replace(**scheduled) if scheduled else trace.config
-
-
 def widest_config(trace: Trace) -> GasConfig:
     """The configuration with a box that holds those of all steps."""
     walls = dict(zip(("low", "high"), trace.config.bounds, strict=True))

@@ -60,7 +60,7 @@ class Functions:
         return all(f is None or is_built_in(f) for f in self.by_role().values())
 
     @property
-    def run_python(self) -> bool:
+    def runs_python(self) -> bool:
         """Whether a step calls any Python code."""
         pair = self.objective, self.potential or self.objective
         return bool(self._callbacks) or any(objective.runs_python for objective in pair)
@@ -135,9 +135,6 @@ def rebuild(description: Mapping[str, Any] | None) -> Any:
     return _BUILT_IN[description["name"]](**description["parameters"])
 
 
-def could_be(description: Description | None, function: object) -> bool:
-    """Whether a function fits a description. A user's own may have been renamed or rewritten."""
-    now = describe(function)
-    return description is not None and all(
-        description.get(key) == now.get(key) for key in ("name", "parameters")
-    )
+def could_be(was: Description | None, now: Description) -> bool:
+    """Whether two descriptions fit one function. A user's own may be renamed or rewritten."""
+    return was is not None and all(was.get(key) == now.get(key) for key in ("name", "parameters"))

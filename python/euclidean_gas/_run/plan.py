@@ -15,7 +15,7 @@ from .. import _core
 from .._model.callbacks import require_callable
 from .._model.config import DEFAULTS, GasConfig, require_fields
 from .._model.state import State
-from .._model.trace import SUMMARY, Level
+from .._model.trace import SUMMARY, Level, Trace
 from .._util.arrays import Floats, integer, read_only, real_array
 from .._util.errors import Advised
 
@@ -49,6 +49,11 @@ class Plan:
         schedule = _checked_schedule(schedule, steps)
         observe = checked_observables(observe)
         return cls(first, first + steps, record, every, schedule, observe)
+
+    @classmethod
+    def of(cls, run: Trace) -> Self:
+        """The plan of a recorded run, without its observables, which are code."""
+        return cls(run.planned.start, run.planned.stop, run.record, run.every, run.schedule)
 
     def require_valid(self, config: GasConfig) -> None:
         """Checks the configuration of every step."""

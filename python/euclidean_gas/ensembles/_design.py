@@ -111,7 +111,7 @@ class Design:
     @property
     def runs_python(self) -> bool:
         """Whether running a replica calls any Python code."""
-        return bool(self.plan.observe) or any(f.run_python for f in set(self.functions))
+        return bool(self.plan.observe) or any(f.runs_python for f in set(self.functions))
 
     @property
     def has_uniform_starts(self) -> bool:

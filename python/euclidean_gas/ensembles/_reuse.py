@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model.functions import Description, Functions, is_built_in, rebuild
+from .._model.functions import Description, Functions, could_be, is_built_in, rebuild
 from .._run.plan import checked_observables
 from .._util.arrays import Ints
 from ..storage._additions import Additions
@@ -236,5 +236,5 @@ def _other_functions(
         if was is None or now is None:
             if was is not now:
                 yield f"it has {'no' if was is None else 'its own'} {role}"
-        elif any(was.get(key) != now.get(key) for key in ("name", "parameters")):
+        elif not could_be(was, now):
             yield f"its {role} is {was['text']}, not {now['text']}"

@@ -25,7 +25,7 @@ from ..storage import _layout as layout
 from ..storage._arrays import Array, GrowingArray
 from ..storage._errors import StoreError
 from ..storage._files import Directory, is_free_or_ours, read_archive
-from ..storage._header import Committer, Header, has_header, kind_at
+from ..storage._header import Committer, Header, has_header, kind_at, read_last_commit
 from ..storage._lazy import in_pieces, stored_arrays
 from ..storage._reading import StoredSteps
 from ..storage._recorder import next_commit
@@ -63,15 +63,7 @@ def read_store(path: Path) -> Stored:
     if kind_at(path) is None and _format_1.is_there(path):
         table = _format_1.read(path)
         return Stored(table, None, np.arange(len(table.outline)))
-    header = Header.read(path)
-    while True:
-        try:
-            return _read(header)
-        except StoreError:
-            latest = Header.read(path)
-            if latest == header:
-                raise
-            header = latest
+    return read_last_commit(path, _read)
 
 
 def _read(header: Header) -> Stored:

@@ -23,12 +23,6 @@ class Walkers(Protocol):
     def alive(self) -> Marks: ...
 
 
-def check_config(config: GasConfig) -> None:
-    """Refuse anything but a configuration."""
-    if not isinstance(config, GasConfig):
-        raise TypeError(f"config must be an eg.GasConfig, got {type(config).__name__}")
-
-
 def require_no_periodic_axis(config: GasConfig, reason: str) -> None:
     """Refuse a configuration with a periodic axis, for the given reason."""
     if config.periodic_axes.any():

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .._model.config import GasConfig
+from .._model.config import GasConfig, checked_config
 from .._util.arrays import Floats
-from ._checks import Walkers, check_config, number, product, square, walkers
+from ._checks import Walkers, number, product, square, walkers
 from ._counts import AliveCounts, checked_counts
 from ._geometry import displacements, feature_diameter, features
 
@@ -42,7 +42,7 @@ class ExpectedDistanceBound:
 
 
 def _require_uniform(config: GasConfig) -> None:
-    check_config(config)
+    checked_config(config)
     if math.isfinite(config.companion_width) or config.pairing != "independent":
         raise ValueError(
             "this estimate needs uniform companions (companion_width=inf, pairing='independent'), "

@@ -7,11 +7,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._model.config import GasConfig
+from .._model.config import GasConfig, checked_config
 from .._util.arrays import Floats
 from ._checks import (
     Walkers,
-    check_config,
     matching_vectors,
     number,
     square,
@@ -120,7 +119,7 @@ def physical_distance(
     >>> float(physical_distance(config, [3.0], [2.0], [0.0], [0.0]))
     5.0
     """
-    check_config(config)
+    checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
     return _distance(config, _unrolled(config, x1), v1, _unrolled(config, x2), v2)
 
@@ -139,7 +138,7 @@ def algorithmic_distance(
     >>> float(algorithmic_distance(config, [2.0], [0.0], [-2.0], [0.0]))
     2.0
     """
-    check_config(config)
+    checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
     return _distance(config, *features(config, x1, v1), *features(config, x2, v2))
 
@@ -155,7 +154,7 @@ def feature_diameter(config: GasConfig) -> float:
     >>> feature_diameter(GasConfig.euclidean(d=2, position_radius=3.0, velocity_radius=4.0))
     10.0
     """
-    check_config(config)
+    checked_config(config)
     weight = config.velocity_weight
     reach = math.sqrt(weight) * config.velocity_radius if weight else 0.0
     return 2 * math.hypot(config.position_radius, reach)
@@ -181,7 +180,7 @@ def displacements(config: GasConfig, first: Walkers, second: Walkers) -> Floats:
     >>> displacements(config, first, second)
     array([1., 0.])
     """
-    check_config(config)
+    checked_config(config)
     x1, v1, _ = walkers("first", first, config.d)
     x2, v2, _ = walkers("second", second, config.d)
     if len(x1) != len(x2):

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 from scipy.special import exprel
 
-from .._model.config import GasConfig
+from .._model.config import GasConfig, checked_config
 from .._model.objective import Objective, as_objective
 from .._util.arrays import Floats
 from ._checks import (
-    check_config,
     finite_array,
     matching_vectors,
     number,
@@ -68,7 +67,7 @@ class KineticMomentBound:
 
 
 def _require_independent_rows(config: GasConfig) -> None:
-    check_config(config)
+    checked_config(config)
     if config.viscosity != 0:
         raise ValueError(
             f"this estimate needs viscosity=0, got {config.viscosity}: "
@@ -95,7 +94,7 @@ def kinetic_constants(config: GasConfig) -> KineticConstants:
     >>> kinetic_constants(GasConfig.euclidean(d=2, h=1.0, friction=0.0, position_noise=0.0))
     KineticConstants(c=1.0, q=1.0, b=1.0, s_h=0.5)
     """
-    check_config(config)
+    checked_config(config)
     h, decay = config.h, config.friction * config.h
     c = math.exp(-decay)
     q = config.velocity_noise * math.sqrt(h * exprel(-2 * decay))

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 from scipy.special import roots_legendre
 
-from .._model.config import GasConfig
+from .._model.config import GasConfig, checked_config
 from .._model.objective import Objective, as_objective
 from .._util.arrays import Floats, integer
-from ._checks import check_config, finite_array, number, require_no_periodic_axis
+from ._checks import finite_array, number, require_no_periodic_axis
 from ._geometry import norm
 
 _NODES = (32, 128, 512, 2048)
@@ -168,7 +168,7 @@ def estimate_non_deception(
     >>> round(found.estimate, 4)
     0.75
     """
-    check_config(config)
+    checked_config(config)
     require_no_periodic_axis(config, "the search has no segments that cross the seam")
     objective = as_objective("objective", objective)
     low, high = config.bounds

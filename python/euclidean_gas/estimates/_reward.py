@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from .._model.config import GasConfig
-from ._checks import check_config, number, product, require_no_periodic_axis
+from .._model.config import GasConfig, checked_config
+from ._checks import number, product, require_no_periodic_axis
 from ._geometry import unsquash_lipschitz
 
 
@@ -37,7 +37,7 @@ def reward_bound(
     >>> reward_bound(GasConfig.euclidean(d=2, velocity_penalty=0.5), objective_bound=4.0)
     6.0
     """
-    check_config(config)
+    checked_config(config)
     speed = _speed(config, max_speed)
     objective_bound = number("objective_bound", objective_bound, finite=False)
     return objective_bound + product(config.velocity_penalty, speed, speed)
@@ -76,7 +76,7 @@ def reward_lipschitz(
     >>> reward_lipschitz(config, 1.0), reward_lipschitz(config, 1.0, metric="physical")
     (12.0, 3.0)
     """
-    check_config(config)
+    checked_config(config)
     require_no_periodic_axis(config, "a slope in the box does not limit the change across the seam")
     if metric not in ("algorithmic", "physical"):
         raise ValueError(f"metric must be 'algorithmic' or 'physical', got {metric!r}")

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, View, centre, config_at, state_at, widest_config
+from .._figures.space import Domain, View, centre, state_at, widest_config
 from .._figures.thinning import evenly
 from .._model.functions import Valid
 from .._model.objective import Objective
 from .._model.state import State
 from .._model.trace import Trace
+from .._run.plan import Plan
 from .._util.arrays import Floats, flag, integer, shaped
 from .._util.extras import require
 from ._canvas import RED, Dims, chosen_dims, expect, key, label_axes
@@ -133,7 +134,7 @@ class _Frames:
         step = int(self._trace.steps[k])
         self._screen.restore_region(self._background)
         self._walkers.draw(state)
-        draw_box(ax, config_at(self._trace, step), self._view)
+        draw_box(ax, Plan.of(self._trace).config_at(self._trace.config, step), self._view)
         for artist in sorted(self._added(), key=lambda artist: artist.zorder):
             ax.draw_artist(artist)
             artist.remove()

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, centre, config_at, state_at
+from .._figures.space import Domain, centre, state_at
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._model.trace import Trace
+from .._run.plan import Plan
 from .._run.swarm import Swarm
 from .._util.arrays import flag, integer
 from ._canvas import Dims, canvas, chosen_dims, expect, key, label_axes
@@ -74,7 +75,7 @@ def swarm(
         expect("source", source, Trace, " or an eg.Swarm")
         k = _kept(source, step)
         state, step = state_at(source, k), int(source.steps[k])
-        config = config_at(source, step)
+        config = Plan.of(source).config_at(source.config, step)
         objective, valid = functions_to_draw(source, objective, valid)
     domain, density = Domain(config, valid), is_crowd(density, len(state.x))
     marginals, colorbar = flag("marginals", marginals), flag("colorbar", colorbar)

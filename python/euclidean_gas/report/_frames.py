@@ -15,7 +15,6 @@ from .._figures.space import (
     Domain,
     View,
     centre,
-    config_at,
     donor_positions,
     span,
     state_at,
@@ -26,6 +25,7 @@ from .._model.functions import Valid
 from .._model.objective import Objective
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
+from .._run.plan import Plan
 from .._util.arrays import Floats, Ints
 from ._packing import Pool
 
@@ -105,7 +105,7 @@ class _Run:
             for k, number in zip(kept.tolist(), numbers[kept].tolist(), strict=True)
         ]
         for frame in frames:
-            walls = np.array(config_at(trace, frame["step"]).bounds)
+            walls = np.array(Plan.of(trace).config_at(trace.config, frame["step"]).bounds)
             frame["walls"] = self.pool.add(walls[:, : self.dims])
         x, v = (np.array(self.extremes[part]).T for part in "xv")
         ranges = [*domain.view(x.T, list(range(self.dims))).values(), *map(span, v)]

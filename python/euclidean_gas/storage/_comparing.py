@@ -65,7 +65,7 @@ def other_kinds(
     """The given functions that do not fit their descriptions."""
     stored = {**described, "potential": described["potential"] or described["objective"]}
     for role, function in given.items():
-        if not could_be(was := stored.get(role), function):
+        if not could_be(was := stored.get(role), describe(function)):
             yield Difference(
                 role, f"it was {was and was['text']}, and is {describe(function)['text']}"
             )

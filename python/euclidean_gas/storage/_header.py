@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 from ._additions import Additions
 from ._arrays import METADATA, Array
@@ -19,6 +19,7 @@ from ._errors import StoreError, damaged, rechunked
 from ._files import LOCK, PRIVATE, Directory, Drafts, checksum
 
 Kind: TypeAlias = Literal["run", "ensemble"]
+_Read = TypeVar("_Read")
 
 FORMAT = "euclidean-gas"
 FORMAT_VERSION = 2
@@ -151,6 +152,19 @@ class Header:
                 f"the store {self.path} was moved or removed after it was opened"
             ) from None
         return status.st_ino, status.st_ctime_ns
+
+
+def read_last_commit(path: Path, read: Callable[[Header], _Read]) -> _Read:
+    """``read(header)``, tried again if a writer has replaced the commit's files meanwhile."""
+    header = Header.read(path)
+    while True:
+        try:
+            return read(header)
+        except StoreError:
+            latest = Header.read(path)
+            if latest == header:
+                raise
+            header = latest
 
 
 def has_header(path: Path) -> bool:

@@ -32,7 +32,7 @@ from ._comparing import (
 )
 from ._errors import MismatchError, MissingFunctionError, StoreError
 from ._files import Directory, Location, locate, read_archive
-from ._header import Header
+from ._header import Header, read_last_commit
 from ._reading import open_trace
 from ._recorder import StoreRecorder
 
@@ -64,7 +64,7 @@ def resume_run(
                 _require_same_streams(header, run)
                 _require_same_kinds(header, run, given, config)
                 functions = _functions(run, given)
-                plan = _plan(run, _observables(run, observe))
+                plan = replace(Plan.of(run), observe=_observables(run, observe))
                 if verify and not functions.are_built_in:
                     _refuse(header, other_results(header, run, plan, functions), may_be_noise=True)
                 if verify:
@@ -133,22 +133,17 @@ def restore(
     30
     """
     given = given_functions(objective, potential, extra_force, valid, fitness)
-    header = Header.read(locate(path))
-    while True:
-        try:
-            run = open_trace(header)
-            now = _checkpoint(header, run)[1]
-            functions = complete(run.functions, given)
-            if "objective" in given and _is_another_objective(header, run, functions):
-                now = replace(now, best=None, history=())
-            break
-        except StoreError:
-            # A run that is still going may have replaced its checkpoint just now.
-            latest = Header.read(header.path)
-            if latest == header:
-                raise
-            header = latest
-    own = _plan(run, {}).config_at(run.config, now.steps_taken)
+
+    def read(header: Header) -> tuple[Trace, Snapshot, Functions]:
+        run = open_trace(header)
+        now = _checkpoint(header, run)[1]
+        functions = complete(run.functions, given)
+        if "objective" in given and _is_another_objective(header, run, functions):
+            now = replace(now, best=None, history=())
+        return run, now, functions
+
+    run, now, functions = read_last_commit(locate(path), read)
+    own = Plan.of(run).config_at(run.config, now.steps_taken)
     config = own if config is None else checked_config(config)
     if config.d != own.d:
         raise ValueError(f"config must have the stored walkers' d = {own.d}, got {config.d}")
@@ -175,10 +170,6 @@ def _checkpoint(header: Header, run: Trace) -> tuple[checkpoints.Archive, Snapsh
     return archive, checkpoints.unpack_snapshot(archive, run.planned.start + len(run), run.best)
 
 
-def _plan(run: Trace, observe: Mapping[str, Observable]) -> Plan:
-    return Plan(run.planned.start, run.planned.stop, run.record, run.every, run.schedule, observe)
-
-
 def _functions(run: Trace, given: Mapping[str, Any]) -> Functions:
     """The run's functions. A potential that is given to a run without one is its objective."""
     shared = run.functions["potential"] is None
@@ -203,7 +194,7 @@ def _is_another_objective(header: Header, run: Trace, functions: Functions) -> b
         return True
     if is_built_in(functions.objective):
         return False
-    return any(other_results(header, run, _plan(run, {}), functions, values_only=True))
+    return any(other_results(header, run, Plan.of(run), functions, values_only=True))
 
 
 def _require_chunks(header: Header) -> None:
@@ -242,7 +233,7 @@ def _require_same_results(header: Header, run: Trace, given: Mapping[str, Any]) 
         if own != {"objective"}:
             raise
         functions, values_only = Functions(given["objective"], Flat()), True
-    changes = other_results(header, run, _plan(run, {}), functions, values_only=values_only)
+    changes = other_results(header, run, Plan.of(run), functions, values_only=values_only)
     _refuse(header, changes, may_be_noise=True)
 
 
