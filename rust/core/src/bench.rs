@@ -4,8 +4,8 @@ use crate::domain::Domain;
 use crate::draws::{Draws, Innovations};
 use crate::random::{Role, Stream};
 use crate::record::Record;
+use crate::stages::Context;
 use crate::stages::cloning::Cloning;
-use crate::stages::{Context, collision, gates};
 use crate::step::{Readings, Stages};
 use crate::threads::Workers;
 pub use crate::threads::shared_time::take as take_shared_time;
@@ -18,7 +18,7 @@ pub fn each_stage(
     mut time: impl FnMut(&str, &mut dyn FnMut() -> Result<()>),
 ) -> Result<()> {
     let (config, input, landscape) = (swarm.config(), swarm.snapshot(), swarm.landscape());
-    let draws = Draws { seed: swarm.seed(), step: input.steps_taken + 1, given: Innovations::NONE };
+    let draws = Draws::new(swarm.seed(), input.steps_taken + 1, Innovations::NONE);
     let domain = &Domain::new(config, landscape.valid.clone());
     let mut workers = Workers::new(None, threads);
     let context = &Context { config, domain, input, draws, threads: workers.threads(&|| Ok(())) };
@@ -37,14 +37,14 @@ pub fn each_stage(
         s.fitness.compute(context, pool.points, &readings.reward, &s.companions, columns)
     });
     time("donors", &mut || s.donors.draw(context, &readings.features, &pool));
-    time("gates", &mut || gates::recipients(context, &s.fitness, &s.donors, columns).map(drop));
+    time("gates", &mut || s.gates.decide(context, &s.fitness, &s.donors, columns));
     time("groups", &mut || {
-        s.grouping.find(config.collision, &s.recipients, &s.donors.rows, &context.threads)
+        s.grouping.find(config.collision, &s.gates.recipients, &s.donors.rows, &context.threads)
     });
     time("collisions", &mut || {
-        collision::collide(context, &s.grouping.groups, &s.recipients, &mut s.collided)
+        s.collisions.collide(context, &s.grouping.groups, &s.gates.recipients)
     });
-    let cloning = Cloning::new(context, &s.donors, &s.recipients, &s.grouping.places, &s.collided);
+    let cloning = Cloning::new(context, &s.donors, &s.gates, &s.grouping, &s.collisions);
     time("kinetics", &mut || {
         s.kinetics.advance(context, landscape, &cloning, &mut next, planes).map(drop)
     });

@@ -1,6 +1,5 @@
 //! The source of a step's random numbers: the seed, unless the caller supplies them.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::izip;
@@ -8,10 +7,11 @@ use nalgebra::DMatrix;
 
 use crate::config::{Collision, GasConfig, Pairing};
 use crate::error::{Result, require};
-use crate::numerics::lanes::dot;
+use crate::memory::at_least;
+use crate::numerics::lanes::{LANES, dot};
 use crate::numerics::rows::{count, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::random::{Role, Stream};
+use crate::random::{KeyedNormals, Role, Stream, Streams};
 use crate::snapshot::Snapshot;
 
 /// How far from orthogonal a supplied matrix may be. Single precision passes.
@@ -180,55 +180,50 @@ pub struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// One uniform for each row in `range`, which starts at an even row.
-    pub fn uniforms(self, range: &Range<usize>) -> Cow<'a, [f64]> {
-        self.block(range, 1, Stream::uniforms)
+    #[inline]
+    pub fn uniforms(self, range: &Range<usize>, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+        if let Some(given) = self.given {
+            return &given[range.clone()];
+        }
+        // A whole vector of pairs is quicker to draw than a part of one.
+        let drawn = at_least(buffer, range.len().next_multiple_of(2 * LANES));
+        self.stream.uniforms(range.start, drawn);
+        &drawn[..range.len()]
     }
 
     /// `d` normals for each row of a block. A row's draws depend on where its block starts.
-    pub fn normals(self, range: &Range<usize>, d: usize) -> Cow<'a, [f64]> {
-        self.block(range, d, Stream::normals)
-    }
-
-    /// `d` normals for each chosen row, padded to an even length.
-    pub fn normals_of(self, chosen: &[u32], d: usize) -> Vec<f64> {
-        match self.given {
-            None => self.stream.keyed_normals(chosen.iter().map(|&i| i.into()), d),
-            Some(given) => {
-                let padded = |&i: &u32| row(given, d, i as usize).iter().chain(&[0.0][..d % 2]);
-                chosen.iter().flat_map(padded).copied().collect()
-            }
-        }
-    }
-
-    fn block(
-        self,
-        range: &Range<usize>,
-        d: usize,
-        fill: fn(Stream, usize, &mut [f64]),
-    ) -> Cow<'a, [f64]> {
+    #[inline]
+    pub fn normals(self, range: &Range<usize>, d: usize, buffer: &'a mut Vec<f64>) -> &'a [f64] {
         if let Some(given) = self.given {
-            return Cow::Borrowed(rows(given, d, range));
+            return rows(given, d, range);
         }
-        let mut drawn = vec![0.0; range.len() * d];
-        fill(self.stream, range.start * d, &mut drawn);
-        Cow::Owned(drawn)
+        let len = range.len() * d;
+        let drawn = at_least(buffer, len.next_multiple_of(2 * LANES));
+        self.stream.normals(range.start * d, drawn);
+        &drawn[..len]
     }
 }
 
 /// The draws of one step.
-#[derive(Clone, Copy)]
 pub struct Draws<'a> {
-    pub seed: u128,
     /// The step's number. The first is 1.
     pub step: u64,
     pub given: &'a Innovations,
+    streams: Streams,
 }
 
 impl<'a> Draws<'a> {
-    pub fn stream(&self, role: Role) -> Stream {
-        Stream::new(self.seed, self.step, role)
+    #[inline]
+    pub fn new(seed: u128, step: u64, given: &'a Innovations) -> Self {
+        Self { step, given, streams: Streams::new(seed, step) }
     }
 
+    #[inline]
+    pub fn stream(&self, role: Role) -> Stream {
+        self.streams.get(role)
+    }
+
+    #[inline]
     pub fn source(&self, role: Role) -> Source<'a> {
         let given = match role {
             Role::Gate => &self.given.gate,
@@ -242,14 +237,19 @@ impl<'a> Draws<'a> {
     }
 
     /// ζ for each recipient, padded to an even length.
-    pub fn jitter(&self, recipients: &[u32], d: usize) -> Vec<f64> {
-        let source = self.source(Role::Jitter);
-        let mut jitter = source.normals_of(recipients, d);
-        if let Some(drawn) = &self.given.jitter_drawn {
-            let rows = izip!(recipients, jitter.chunks_exact_mut(d.next_multiple_of(2)));
-            for (&i, row) in rows.filter(|row| !drawn[*row.0 as usize]) {
-                row[..d]
-                    .copy_from_slice(&Source { given: None, ..source }.normals_of(&[i], d)[..d]);
+    pub fn jitter<'n>(
+        &self,
+        recipients: &[u32],
+        d: usize,
+        normals: &'n mut KeyedNormals,
+    ) -> &'n [f64] {
+        let Source { given, stream } = self.source(Role::Jitter);
+        let jitter = normals.draw(stream, recipients.iter().map(|&i| i.into()), d);
+        if let Some(given) = given {
+            for (&i, out) in izip!(recipients, jitter.chunks_exact_mut(d.next_multiple_of(2))) {
+                if self.given.jitter_drawn.as_ref().is_none_or(|drawn| drawn[i as usize]) {
+                    out[..d].copy_from_slice(row(given, d, i as usize));
+                }
             }
         }
         jitter

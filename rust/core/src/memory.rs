@@ -80,8 +80,25 @@ fn room_in_cgroups(root: &Path, membership: &str) -> Option<u64> {
 }
 
 /// Gives a working array its length. Its contents are then unspecified.
+#[inline]
 pub(crate) fn fit<T: Clone + Default>(array: &mut Vec<T>, len: usize) {
+    at_least(array, len);
+    array.truncate(len);
+}
+
+/// The first `len` entries of a working array, which never shrinks. Their contents are unspecified.
+#[inline]
+pub(crate) fn at_least<T: Clone + Default>(array: &mut Vec<T>, len: usize) -> &mut [T] {
+    if array.len() < len {
+        grow(array, len);
+    }
+    &mut array[..len]
+}
+
+#[inline(never)]
+fn grow<T: Clone + Default>(array: &mut Vec<T>, len: usize) {
     if array.capacity() < len {
+        // The old array is freed first, and nothing is copied from it.
         *array = Vec::new();
         *array = vec![T::default(); len];
     }

@@ -1,11 +1,11 @@
 //! The user's functions, and how the engine calls them.
 
-use itertools::izip;
+use std::ops::Range;
 
 use crate::error::{CallbackError, Error, Result, require};
 use crate::memory::require_memory;
-use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead, select};
-use crate::threads::{Threads, block_rows};
+use crate::numerics::rows::{alive_rows, all, clear_dead, mask_dead, rows, select};
+use crate::threads::{Threads, block_rows, blocks_of};
 
 /// How an objective wants to be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,11 +104,12 @@ pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usiz
 pub(crate) fn evaluate(
     objective: &dyn Objective,
     quantity: Quantity,
-    (x, alive): (&[f64], &[bool]),
+    (x, d, alive): (&[f64], usize, &[bool]),
     out: &mut [f64],
     threads: &Threads,
 ) -> Result<()> {
-    let (d, width) = (x.len() / alive.len(), out.len() / alive.len());
+    let n = alive.len();
+    let width = if quantity == Quantity::Value { 1 } else { d };
     let call = |x: &[f64], out: &mut [f64]| {
         let done = match quantity {
             Quantity::Value => objective.values(x, d, out),
@@ -117,31 +118,35 @@ pub(crate) fn evaluate(
         // Numeric gradients pass the engine's own errors through this interface.
         done.map_err(|error| error.downcast().map_or_else(Error::Callback, |own| *own))
     };
-    let call_on_alive = |(x, alive, out): (&[f64], &[bool], &mut [f64])| {
-        let survivors = count(alive);
-        if survivors > 0 {
-            call(&alive_rows(x, d, alive), &mut out[..survivors * width])?;
+    let call_on_alive = |(range, out): (Range<usize>, &mut [f64])| {
+        let (x, alive) = (rows(x, d, &range), &alive[range]);
+        if all(alive) {
+            return call(x, out);
         }
-        if survivors < alive.len() {
-            for (k, &i) in select(0..alive.len(), |i| alive[i]).iter().enumerate().rev() {
-                out.copy_within(k * width..(k + 1) * width, i as usize * width);
-            }
+        let survivors = select(0..alive.len(), |i| alive[i]);
+        if !survivors.is_empty() {
+            call(&alive_rows(x, d, alive), &mut out[..survivors.len() * width])?;
         }
+        for (k, &i) in survivors.iter().enumerate().rev() {
+            out.copy_within(k * width..(k + 1) * width, i as usize * width);
+        }
+        clear_dead(out, width, alive);
         Ok(())
     };
     match objective.calls(quantity) {
-        Calls::Batched if count(alive) == 0 => {}
-        Calls::Batched => call(&mask_dead(x, d, alive), out)?,
-        Calls::Serial => call_on_alive((x, alive, out))?,
+        Calls::Batched => {
+            if alive.contains(&true) {
+                call(&mask_dead(x, d, alive), out)?;
+            }
+            clear_dead(out, width, alive);
+            Ok(())
+        }
+        Calls::Serial => call_on_alive((0..n, out)),
         Calls::Parallel => {
-            let size =
-                rows_a_task(objective, quantity, d).max(alive.len() / 4096).min(block_rows(d));
-            let tasks = izip!(x.chunks(size * d), alive.chunks(size), out.chunks_mut(size * width));
-            threads.for_each(tasks, call_on_alive)?;
+            let size = rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d));
+            threads.for_each(blocks_of(out, n, size, width), call_on_alive)
         }
     }
-    clear_dead(out, width, alive);
-    Ok(())
 }
 
 /// U or ∇U at any number of points with `d` coordinates each, on the calling thread.
@@ -161,7 +166,7 @@ pub fn evaluate_points(
     require_memory(8.0 * len as f64, || format!("the objective at {n} points"))?;
     let mut out = vec![0.0; len];
     if n > 0 {
-        evaluate(objective, quantity, (x, &vec![true; n]), &mut out, &Threads::SERIAL)?;
+        evaluate(objective, quantity, (x, d, &vec![true; n]), &mut out, &Threads::SERIAL)?;
     }
     Ok(out)
 }

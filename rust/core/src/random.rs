@@ -2,10 +2,14 @@
 //! through the Philox4x32-10 generator, so no draw depends on the order of the work. Long runs of
 //! draws come from xoshiro256++ generators that Philox seeds.
 
+use std::hint::black_box;
+
 use itertools::izip;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::memory::at_least;
+use crate::numerics::lanes::LANES;
 use crate::numerics::math::{ln, small_sine};
 use crate::numerics::simd::vectorized;
 
@@ -14,8 +18,7 @@ use crate::numerics::simd::vectorized;
 pub const STREAM_VERSION: u32 = 2;
 
 const LOW: u64 = u32::MAX as u64;
-/// Blocks are made in multiples of `LANES`, which keeps the loops in vector code.
-const LANES: usize = 8;
+/// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
 
 /// What a stream is for. The numbers are part of what a seed gives.
@@ -31,6 +34,33 @@ pub enum Role {
     Diffusion = 7,
 }
 
+const ROLES: usize = Role::Diffusion as usize + 1;
+
+/// The streams of one step, one for each role. Together they cost no more than one alone.
+#[derive(Clone, Copy)]
+pub struct Streams {
+    keys: [u64; ROLES],
+    nonces: [u64; ROLES],
+}
+
+impl Streams {
+    pub fn new(seed: u128, step: u64) -> Self {
+        let mut streams = Self { keys: [0; ROLES], nonces: [0; ROLES] };
+        let root = Stream { key: seed as u64, nonce: (seed >> 64) as u64 };
+        // A loop of known length would be unrolled first, and then not vectorized.
+        let roles = izip!(0..black_box(ROLES as u64), &mut streams.keys, &mut streams.nonces);
+        vectorized!(for (role, key, nonce) in roles {
+            (*key, *nonce) = root.bits(step << 8 | role);
+        });
+        streams
+    }
+
+    #[inline]
+    pub fn get(&self, role: Role) -> Stream {
+        Stream { key: self.keys[role as usize], nonce: self.nonces[role as usize] }
+    }
+}
+
 /// 2⁶⁴ independent blocks of 128 random bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stream {
@@ -40,8 +70,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(seed: u128, step: u64, role: Role) -> Self {
-        let root = Self { key: seed as u64, nonce: (seed >> 64) as u64 };
-        root.child(step << 8 | role as u64)
+        Streams::new(seed, step).get(role)
     }
 
     /// An independent stream, named by a counter that is used for nothing else.
@@ -106,39 +135,55 @@ impl Stream {
         });
     }
 
+    /// [`KeyedNormals::draw`] into a new array.
+    pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
+        KeyedNormals::default().draw(self, keys, d).to_vec()
+    }
+}
+
+/// The working arrays of normals that are drawn by key.
+#[derive(Default)]
+pub struct KeyedNormals {
+    counters: Vec<u64>,
+    pairs: Vec<[f64; 2]>,
+}
+
+impl KeyedNormals {
     /// Standard normals for each of `keys`, whatever the other keys are. A row of the result has
     /// `d` of them and is padded to an even length.
-    pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
-        if keys.len() == 0 {
-            return Vec::new();
-        }
+    pub fn draw(
+        &mut self,
+        stream: Stream,
+        keys: impl ExactSizeIterator<Item = u64>,
+        d: usize,
+    ) -> &mut [f64] {
         let stride = d.div_ceil(2);
+        let count = keys.len() * stride;
+        if count == 0 {
+            return &mut [];
+        }
         // Long rows are written in whole vectors, each of which may run over into the next row.
-        let mut counters = vec![0; keys.len() * stride + LANES];
-        let len = (keys.len() * stride).next_multiple_of(LANES);
-        let slots = &mut counters[..];
+        let counters = at_least(&mut self.counters, count + LANES);
+        let pairs = at_least(&mut self.pairs, count.next_multiple_of(LANES));
         vectorized!(stride, [1, 2], {
             let run = if stride <= 2 { stride } else { LANES };
             for (row, key) in keys.enumerate() {
                 for offset in (0..stride).step_by(run) {
                     let first = key * stride as u64 + offset as u64;
                     let next: [u64; LANES] = std::array::from_fn(|lane| first + lane as u64);
-                    slots[row * stride + offset..][..run].copy_from_slice(&next[..run]);
+                    counters[row * stride + offset..][..run].copy_from_slice(&next[..run]);
                 }
             }
-        });
-        let mut pairs = vec![[0.0; 2]; len];
-        let batches = izip!(counters[..len].chunks(BATCH), pairs.chunks_mut(BATCH));
-        vectorized!({
             let (mut radii, mut angles) = ([0; BATCH], [0; BATCH]);
-            for (counters, pairs) in batches {
+            for (counters, pairs) in izip!(counters.chunks(BATCH), pairs.chunks_mut(BATCH)) {
+                let counters = &counters[..pairs.len()];
                 for (&counter, radius, angle) in izip!(counters, &mut radii, &mut angles) {
-                    (*radius, *angle) = self.bits(counter);
+                    (*radius, *angle) = stream.bits(counter);
                 }
                 box_muller(&radii, &angles, pairs);
             }
         });
-        pairs.into_flattened()
+        self.pairs[..count].as_flattened_mut()
     }
 }
 

@@ -6,14 +6,16 @@ use crate::landscape::Landscape;
 use crate::numerics::rows::count;
 use crate::objective::Objective;
 use crate::record::{Arrays, Record};
+use crate::stages::Context;
 use crate::stages::cloning::Cloning;
+use crate::stages::collision::Collisions;
 use crate::stages::companions::{Companions, Donors, Pool};
 use crate::stages::features::Features;
 use crate::stages::fitness::Fitness;
+use crate::stages::gates::Gates;
 use crate::stages::groups::Grouping;
 use crate::stages::kinetics::Kinetics;
 use crate::stages::reward::Reward;
-use crate::stages::{Context, collision, gates};
 use crate::state::State;
 use crate::summary::{Summary, Totals};
 
@@ -46,9 +48,9 @@ pub struct Stages {
     pub companions: Companions,
     pub fitness: Fitness,
     pub donors: Donors,
-    pub recipients: Vec<u32>,
+    pub gates: Gates,
     pub grouping: Grouping,
-    pub collided: Vec<f64>,
+    pub collisions: Collisions,
     pub kinetics: Kinetics,
 }
 
@@ -91,15 +93,14 @@ impl Stages {
         record: &mut Arrays,
     ) -> Result<()> {
         self.donors.draw(context, &readings.features, pool)?;
-        self.recipients = gates::recipients(context, &self.fitness, &self.donors, record)?;
-        Ok(())
+        self.gates.decide(context, &self.fitness, &self.donors, record)
     }
 
     /// Collides the rows that the accepted edges connect.
     pub fn collide(&mut self, context: &Context) -> Result<()> {
-        let (collision, donors) = (context.config.collision, &self.donors.rows);
-        self.grouping.find(collision, &self.recipients, donors, &context.threads)?;
-        collision::collide(context, &self.grouping.groups, &self.recipients, &mut self.collided)
+        let (recipients, donors) = (&self.gates.recipients, &self.donors.rows);
+        self.grouping.find(context.config.collision, recipients, donors, &context.threads)?;
+        self.collisions.collide(context, &self.grouping.groups, recipients)
     }
 
     /// Clones, moves, and tests the domain.
@@ -110,8 +111,8 @@ impl Stages {
         next: &mut State,
         record: &mut Arrays,
     ) -> Result<Totals> {
-        let Self { donors, recipients, grouping, collided, kinetics, .. } = self;
-        let cloning = Cloning::new(context, donors, recipients, &grouping.places, collided);
+        let Self { donors, gates, grouping, collisions, kinetics, .. } = self;
+        let cloning = Cloning::new(context, donors, gates, grouping, collisions);
         kinetics.advance(context, landscape, &cloning, next, record)
     }
 
@@ -120,9 +121,9 @@ impl Stages {
             companions: Companions::default(),
             fitness: Fitness::new(config, landscape.fitness.clone()),
             donors: Donors::default(),
-            recipients: Vec::new(),
+            gates: Gates::default(),
             grouping: Grouping::default(),
-            collided: Vec::new(),
+            collisions: Collisions::default(),
             kinetics: Kinetics::new(config),
         }
     }
@@ -141,7 +142,7 @@ impl Stages {
         let alive = positions.count as f64;
         Summary {
             step: context.draws.step,
-            cloned: self.recipients.len() - revived,
+            cloned: self.gates.recipients.len() - revived,
             revived,
             components: components.map_or(0, |groups| groups.count()),
             largest_component: components.map_or(0, |groups| groups.largest()),

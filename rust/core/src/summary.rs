@@ -94,7 +94,7 @@ pub struct Totals {
 
 impl Totals {
     pub fn of(x: &[f64], v: &[f64], alive: &[bool], circles: &Circles) -> Self {
-        let d = x.len() / alive.len();
+        let d = circles.periods().len();
         let v = &*alive_rows(v, d, alive);
         Self {
             positions: Scatter::of(&circles.unroll(&alive_rows(x, d, alive)), circles.width()),

@@ -238,7 +238,7 @@ impl Swarm {
         let input = self.now.state.clone();
         let mut record = Record::new(input.n(), self.config.d);
         let summary = self.take_step(given, &mut record, interrupt)?;
-        let draws = Draws { seed: self.seed, step: summary.step, given };
+        let draws = Draws::new(self.seed, summary.step, given);
         Ok(StepTrace::new(
             self.config.collision,
             (&self.readings.reward, &self.stages),
@@ -274,7 +274,7 @@ impl Swarm {
             config: &self.config,
             domain: &self.domain,
             input: &self.now,
-            draws: Draws { seed: self.seed, step: self.now.steps_taken + 1, given },
+            draws: Draws::new(self.seed, self.now.steps_taken + 1, given),
             threads: self.workers.threads(interrupt),
         };
         self.readings.update(&context, &*self.landscape.objective)?;

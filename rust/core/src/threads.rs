@@ -28,6 +28,26 @@ pub fn blocks(n: usize, size: usize) -> impl Iterator<Item = Range<usize>> + Clo
     (0..count).map(move |k| k * size..n.min((k + 1) * size))
 }
 
+/// Each of [`blocks`] with its part of an array that has `width` entries a row.
+#[inline]
+pub fn blocks_of<T>(
+    mut array: &mut [T],
+    n: usize,
+    size: usize,
+    width: usize,
+) -> impl Iterator<Item = (Range<usize>, &mut [T])> {
+    blocks(n, size).map(move |range| {
+        let part = front(&mut array, range.len() * width);
+        (range, part)
+    })
+}
+
+/// Takes the first `len` entries off an array.
+#[inline(always)]
+pub fn front<'a, T>(array: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+    array.split_off_mut(..len).expect("the array covers all blocks")
+}
+
 /// How many threads a calling thread may have working for it, itself included.
 pub struct Workers {
     limit: Option<usize>,
@@ -87,63 +107,70 @@ impl<'a> Threads<'a> {
         (self.interrupt)().map_err(Error::Callback)
     }
 
-    /// Runs every task. Of several errors, that of the first task is returned.
+    /// Runs every task, and hands the results to `take` in their order. Of several errors, that of
+    /// the first task is returned.
+    ///
+    /// A task gets working arrays. A thread that works alone uses those in `scratch`, since on a
+    /// small swarm allocating would cost more than the work. Shared tasks make their own.
     #[inline(always)]
-    pub fn map<T: Send, R: Send>(
+    pub fn run<S: Default, T: Send, R: Send>(
         &self,
+        scratch: &mut S,
         tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
+        work: impl Fn(&mut S, T) -> Result<R> + Sync,
+        mut take: impl FnMut(R),
+    ) -> Result<()> {
         if let Some(helpers) = self.helpers {
-            return self.map_shared(helpers, tasks, work);
+            let results = self.map_shared(helpers, tasks, |task| work(&mut S::default(), task))?;
+            results.into_iter().for_each(take);
+            return Ok(());
         }
-        let mut results = Vec::new();
         for task in tasks {
             self.poll()?;
-            results.push(work(task)?);
+            take(work(scratch, task)?);
         }
-        Ok(results)
+        Ok(())
     }
 
-    /// Merges the results of [`Self::map`] from the first to the last. There must be a task.
-    #[inline(always)]
-    pub fn reduce<T: Send, R: Send>(
-        &self,
-        tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<R> + Sync,
-        merge: impl Fn(R, R) -> R,
-    ) -> Result<R> {
-        let mut merged = None;
-        if let Some(helpers) = self.helpers {
-            merged = self.map_shared(helpers, tasks, work)?.into_iter().reduce(merge);
-        } else {
-            for task in tasks {
-                self.poll()?;
-                let result = work(task)?;
-                merged = Some(match merged {
-                    None => result,
-                    Some(earlier) => merge(earlier, result),
-                });
-            }
-        }
-        Ok(merged.expect("there is a task"))
-    }
-
-    /// [`Self::map`] for tasks without a result.
+    /// [`Self::run`] for tasks without a result or working arrays.
     #[inline(always)]
     pub fn for_each<T: Send>(
         &self,
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<()> + Sync,
     ) -> Result<()> {
-        if let Some(helpers) = self.helpers {
-            return self.map_shared(helpers, tasks, work).map(drop);
-        }
-        for task in tasks {
-            self.poll()?;
-            work(task)?;
-        }
-        Ok(())
+        self.run(&mut (), tasks, |_, task| work(task), drop)
+    }
+
+    /// Lists the results of [`Self::run`].
+    #[inline(always)]
+    pub fn map<T: Send, R: Send>(
+        &self,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut results = Vec::new();
+        self.run(&mut (), tasks, |_, task| work(task), |result| results.push(result))?;
+        Ok(results)
+    }
+
+    /// Merges the results of [`Self::run`] from the first to the last. There must be a task.
+    #[inline(always)]
+    pub fn reduce<S: Default, T: Send, R: Send>(
+        &self,
+        scratch: &mut S,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(&mut S, T) -> Result<R> + Sync,
+        merge: impl Fn(R, R) -> R,
+    ) -> Result<R> {
+        let mut merged = None;
+        self.run(scratch, tasks, work, |result| {
+            merged = Some(match merged.take() {
+                None => result,
+                Some(earlier) => merge(earlier, result),
+            });
+        })?;
+        Ok(merged.expect("there is a task"))
     }
 
     /// It is kept out of line, so that a small swarm's step stays small.

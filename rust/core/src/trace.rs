@@ -105,7 +105,7 @@ impl StepTrace {
             fitness: izip!(&fitness.values, alive)
                 .map(|(&kept, &alive)| if alive { fitness.map.value(kept) } else { 0.0 })
                 .collect(),
-            recipients: stages.recipients.clone(),
+            recipients: stages.gates.recipients.clone(),
             death_stage: stages.kinetics.deaths.clone(),
             collision,
             groups: stages.grouping.groups.clone(),

@@ -53,10 +53,14 @@ impl Circles {
     }
 
     /// Moves rows by whole periods into the box. Those that are in it keep their bits.
+    #[inline]
     pub fn wrap(&self, x: &mut [f64]) {
-        if self.is_empty() {
-            return;
+        if !self.is_empty() {
+            self.wrap_axes(x);
         }
+    }
+
+    fn wrap_axes(&self, x: &mut [f64]) {
         let (low, high, periods) = (&self.low[..], &self.high[..], &self.periods[..]);
         vectorized!(for rows in x.chunks_mut(low.len()) {
             // One period is nearly always enough, and takes no division.
@@ -74,10 +78,12 @@ impl Circles {
 
     /// Positions as they are compared: the cosine takes its axis's place, and the sines follow the
     /// last axis.
+    #[inline]
     pub fn unroll<'a>(&self, x: &'a [f64]) -> Cow<'a, [f64]> {
-        if self.is_empty() {
-            return Cow::Borrowed(x);
-        }
+        if self.is_empty() { Cow::Borrowed(x) } else { Cow::Owned(self.unroll_axes(x)) }
+    }
+
+    fn unroll_axes(&self, x: &[f64]) -> Vec<f64> {
         let (d, width) = (self.d, self.width());
         let mut unrolled = vec![0.0; x.len() / d * width];
         let mut pairs = vec![0.0; x.len() / d * 2];
@@ -103,7 +109,7 @@ impl Circles {
                 }
             }
         });
-        Cow::Owned(unrolled)
+        unrolled
     }
 
     /// The position whose angles are those of an unrolled point, such as a mean.

@@ -196,7 +196,7 @@ impl WalkerLaws {
     fn as_donors(&self, numbers: &[usize]) -> Donors {
         let rows = numbers.iter().map(|j| (j % self.n()) as u32).collect();
         let ages = numbers.iter().map(|j| (j / self.n()) as u32);
-        Donors { rows, ages: ages.filter(|_| !self.now.history.is_empty()).collect() }
+        Donors::new(rows, ages.filter(|_| !self.now.history.is_empty()).collect())
     }
 
     /// The probability that row `i` accepts each of some donors.
@@ -205,7 +205,8 @@ impl WalkerLaws {
         if !self.now.state.alive[i] {
             return (0..count).map(|k| f64::from(donors.age(k) == 0)).collect();
         }
-        let mut chances = donor_fitness(sample.context, fitness, donors, 0..count);
+        let mut chances = vec![0.0; count];
+        donor_fitness(sample.context, fitness, donors, 0..count, &mut chances);
         let own = vec![fitness.values[i]; count];
         accept_probabilities(&self.config, fitness.map.logarithmic, &own, &mut chances);
         chances
@@ -243,7 +244,8 @@ impl WalkerLaws {
             return Ok(());
         };
         for Offer { donors, drawn } in offers {
-            let accepted = gates::chances(context, &stages.fitness, donors, 0..self.n());
+            let mut accepted = vec![0.0; self.n()];
+            gates::chances(context, &stages.fitness, donors, 0..self.n(), &mut accepted);
             take(donors, &izip!(accepted, drawn).map(|(a, b)| a * b).collect_vec());
         }
         Ok(())

@@ -19,6 +19,7 @@ use crate::memory::require_memory;
 use crate::numerics::lanes::add_scaled;
 use crate::numerics::rows::row;
 use crate::random::Role;
+use crate::stages::gates::Gates;
 use crate::stages::groups::Groups;
 use crate::stages::{Context, haar};
 use crate::step::Stages;
@@ -128,8 +129,8 @@ impl WalkerLaws {
 
     /// Adds a Gaussian to each point, and wraps it.
     fn blurred(&self, context: &Context, mut x: Vec<f64>, role: Role, deviation: f64) -> Vec<f64> {
-        let d = self.config.d;
-        let noise = context.draws.source(role).normals(&(0..x.len() / d), d);
+        let mut noise = vec![0.0; x.len()];
+        context.draws.stream(role).normals(0, &mut noise);
         add_scaled(&mut x, deviation, &noise);
         self.domain.circles.wrap(&mut x);
         x
@@ -211,7 +212,8 @@ impl WalkerLaws {
             return Ok([&states.select(&states.v, donors), own].concat());
         }
         self.select(sample)?;
-        let Stages { donors: edges, recipients, grouping, .. } = &mut *sample.stages;
+        let Stages { donors: edges, gates: Gates { recipients, .. }, grouping, .. } =
+            &mut *sample.stages;
         recipients.retain(|&other| other as usize != i);
         grouping.find(collision, recipients, &edges.rows, &sample.context.threads)?;
         let Joinable { heads, sizes, total_velocities } =
@@ -222,7 +224,8 @@ impl WalkerLaws {
         };
 
         let rows = 0..donors.len() + 1;
-        let gaussians = sample.context.draws.source(Role::Rotation).normals(&rows, d);
+        let mut gaussians = vec![0.0; rows.len() * d];
+        sample.context.draws.stream(Role::Rotation).normals(0, &mut gaussians);
         let (mut velocities, mut relative) = (vec![0.0; gaussians.len()], vec![0.0; d]);
         for (k, v, gaussian) in izip!(rows, velocities.chunks_mut(d), gaussians.chunks(d)) {
             let mut size = own_size;

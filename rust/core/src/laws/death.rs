@@ -15,7 +15,6 @@ use crate::error::Result;
 use crate::numerics::lanes::careful_norm;
 use crate::numerics::rows::gather;
 use crate::state::State;
-use crate::step::Stages;
 use crate::threads::{Interrupt, Threads};
 
 /// The draws that the laws of death integrate in closed form. All others are sampled.
@@ -173,7 +172,7 @@ impl WalkerLaws {
         states: &DonorStates,
     ) -> Vec<f64> {
         let (n, d) = (self.n(), self.config.d);
-        let Stages { donors, recipients, .. } = &*sample.stages;
+        let (donors, recipients) = (&sample.stages.donors, &sample.stages.gates.recipients);
         let mut v = vec![0.0; n * d];
         sample.cloning().velocities(&(0..n), &mut v);
         let mut chances = exit.probabilities(&exit.centres(&states.x[..n * d], &v, &states.forces));

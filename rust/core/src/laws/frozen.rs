@@ -186,7 +186,17 @@ impl WalkerLaws {
 
     /// A context for work that draws nothing.
     pub(super) fn context<'a>(&'a self, threads: Threads<'a>) -> Context<'a> {
-        let draws = Draws { seed: 0, step: self.now.steps_taken + 1, given: Innovations::NONE };
+        self.drawing_context(0, Innovations::NONE, threads)
+    }
+
+    /// The context of the next step, as a swarm with this seed would take it.
+    pub(super) fn drawing_context<'a>(
+        &'a self,
+        seed: u128,
+        given: &'a Innovations,
+        threads: Threads<'a>,
+    ) -> Context<'a> {
+        let draws = Draws::new(seed, self.now.steps_taken + 1, given);
         Context { config: &self.config, domain: &self.domain, input: &self.now, draws, threads }
     }
 

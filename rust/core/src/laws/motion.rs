@@ -12,6 +12,7 @@ use crate::error::{Error, Result, require};
 use crate::numerics::lanes::{add_scaled, careful_norm};
 use crate::numerics::rows::{first_non_finite, row};
 use crate::objective::{Calls, Quantity};
+use crate::random::KeyedNormals;
 use crate::stages::Context;
 use crate::stages::cloning::Cloning;
 use crate::stages::force::Force;
@@ -174,7 +175,7 @@ impl WalkerLaws {
         rows: Range<usize>,
     ) -> Result<Positions> {
         let [mut x, mut v] = [(); 2].map(|()| vec![0.0; rows.len() * self.config.d]);
-        sample.cloning().positions(&rows, &mut x, None);
+        sample.cloning().positions(&rows, &mut x, &mut KeyedNormals::default(), None);
         sample.cloning().velocities(&rows, &mut v);
         let forces = match self.coupling() {
             Some(_) => self.forces(sample.context, &x, &v, &vec![true; rows.len()])?,
@@ -236,8 +237,8 @@ impl WalkerLaws {
 impl Sample<'_> {
     /// The state after cloning, once the sample has collided.
     pub(super) fn cloning(&self) -> Cloning<'_> {
-        let Stages { donors, recipients, grouping, collided, .. } = &*self.stages;
-        Cloning::new(self.context, donors, recipients, &grouping.places, collided)
+        let Stages { donors, gates, grouping, collisions, .. } = &*self.stages;
+        Cloning::new(self.context, donors, gates, grouping, collisions)
     }
 }
 

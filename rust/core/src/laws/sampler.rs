@@ -10,7 +10,7 @@ use std::thread;
 use itertools::Itertools;
 
 use super::frozen::WalkerLaws;
-use crate::draws::{Draws, Innovations};
+use crate::draws::Innovations;
 use crate::error::{Error, Result};
 use crate::memory::require_memory;
 use crate::numerics::lanes::add_scaled;
@@ -225,9 +225,7 @@ impl WalkerLaws {
                 let (given, weight) = self.draws_of(pass.maps, number);
                 let (low, high) = self.stream().bits(number as u64);
                 let seed = u128::from(high) << 64 | u128::from(low);
-                let context = self.context(threads);
-                let context =
-                    &Context { draws: Draws { seed, given: &given, ..context.draws }, ..context };
+                let context = &self.drawing_context(seed, &given, threads);
                 stages.measure(context, &self.readings, &pool, &mut record.columns)?;
                 visit(&mut Sample { context, pool: &pool, stages, record, weight }, &mut part)?;
             }

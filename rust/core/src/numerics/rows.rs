@@ -60,19 +60,22 @@ pub fn prefetch_row(values: &[f64], d: usize, i: u32) {
 pub fn squared_norms(values: &[f64], d: usize) -> Vec<f64> {
     let mut norms = vec![0.0; values.len() / d];
     let out = &mut norms[..];
-    vectorized!(d, {
-        for (out, row) in izip!(out, values.chunks_exact(d)) {
-            *out = dot(row, row);
-        }
-    });
+    vectorized!(d, write_squared_norms(values, d, out));
     norms
 }
 
-/// The sum of each row.
-pub fn row_sums(values: &[f64], d: usize, out: &mut [f64]) {
+#[inline(always)]
+pub fn write_squared_norms(values: &[f64], d: usize, out: &mut [f64]) {
+    for (out, row) in izip!(out, values.chunks_exact(d)) {
+        *out = dot(row, row);
+    }
+}
+
+/// The sum of a cheap function's values along each row.
+pub fn row_sums(values: &[f64], d: usize, out: &mut [f64], term: impl Fn(f64) -> f64) {
     vectorized!(d, {
         for (out, row) in izip!(out, values.chunks_exact(d)) {
-            *out = sum_over([row], |[value]| value);
+            *out = sum_over([row], |[value]| term(value));
         }
     });
 }
@@ -80,16 +83,14 @@ pub fn row_sums(values: &[f64], d: usize, out: &mut [f64]) {
 /// The first row that holds an infinity or a NaN.
 #[inline]
 pub fn first_non_finite(values: &[f64], d: usize) -> Option<usize> {
-    let finite =
-        if values.len() <= 32 { all_finite(values) } else { vectorized!(all_finite(values)) };
-    if finite {
+    if vectorized!(all_finite(values)) {
         return None;
     }
     values.iter().position(|value| !value.is_finite()).map(|k| k / d)
 }
 
 #[inline(always)]
-fn all_finite(values: &[f64]) -> bool {
+pub fn all_finite(values: &[f64]) -> bool {
     // Adding 1 to an exponent carries into the sign bit only if the exponent is all ones.
     let mut carries = 0;
     for value in values {
@@ -98,7 +99,19 @@ fn all_finite(values: &[f64]) -> bool {
     carries >> 63 == 0
 }
 
-#[inline]
+/// Whether every mark is set.
+#[inline(always)]
+pub fn all(marks: &[bool]) -> bool {
+    // Four are tested at a time, and the last four cover the rest.
+    match marks.last_chunk::<4>() {
+        None => marks.iter().all(|&mark| mark),
+        Some(_) if marks.len() > 32 => count(marks) == marks.len(),
+        Some(last) => {
+            *last == [true; 4] && marks.as_chunks::<4>().0.iter().all(|four| *four == [true; 4])
+        }
+    }
+}
+
 pub fn count(marks: &[bool]) -> usize {
     if marks.len() > u8::MAX.into() {
         return count_many(marks);
@@ -123,18 +136,25 @@ fn count_many(marks: &[bool]) -> usize {
 #[inline(always)]
 pub fn select(range: Range<usize>, test: impl Fn(usize) -> bool) -> Vec<u32> {
     let mut chosen = vec![0; range.len()];
-    let mut len = 0;
-    for i in range {
-        chosen[len] = i as u32;
-        len += usize::from(test(i));
-    }
+    let len = select_into(&mut chosen, range, test).len();
     chosen.truncate(len);
     chosen
 }
 
+/// [`select`] into the front of an array that is as long as the range.
+#[inline(always)]
+pub fn select_into(out: &mut [u32], range: Range<usize>, test: impl Fn(usize) -> bool) -> &[u32] {
+    let mut len = 0;
+    for i in range {
+        out[len] = i as u32;
+        len += usize::from(test(i));
+    }
+    &out[..len]
+}
+
 /// The maximal ranges of consecutive alive rows.
 pub fn alive_runs(alive: &[bool]) -> Vec<Range<usize>> {
-    if count(alive) == alive.len() {
+    if all(alive) {
         return std::iter::once(0..alive.len()).collect();
     }
     let mut end = 0;
@@ -146,15 +166,16 @@ pub fn alive_runs(alive: &[bool]) -> Vec<Range<usize>> {
 }
 
 /// The alive rows alone.
-#[inline]
+#[inline(always)]
 pub fn alive_rows<'a>(values: &'a [f64], d: usize, alive: &[bool]) -> Cow<'a, [f64]> {
-    if count(alive) == alive.len() {
-        return Cow::Borrowed(values);
-    }
+    if all(alive) { Cow::Borrowed(values) } else { Cow::Owned(copy_alive(values, d, alive)) }
+}
+
+fn copy_alive(values: &[f64], d: usize, alive: &[bool]) -> Vec<f64> {
     let chosen = select(0..alive.len(), |i| alive[i]);
     let mut kept = vec![0.0; chosen.len() * d];
     gather(values, d, &chosen, &mut kept);
-    Cow::Owned(kept)
+    kept
 }
 
 /// All rows, with the first alive row standing in for each dead one.
@@ -169,17 +190,19 @@ pub fn mask_dead<'a>(values: &'a [f64], d: usize, alive: &[bool]) -> Cow<'a, [f6
 }
 
 /// Sets the dead rows to zero.
+#[inline(always)]
 pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
-    if count(alive) < alive.len() {
-        let dead = select(0..alive.len(), |i| !alive[i]);
-        vectorized!(
-            d,
-            [1],
-            for i in dead {
-                values[i as usize * d..][..d].fill(0.0);
-            }
-        );
+    if !all(alive) {
+        clear_rows(values, d, &select(0..alive.len(), |i| !alive[i]));
     }
+}
+
+fn clear_rows(values: &mut [f64], d: usize, chosen: &[u32]) {
+    vectorized!(d, [1], {
+        for &i in chosen {
+            values[i as usize * d..][..d].fill(0.0);
+        }
+    });
 }
 
 /// Copies the chosen rows into `out`.

@@ -28,7 +28,7 @@ fn map_into(x: &[f64], out: &mut [f64], function: impl Fn(f64) -> f64) {
 fn sum_terms(x: &[f64], d: usize, out: &mut [f64], term: impl Fn(f64) -> f64) {
     let mut terms = vec![0.0; x.len()];
     map_into(x, &mut terms, term);
-    row_sums(&terms, d, out);
+    row_sums(&terms, d, out, |term| term);
 }
 
 /// sin(2π·turns), for any finite argument.
@@ -135,9 +135,14 @@ impl Quadratic {
 
 impl Objective for Quadratic {
     fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
-        let mut terms = vec![0.0; x.len()];
-        self.map(x, d, &mut terms, |curvature, offset| 0.5 * curvature * offset * offset);
-        row_sums(&terms, d, out);
+        let term = |curvature: f64, offset: f64| 0.5 * curvature * offset * offset;
+        if let (&PerAxis::All(center), &PerAxis::All(curvature)) = (&self.center, &self.curvature) {
+            row_sums(x, d, out, move |x| term(curvature, x - center));
+        } else {
+            let mut terms = vec![0.0; x.len()];
+            self.map(x, d, &mut terms, term);
+            row_sums(&terms, d, out, |term| term);
+        }
         Ok(())
     }
 

@@ -1,17 +1,21 @@
 //! The state after cloning: a recipient moves to its frozen donor's position plus σ_clone·ζ, and
 //! the rows that collided take their new velocities.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use itertools::izip;
 
 use super::Context;
+use super::collision::Collisions;
 use super::companions::Donors;
-use super::groups::NONE;
+use super::gates::Gates;
+use super::groups::{Grouping, NONE};
 use crate::config::Collision;
 use crate::numerics::lanes::{assign, update};
-use crate::numerics::rows::{look_ahead, prefetch_row, row, rows, select};
+use crate::numerics::rows::{look_ahead, prefetch_row, row, rows};
 use crate::numerics::simd::vectorized;
+use crate::random::KeyedNormals;
 
 #[derive(Clone, Copy)]
 pub struct Cloning<'a> {
@@ -27,25 +31,36 @@ impl<'a> Cloning<'a> {
     pub fn new(
         context: &'a Context,
         donors: &'a Donors,
-        recipients: &'a [u32],
-        places: &'a [u32],
-        collided: &'a [f64],
+        gates: &'a Gates,
+        grouping: &'a Grouping,
+        collisions: &'a Collisions,
     ) -> Self {
+        let (recipients, places) = (&gates.recipients, &grouping.places);
+        let collided = &collisions.velocities;
         Self { context, donors, recipients, places, collided }
     }
 
     fn recipients_in(&self, range: &Range<usize>) -> &'a [u32] {
+        if range.len() == self.places.len() {
+            return self.recipients;
+        }
         let before = |row| self.recipients.partition_point(|&i| (i as usize) < row);
         &self.recipients[before(range.start)..before(range.end)]
     }
 
     /// Writes the positions of the rows in `range`, and the recipients' ζ if that is wanted.
-    pub fn positions(&self, range: &Range<usize>, x: &mut [f64], record: Option<&mut [f64]>) {
-        let (Context { config, input, .. }, donors) = (*self.context, self.donors);
+    pub fn positions(
+        &self,
+        range: &Range<usize>,
+        x: &mut [f64],
+        normals: &mut KeyedNormals,
+        record: Option<&mut [f64]>,
+    ) {
+        let (Context { config, input, .. }, donors) = (self.context, self.donors);
         let (d, start, recipients) = (config.d, range.start, self.recipients_in(range));
         // The donors' rows arrive while the noise is drawn.
         recipients.iter().for_each(|&i| prefetch_row(&input.state.x, d, donors.rows[i as usize]));
-        let (jitter, noise) = (config.jitter, &self.context.draws.jitter(recipients, d)[..]);
+        let (jitter, noise) = (config.jitter, self.context.draws.jitter(recipients, d, normals));
         x.copy_from_slice(rows(&input.state.x, d, range));
         let out = &mut *x;
         vectorized!(d, {
@@ -67,11 +82,12 @@ impl<'a> Cloning<'a> {
 
     /// Writes the velocities of the rows in `range`.
     pub fn velocities(&self, range: &Range<usize>, v: &mut [f64]) {
-        let (Context { config, input, .. }, donors) = (*self.context, self.donors);
+        let (Context { config, input, .. }, donors) = (self.context, self.donors);
         let (d, start) = (config.d, range.start);
-        v.copy_from_slice(rows(&input.state.v, d, range));
+        let frozen = rows(&input.state.v, d, range);
         match config.collision {
             Collision::Copy => {
+                v.copy_from_slice(frozen);
                 for i in self.recipients_in(range).iter().map(|&i| i as usize) {
                     let donor = row(&input.frame(donors.age(i)).v, d, donors.rows[i] as usize);
                     v[(i - start) * d..][..d].copy_from_slice(donor);
@@ -79,13 +95,14 @@ impl<'a> Cloning<'a> {
             }
             Collision::Component | Collision::DonorGroup => {
                 let (places, collided) = (&self.places[range.clone()], self.collided);
-                let changed = select(0..places.len(), |k| places[k] != NONE);
-                let places = Vec::from_iter(changed.iter().map(|&k| places[k as usize]));
                 vectorized!(d, {
-                    for (at, (&k, &place)) in izip!(&changed, &places).enumerate() {
-                        look_ahead(collided, d, &places, at);
-                        let new = row(collided, d, place as usize);
-                        assign(&mut v[k as usize * d..][..d], new);
+                    let own = izip!(v.chunks_exact_mut(d), frozen.chunks_exact(d), places);
+                    for (k, (v, frozen, &place)) in own.enumerate() {
+                        look_ahead(collided, d, places, k);
+                        // Half of the rows have a place, so a branch would be mispredicted.
+                        let (source, at) =
+                            select_unpredictable(place == NONE, (frozen, 0), (collided, place));
+                        assign(v, row(source, d, at as usize));
                     }
                 });
             }

@@ -13,13 +13,13 @@ use super::haar;
 use crate::config::{Collision, MAX_DIMENSION};
 use crate::draws::Source;
 use crate::error::{Result, require};
-use crate::memory::fit;
+use crate::memory::at_least;
 use crate::numerics::lanes::{dot, update};
 use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
-use crate::random::{Role, Stream};
+use crate::random::{KeyedNormals, Role, Stream};
 use crate::raw::claim;
-use crate::threads::{Threads, block_rows, blocks};
+use crate::threads::{Threads, block_rows, blocks, front};
 
 /// A component with more rows than this spans all directions, and is turned in parts of this size.
 const PART: usize = 2 * MAX_DIMENSION;
@@ -47,51 +47,67 @@ fn center(vectors: &mut [f64], count: usize, mean: &mut [f64], offset: &mut [f64
     update(first, [offset], |_, [offset]| -offset);
 }
 
-/// Writes the new velocity of each of the groups' members, in their order.
-pub fn collide(
-    context: &Context,
-    groups: &Groups,
-    recipients: &[u32],
-    out: &mut Vec<f64>,
-) -> Result<()> {
-    let Context { config, input, draws, threads, .. } = *context;
-    let (d, source) = (config.d, draws.source(Role::Rotation));
-    if let Some(given) = source.given {
-        let (given, needed) = (given.len() / (d * d), rotation_count(config.collision, groups));
-        require!(
-            given == needed,
-            "rotations holds {given} matrices, but the accepted edges need {needed}"
-        );
-    }
-    fit(out, groups.members.len() * d);
-    let mut rest = &mut out[..];
-    let tasks = blocks(groups.count(), block_rows(d) / 2).map(|range| {
-        let velocities = rest.split_off_mut(..groups.span(range.clone()).len() * d);
-        (range, velocities.expect("the groups' spans cover their members"))
-    });
-    let batch = Batch {
-        collision: config.collision,
-        restitution: config.restitution,
-        groups,
-        recipients,
-        source,
-    };
-    let run = |(range, velocities): (Range<usize>, &mut [f64]), threads: &Threads| {
-        claim(velocities);
-        gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
-        batch.collide(range, d, velocities, threads)
-    };
-    // A batch with a giant component gets all the threads to itself.
-    let mut giant = Vec::new();
-    let usual = tasks.filter_map(|task| {
-        if task.1.len() <= 8 * PART * d {
-            return Some(task);
+#[derive(Default)]
+pub struct Collisions {
+    /// The new velocity of each of the groups' members, in their order.
+    pub velocities: Vec<f64>,
+    scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
+    keys: Vec<u64>,
+    normals: KeyedNormals,
+}
+
+impl Collisions {
+    pub fn collide(
+        &mut self,
+        context: &Context,
+        groups: &Groups,
+        recipients: &[u32],
+    ) -> Result<()> {
+        let Context { config, input, draws, threads, .. } = context;
+        let (d, source) = (config.d, draws.source(Role::Rotation));
+        if let Some(given) = source.given {
+            let (given, needed) = (given.len() / (d * d), rotation_count(config.collision, groups));
+            require!(
+                given == needed,
+                "rotations holds {given} matrices, but the accepted edges need {needed}"
+            );
         }
-        giant.push(task);
-        None
-    });
-    threads.for_each(usual, |task| run(task, &Threads::SERIAL))?;
-    giant.into_iter().try_for_each(|task| run(task, &threads))
+        let mut rest = at_least(&mut self.velocities, groups.members.len() * d);
+        let tasks = blocks(groups.count(), block_rows(d) / 2).map(|range| {
+            let velocities = front(&mut rest, groups.span(range.clone()).len() * d);
+            (range, velocities)
+        });
+        let batch = Batch {
+            collision: config.collision,
+            restitution: config.restitution,
+            groups,
+            recipients,
+            source,
+        };
+        type Task<'a> = (Range<usize>, &'a mut [f64]);
+        let run = |scratch: &mut Scratch, (range, velocities): Task, threads: &Threads| {
+            claim(velocities);
+            gather(&input.state.v, d, &groups.members[groups.span(range.clone())], velocities);
+            let gaussians = batch.gaussians(range.clone(), d, scratch);
+            batch.collide(range, d, velocities, gaussians, threads)
+        };
+        // A batch with a giant component gets all the threads to itself.
+        let mut giant = Vec::new();
+        let usual = tasks.filter_map(|task| {
+            if task.1.len() <= 8 * PART * d {
+                return Some(task);
+            }
+            giant.push(task);
+            None
+        });
+        let scratch = &mut self.scratch;
+        threads.run(scratch, usual, |scratch, task| run(scratch, task, &Threads::SERIAL), drop)?;
+        giant.into_iter().try_for_each(|task| run(scratch, task, threads))
+    }
 }
 
 pub fn rotation_count(collision: Collision, groups: &Groups) -> usize {
@@ -117,22 +133,18 @@ impl Batch<'_> {
         range: Range<usize>,
         d: usize,
         mut velocities: &mut [f64],
+        mut gaussians: &mut [f64],
         threads: &Threads,
     ) -> Result<()> {
-        let mut gaussians = self.gaussians(range.clone(), d);
-        let mut gaussians = &mut gaussians[..];
         vectorized!(d, [1, 2, 3], {
             let (mut long, mut short) = (vec![0.0; if d > 4 { 2 * d } else { 0 }], [0.0; 8]);
             let (mean, scratch) =
                 if d > 4 { &mut long[..] } else { &mut short[..2 * d] }.split_at_mut(d);
             for group in range {
                 let members = self.groups.get(group);
-                let (vectors, rest) =
-                    std::mem::take(&mut velocities).split_at_mut(members.len() * d);
+                let vectors = front(&mut velocities, members.len() * d);
                 let turns = self.turns(members.len(), d);
-                let (own, others) =
-                    std::mem::take(&mut gaussians).split_at_mut(turns * d.next_multiple_of(2));
-                (velocities, gaussians) = (rest, others);
+                let own = front(&mut gaussians, turns * d.next_multiple_of(2));
                 // Most groups are pairs, and get a copy of the code in which the count is known.
                 if members.len() == 2 {
                     self.collide_group(
@@ -162,9 +174,10 @@ impl Batch<'_> {
         if self.collision == Collision::Component { (size - 1).min(d) } else { size - 1 }
     }
 
-    fn gaussians(self, range: Range<usize>, d: usize) -> Vec<f64> {
+    fn gaussians(self, range: Range<usize>, d: usize, scratch: &mut Scratch) -> &mut [f64] {
         // Two keys are written for every group, which spares most a loop of unpredictable length.
-        let (mut keys, mut len) = (vec![0; self.groups.span(range.clone()).len()], 0);
+        let keys = at_least(&mut scratch.keys, self.groups.span(range.clone()).len());
+        let mut len = 0;
         for members in range.map(|group| self.groups.get(group)) {
             let key = |turn: usize| match self.collision {
                 Collision::Component => key(members[1], turn),
@@ -175,7 +188,7 @@ impl Batch<'_> {
             (2..turns).for_each(|turn| keys[len + turn] = key(turn));
             len += turns;
         }
-        self.source.stream.keyed_normals(keys[..len].iter().copied(), d)
+        scratch.normals.draw(self.source.stream, keys[..len].iter().copied(), d)
     }
 
     #[inline(always)]

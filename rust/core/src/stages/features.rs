@@ -2,52 +2,50 @@
 //! The algorithmic distance between two rows is the Euclidean distance between their features.
 //! Periodic axes are unrolled before they are squashed.
 
+use std::ops::Range;
+
 use itertools::izip;
 
 use super::Context;
 use crate::error::Result;
+use crate::memory::at_least;
 use crate::numerics::lanes::{careful_norm, update};
-use crate::numerics::rows::{first_non_finite, row, squared_norms};
+use crate::numerics::rows::{all_finite, row, rows, write_squared_norms};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
-use crate::threads::block_rows;
+use crate::threads::{block_rows, blocks_of};
 
-/// For each row z, the factor R/(R + |z|) that squashes it.
-pub fn squash_factors(values: &[f64], d: usize, radius: f64) -> Vec<f64> {
+/// Writes for each row z the factor R/(R + |z|) that squashes it.
+#[inline(always)]
+pub fn squash_factors(values: &[f64], d: usize, radius: f64, factors: &mut [f64]) {
     if radius.is_infinite() {
-        return vec![1.0; values.len() / d];
+        return factors.fill(1.0);
     }
-    let mut factors = squared_norms(values, d);
+    write_squared_norms(values, d, factors);
     // A square may have overflowed, or underflowed to an extent that matters beside the radius.
-    if first_non_finite(&factors, 1).is_some() || radius < 1e-130 {
+    if !all_finite(factors) || radius < 1e-130 {
         for (i, factor) in factors.iter_mut().enumerate() {
             *factor = radius / (radius + careful_norm(row(values, d, i).iter().copied()));
         }
-        return factors;
+        return;
     }
-    vectorized!({
-        for factor in &mut factors {
-            *factor = radius / (radius + factor.sqrt());
-        }
-        factors
-    })
+    for factor in factors {
+        *factor = radius / (radius + factor.sqrt());
+    }
 }
 
 /// Writes weight·ψ(z) for each row z of length `d`, to the rows of `out` from `offset` on.
+/// `factors` is a working array with an entry for each row.
 fn write_squashed(
-    values: &[f64],
-    d: usize,
+    (values, d): (&[f64], usize),
     [radius, weight]: [f64; 2],
-    out: &mut [f64],
-    offset: usize,
+    (out, width, offset): (&mut [f64], usize, usize),
+    factors: &mut [f64],
 ) {
-    let factors = squash_factors(values, d, radius);
-    let width = out.len() / factors.len();
     vectorized!(d, {
-        for (out, row, factor) in
-            izip!(out.chunks_exact_mut(width), values.chunks_exact(d), factors)
-        {
-            update(&mut out[offset..][..d], [row], |_, [z]| factor * weight * z);
+        squash_factors(values, d, radius, factors);
+        for (i, (row, factor)) in izip!(values.chunks_exact(d), &*factors).enumerate() {
+            update(&mut out[i * width + offset..][..d], [row], |_, [z]| factor * weight * z);
         }
     });
 }
@@ -63,41 +61,41 @@ pub struct Features {
     /// The step whose input each slot holds.
     steps: Vec<u64>,
     present: usize,
+    factors: Vec<f64>,
 }
 
 impl Features {
     /// Computes the features of the present frame, and of any past one that is not there yet.
     pub fn update(&mut self, context: &Context) -> Result<()> {
-        let Context { config, domain, input, draws, threads } = *context;
+        let Context { config, domain, input, draws, threads } = context;
         let (n, d, slots) = (context.n(), config.d, config.donor_history + 1);
         // The samplers are quickest on an even width, so an odd one is padded with a zero.
         let position_width = domain.circles.width();
         let width = (position_width + d).next_multiple_of(2);
         if self.n != n {
             let values = vec![0.0; slots * n * width];
-            *self = Self { values, width, n, steps: vec![0; slots], present: 0 };
+            *self = Self { values, width, n, steps: vec![0; slots], ..Self::default() };
         }
-        self.present = (draws.step % slots as u64) as usize;
+        self.present = if slots == 1 { 0 } else { (draws.step % slots as u64) as usize };
         for age in 0..=input.history.len() {
             let (slot, step) = (self.slot(age), draws.step - age as u64);
             if age > 0 && self.steps[slot] == step {
                 continue;
             }
-            let (state, size) = (input.frame(age), block_rows(d) * d);
-            let out = &mut self.values[slot * n * width..][..n * width];
-            let tasks = izip!(
-                state.x.chunks(size),
-                state.v.chunks(size),
-                out.chunks_mut(block_rows(d) * width)
-            );
-            threads.for_each(tasks, |(x, v, out)| {
+            let (state, out) = (input.frame(age), &mut self.values[slot * n * width..]);
+            let tasks = blocks_of(out, n, block_rows(d), width);
+            let write = |factors: &mut Vec<f64>, (range, out): (Range<usize>, &mut [f64])| {
                 claim(out);
-                let x = &domain.circles.unroll(x);
-                write_squashed(x, position_width, [config.position_radius, 1.0], out, 0);
+                let factors = at_least(factors, range.len());
+                let x = &domain.circles.unroll(rows(&state.x, d, &range));
+                let scales = [config.position_radius, 1.0];
+                write_squashed((x, position_width), scales, (out, width, 0), factors);
+                let v = rows(&state.v, d, &range);
                 let scales = [config.velocity_radius, config.velocity_weight.sqrt()];
-                write_squashed(v, d, scales, out, position_width);
+                write_squashed((v, d), scales, (out, width, position_width), factors);
                 Ok(())
-            })?;
+            };
+            threads.run(&mut self.factors, tasks, write, drop)?;
             self.steps[slot] = step;
         }
         Ok(())
@@ -110,7 +108,7 @@ impl Features {
 
     /// Ages and slots count in opposite directions, so this also turns a slot into its age.
     fn slot(&self, age: usize) -> usize {
-        (self.present + self.steps.len() - age) % self.steps.len()
+        self.present.checked_sub(age).unwrap_or(self.present + self.steps.len() - age)
     }
 
     /// The point of row 0, `age` steps ago.

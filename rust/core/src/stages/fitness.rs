@@ -22,7 +22,10 @@ use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, row, select};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
 use crate::record::{Arrays, Column, Sink};
-use crate::threads::{BLOCK, blocks};
+use crate::threads::{BLOCK, blocks, blocks_of};
+
+/// The scores of some rows' rewards, and of their separations.
+type Scores = [Vec<f64>; 2];
 
 /// The map from one measurement's score to its factor in the fitness.
 #[derive(Clone, Copy)]
@@ -87,7 +90,7 @@ impl FitnessMap {
     }
 
     /// Writes the fitness as it is kept, from the reward's and the separation's scores.
-    pub fn apply(&self, [rewards, separations]: &[Vec<f64>; 2], out: &mut [f64]) {
+    pub fn apply(&self, [rewards, separations]: &Scores, out: &mut [f64]) {
         if self.logarithmic {
             let log =
                 |channel: Channel, score| channel.exponent * libm::log(channel.logistic(score));
@@ -101,16 +104,13 @@ impl FitnessMap {
         }
     }
 
-    /// The scores of rewards and separations under global statistics.
-    pub fn scores(
-        &self,
-        moments: [Moments; 2],
-        [rewards, separations]: [&[f64]; 2],
-    ) -> [Vec<f64>; 2] {
-        let mut scores = [rewards, separations].map(|values| vec![0.0; values.len()]);
-        moments[0].standardize(self.reward.floor, rewards, &mut scores[0]);
-        moments[1].standardize(self.diversity.floor, separations, &mut scores[1]);
-        scores
+    /// Writes the scores of rewards and separations under global statistics.
+    pub fn score(&self, moments: &[Moments; 2], measured: [&[f64]; 2], scores: &mut Scores) {
+        let floors = [self.reward.floor, self.diversity.floor];
+        for (moments, floor, values, scores) in izip!(moments, floors, measured, scores) {
+            fit(scores, values.len());
+            moments.standardize(floor, values, scores);
+        }
     }
 
     /// The fitness that a kept number stands for.
@@ -128,12 +128,13 @@ pub struct Fitness {
     rule: Option<Arc<dyn FitnessRule>>,
     /// Under a rule, the fitness of each past frame's rows. A rule takes whole frames only.
     past: Vec<Vec<f64>>,
+    scores: Scores,
 }
 
 impl Fitness {
     pub fn new(config: &GasConfig, rule: Option<Arc<dyn FitnessRule>>) -> Self {
-        let (map, moments) = (FitnessMap::new(config), Default::default());
-        let mut fitness = Self { map, moments, values: Vec::new(), rule, past: Vec::new() };
+        let (map, (moments, values, past, scores)) = (FitnessMap::new(config), Default::default());
+        let mut fitness = Self { map, moments, values, rule, past, scores };
         fitness.map.logarithmic &= fitness.rule.is_none();
         fitness
     }
@@ -157,7 +158,9 @@ impl Fitness {
         let (rewards, separations): (Vec<_>, Vec<_>) =
             frames.map(|(frame, j)| (frame.reward[j], frame.separation[j])).unzip();
         let mut values = vec![0.0; rewards.len()];
-        self.map.apply(&self.map.scores(self.moments, [&rewards, &separations]), &mut values);
+        let scores = &mut Scores::default();
+        self.map.score(&self.moments, [&rewards, &separations], scores);
+        self.map.apply(scores, &mut values);
         values
     }
 
@@ -179,35 +182,38 @@ impl Fitness {
         let local = local.transpose()?;
         self.moments = [reward.moments, companions.moments];
         fit(&mut self.values, n);
-        let scores_of = |range: Range<usize>, sink: &mut Sink| {
-            let mut scores = match &local {
+        let score = |range: Range<usize>, sink: &mut Sink, scores: &mut Scores| {
+            match &local {
                 None => {
-                    self.map.scores(self.moments, measured.map(|values| &values[range.clone()]))
+                    let own = measured.map(|values| &values[range.clone()]);
+                    self.map.score(&self.moments, own, scores);
                 }
-                Some(local) => local.each_ref().map(|scores| scores[range.clone()].to_vec()),
-            };
+                Some(local) => *scores = local.each_ref().map(|all| all[range.clone()].to_vec()),
+            }
             scores.iter_mut().for_each(|scores| clear_dead(scores, 1, &alive[range.clone()]));
             sink.put_column(Column::RewardScore, &scores[0]);
             sink.put_column(Column::DiversityScore, &scores[1]);
-            scores
         };
         if let Some(rule) = &self.rule {
-            let scores = scores_of(0..n, &mut record.sinks(n).next().unwrap_or_default());
-            self.values = apply_rule(context, &**rule, &scores, alive)?;
+            let scores = &mut Scores::default();
+            score(0..n, &mut record.sinks(n).next().unwrap_or_default(), scores);
+            self.values = apply_rule(context, &**rule, scores, alive)?;
             let past = context.input.history.iter().map(|frame| {
-                let scores = self.map.scores(self.moments, [&frame.reward, &frame.separation]);
-                apply_rule(context, &**rule, &scores, &frame.state.alive)
+                self.map.score(&self.moments, [&frame.reward, &frame.separation], scores);
+                apply_rule(context, &**rule, scores, &frame.state.alive)
             });
             self.past = past.collect::<Result<_>>()?;
             return Ok(());
         }
-        let tasks = izip!(blocks(n, BLOCK), self.values.chunks_mut(BLOCK), record.sinks(BLOCK));
-        context.threads.for_each(tasks, |(range, out, mut sink)| {
+        let tasks = izip!(blocks_of(&mut self.values, n, BLOCK, 1), record.sinks(BLOCK));
+        type Task<'a> = ((Range<usize>, &'a mut [f64]), Sink<'a>);
+        let work = |scores: &mut Scores, ((range, out), mut sink): Task| {
             claim(out);
-            let scores = scores_of(range.clone(), &mut sink);
-            self.map.apply(&scores, out);
+            score(range.clone(), &mut sink, scores);
+            self.map.apply(scores, out);
             context.require_finite("fitness", range.start, out, 1)
-        })
+        };
+        context.threads.run(&mut self.scores, tasks, work, drop)
     }
 }
 
@@ -215,7 +221,7 @@ impl Fitness {
 fn apply_rule(
     context: &Context,
     rule: &dyn FitnessRule,
-    scores: &[Vec<f64>; 2],
+    scores: &Scores,
     alive: &[bool],
 ) -> Result<Vec<f64>> {
     let mut values = vec![1.0; alive.len()];
@@ -243,7 +249,7 @@ fn local_scores(
     map: FitnessMap,
     features: &[f64],
     measured: [&[f64]; 2],
-) -> Result<[Vec<f64>; 2]> {
+) -> Result<Scores> {
     let (n, alive) = (context.n(), &context.input.state.alive);
     let threads = &context.threads;
     let (rows, width) = (select(0..n, |i| alive[i]), features.len() / n);

@@ -53,14 +53,14 @@ impl Force<'_> {
         out: &mut [f64],
         threads: &Threads,
     ) -> Result<()> {
-        let (config, survivors) = (self.context.config, count(alive));
-        let d = config.d;
+        let (config, d) = (self.context.config, self.context.config.d);
         self.with_potential(|potential| {
-            evaluate(potential, Quantity::Gradient, (x, alive), out, threads)
+            evaluate(potential, Quantity::Gradient, (x, d, alive), out, threads)
         })?;
         let gradients = &mut *out;
         vectorized!(scale(gradients, -1.0 / config.mass));
         if config.viscosity > 0.0 {
+            let survivors = count(alive);
             let (points, velocities) = (alive_rows(x, d, alive), alive_rows(v, d, alive));
             let circles = &self.context.domain.circles;
             let sums = kernel_sums::<false>(
@@ -81,7 +81,9 @@ impl Force<'_> {
                 Ok(())
             })?;
         }
-        if let Some(extra_force) = self.landscape.extra_force.as_ref().filter(|_| survivors > 0) {
+        if let Some(extra_force) = &self.landscape.extra_force
+            && alive.contains(&true)
+        {
             let mut extra = vec![0.0; out.len()];
             extra_force.accelerations(
                 &mask_dead(x, d, alive),

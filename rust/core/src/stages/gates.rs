@@ -10,11 +10,12 @@ use super::companions::Donors;
 use super::fitness::Fitness;
 use crate::config::GasConfig;
 use crate::error::Result;
-use crate::numerics::rows::{gather, select};
+use crate::memory::at_least;
+use crate::numerics::rows::{all, gather, select, select_into};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
 use crate::record::{Arrays, Column, Sink};
-use crate::threads::{BLOCK, blocks};
+use crate::threads::{BLOCK, blocks_of};
 
 /// Replaces each donor's fitness by the probability that the row beside it accepts that donor.
 pub fn accept_probabilities(
@@ -42,64 +43,86 @@ pub fn accept_probabilities(
     });
 }
 
-/// The fitness of the donors of some rows.
+/// Writes the fitness of the donors of some rows.
 pub fn donor_fitness(
     context: &Context,
     fitness: &Fitness,
     donors: &Donors,
     range: Range<usize>,
-) -> Vec<f64> {
-    let mut values = vec![0.0; range.len()];
-    gather(&fitness.values, 1, &donors.rows[range.clone()], &mut values);
+    out: &mut [f64],
+) {
+    gather(&fitness.values, 1, &donors.rows[range.clone()], out);
     if !donors.ages.is_empty() {
         let past = select(range.clone(), |i| donors.ages[i] > 0);
         let rows = past.iter().map(|&i| (donors.age(i as usize), donors.rows[i as usize] as usize));
         let past_values = fitness.of_past(context, rows);
-        izip!(past, past_values).for_each(|(i, value)| values[i as usize - range.start] = value);
+        izip!(past, past_values).for_each(|(i, value)| out[i as usize - range.start] = value);
     }
-    values
 }
 
-/// The probability that each of some rows accepts its donor.
+/// Writes the probability that each of some rows accepts its donor.
 pub fn chances(
     context: &Context,
     fitness: &Fitness,
     donors: &Donors,
     range: Range<usize>,
-) -> Vec<f64> {
-    let mut chances = donor_fitness(context, fitness, donors, range.clone());
-    accept_probabilities(
-        context.config,
-        fitness.map.logarithmic,
-        &fitness.values[range.clone()],
-        &mut chances,
-    );
-    let rows = izip!(&mut chances, &context.input.state.alive[range]);
-    vectorized!(for (chance, &alive) in rows {
-        *chance = if alive { *chance } else { 1.0 };
-    });
-    chances
+    out: &mut [f64],
+) {
+    donor_fitness(context, fitness, donors, range.clone(), out);
+    let own = &fitness.values[range.clone()];
+    accept_probabilities(context.config, fitness.map.logarithmic, own, out);
+    let alive = &context.input.state.alive[range];
+    if !all(alive) {
+        vectorized!(for (chance, &alive) in izip!(out, alive) {
+            *chance = if alive { *chance } else { 1.0 };
+        });
+    }
 }
 
-/// The rows that clone, in increasing order.
-pub fn recipients(
-    context: &Context,
-    fitness: &Fitness,
-    donors: &Donors,
-    record: &mut Arrays,
-) -> Result<Vec<u32>> {
-    let gates = context.draws.source(Role::Gate);
-    let tasks = izip!(blocks(context.n(), BLOCK), record.sinks(BLOCK));
-    let accepted = |(range, mut sink): (Range<usize>, Sink)| {
-        let chances = chances(context, fitness, donors, range.clone());
-        let uniforms = gates.uniforms(&range);
-        sink.put_column(Column::AcceptProbability, &chances);
-        sink.put_column(Column::Gate, &uniforms);
-        let (uniforms, chances) = (&uniforms[..range.len()], &chances[..range.len()]);
-        let mut accepted = select(0..range.len(), |k| uniforms[k] < chances[k]);
-        accepted.iter_mut().for_each(|k| *k += range.start as u32);
-        Ok(accepted)
-    };
-    let mut parts = context.threads.map(tasks, accepted)?;
-    Ok(if parts.len() == 1 { parts.remove(0) } else { parts.concat() })
+#[derive(Default)]
+pub struct Gates {
+    /// The rows that clone, in increasing order.
+    pub recipients: Vec<u32>,
+    /// How many of them each block has.
+    counts: Vec<usize>,
+    scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Scratch {
+    chances: Vec<f64>,
+    uniforms: Vec<f64>,
+}
+
+impl Gates {
+    pub fn decide(
+        &mut self,
+        context: &Context,
+        fitness: &Fitness,
+        donors: &Donors,
+        record: &mut Arrays,
+    ) -> Result<()> {
+        let (Self { recipients, counts, scratch }, n) = (self, context.n());
+        // Each block lists its recipients at the start of its own rows.
+        let tasks = izip!(blocks_of(at_least(recipients, n), n, BLOCK, 1), record.sinks(BLOCK));
+        type Task<'a> = ((Range<usize>, &'a mut [u32]), Sink<'a>);
+        let list = |scratch: &mut Scratch, ((range, out), mut sink): Task| {
+            let uniforms = context.draws.source(Role::Gate).uniforms(&range, &mut scratch.uniforms);
+            let probabilities = at_least(&mut scratch.chances, range.len());
+            chances(context, fitness, donors, range.clone(), probabilities);
+            sink.put_column(Column::AcceptProbability, probabilities);
+            sink.put_column(Column::Gate, uniforms);
+            let start = range.start;
+            Ok(select_into(out, range, |i| uniforms[i - start] < probabilities[i - start]).len())
+        };
+        counts.clear();
+        context.threads.run(scratch, tasks, list, |count| counts.push(count))?;
+        let mut len = counts[0];
+        for (block, &count) in counts.iter().enumerate().skip(1) {
+            recipients.copy_within(block * BLOCK..block * BLOCK + count, len);
+            len += count;
+        }
+        recipients.truncate(len);
+        Ok(())
+    }
 }

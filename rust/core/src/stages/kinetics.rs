@@ -3,7 +3,6 @@
 //! With c = e^(-γh) and q² = σ_v²·(1 - c²)/2γ:
 //! B: v += F·h/2, A: x += v·h/2, O: v = c·v + q·ξ_v, A and B again, x += σ_x·√h·ξ_x, v = ψ(v).
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::izip;
@@ -16,16 +15,16 @@ use crate::config::{Absorption, GasConfig};
 use crate::domain::Domain;
 use crate::error::{Error, Result};
 use crate::landscape::Landscape;
-use crate::memory::fit;
+use crate::memory::{at_least, fit};
 use crate::numerics::lanes::{add_scaled, scale};
-use crate::numerics::rows::{alive_runs, count, first_non_finite, row, rows};
+use crate::numerics::rows::{alive_runs, all, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::random::Role;
+use crate::random::{KeyedNormals, Role};
 use crate::raw::claim;
 use crate::record::{Arrays, Plane, Sink, Stage};
 use crate::state::State;
 use crate::summary::Totals;
-use crate::threads::{Threads, block_rows, blocks};
+use crate::threads::{Threads, block_rows, blocks, front};
 
 const OUTSIDE: &str = "Walkers die only at the end of a step, so forces are taken outside too. With \
                        absorption=\"substep\" they are not";
@@ -97,6 +96,17 @@ pub struct Kinetics {
     pub deaths: Vec<i8>,
     /// All rows' accelerations, when they cannot be worked out block by block.
     forces: Vec<f64>,
+    scratch: Scratch,
+}
+
+/// A block's working arrays.
+#[derive(Default)]
+struct Scratch {
+    jitter: KeyedNormals,
+    /// The accelerations, when the block works them out.
+    forces: Vec<f64>,
+    noise: Vec<f64>,
+    cap_factors: Vec<f64>,
 }
 
 impl Kinetics {
@@ -111,6 +121,7 @@ impl Kinetics {
             moves: MOVES.into_iter().filter(is_made).collect(),
             deaths: Vec::new(),
             forces: Vec::new(),
+            scratch: Scratch::default(),
         }
     }
 
@@ -147,10 +158,15 @@ impl Kinetics {
                 moves.split_at(moves.iter().take_while(|m| !needs_all_rows(m)).count());
             let blocks = motion.blocks(next, &mut self.deaths, &self.forces, record);
             let Some((between, rest)) = rest.split_first() else {
-                return threads.reduce(blocks, |block| block.make(pass)?.totals(), Totals::merge);
+                let finish = |scratch: &mut Scratch, mut block: Block| {
+                    block.make(pass, scratch)?;
+                    block.totals()
+                };
+                return threads.reduce(&mut self.scratch, blocks, finish, Totals::merge);
             };
             if !pass.is_empty() {
-                threads.for_each(blocks, |block| block.make(pass).map(drop))?;
+                let make = |scratch: &mut Scratch, mut block: Block| block.make(pass, scratch);
+                threads.run(&mut self.scratch, blocks, make, drop)?;
             } else {
                 drop(blocks);
             }
@@ -190,30 +206,27 @@ impl Motion<'_> {
     fn blocks<'a>(
         &'a self,
         state: &'a mut State,
-        deaths: &'a mut [i8],
+        mut deaths: &'a mut [i8],
         forces: &'a [f64],
         record: &'a mut Arrays,
     ) -> impl Iterator<Item = Block<'a>> {
         let (d, size) = (self.context.config.d, block_rows(self.context.config.d));
-        let coordinates = izip!(state.x.chunks_mut(size * d), state.v.chunks_mut(size * d));
-        let marks = izip!(state.alive.chunks_mut(size), deaths.chunks_mut(size));
-        izip!(blocks(self.context.n(), size), coordinates, marks, record.sinks(size * d)).map(
-            move |(range, (x, v), (alive, deaths), sink)| Block {
+        let (mut x, mut v, mut alive) = (&mut state.x[..], &mut state.v[..], &mut state.alive[..]);
+        izip!(blocks(self.context.n(), size), record.sinks(size * d)).map(move |(range, sink)| {
+            let alive = front(&mut alive, range.len());
+            Block {
                 motion: self,
                 d,
-                forces: Cow::Borrowed(if forces.is_empty() {
-                    &[]
-                } else {
-                    rows(forces, d, &range)
-                }),
-                range,
-                x,
-                v,
+                x: front(&mut x, range.len() * d),
+                v: front(&mut v, range.len() * d),
+                whole: all(alive),
                 alive,
-                deaths,
+                deaths: front(&mut deaths, range.len()),
+                forces: (!forces.is_empty()).then(|| rows(forces, d, &range)),
+                range,
                 sink,
-            },
-        )
+            }
+        })
     }
 }
 
@@ -226,71 +239,72 @@ struct Block<'a> {
     v: &'a mut [f64],
     alive: &'a mut [bool],
     deaths: &'a mut [i8],
-    /// The accelerations for the next kick.
-    forces: Cow<'a, [f64]>,
+    /// Whether all its rows are alive.
+    whole: bool,
+    /// Its part of the accelerations, if those are worked out for all rows at once.
+    forces: Option<&'a [f64]>,
     sink: Sink<'a>,
 }
 
 impl Block<'_> {
-    fn make(mut self, moves: &[Move]) -> Result<Self> {
+    fn make(&mut self, moves: &[Move], scratch: &mut Scratch) -> Result<()> {
         for &part in moves {
             match part {
-                Move::Clone => self.clone_rows()?,
-                Move::Force => self.find_forces()?,
-                Move::Kick(stage) => self.kick(stage)?,
+                Move::Clone => self.clone_rows(&mut scratch.jitter)?,
+                Move::Force => self.find_forces(&mut scratch.forces)?,
+                Move::Kick(stage) => self.kick(stage, self.forces.unwrap_or(&scratch.forces))?,
                 Move::Drift(stage) => self.drift(stage)?,
-                Move::Thermostat => self.thermostat(),
-                Move::Diffuse => self.diffuse(),
-                Move::Cap => self.cap(),
+                Move::Thermostat => self.thermostat(&mut scratch.noise),
+                Move::Diffuse => self.diffuse(&mut scratch.noise),
+                Move::Cap => self.cap(&mut scratch.cap_factors),
                 Move::Absorb(stage) => {
                     absorb(self.motion.context.domain, stage, self.x, self.alive, self.deaths)?;
+                    self.whole = all(self.alive);
                 }
             }
         }
-        Ok(self)
+        Ok(())
     }
 
-    fn totals(self) -> Result<Totals> {
+    fn totals(&self) -> Result<Totals> {
         self.require_finite("position", self.x)?;
         self.require_finite("velocity", self.v)?;
         Ok(Totals::of(self.x, self.v, self.alive, &self.motion.context.domain.circles))
     }
 
-    fn clone_rows(&mut self) -> Result<()> {
+    fn clone_rows(&mut self, jitter: &mut KeyedNormals) -> Result<()> {
         claim(self.x);
         claim(self.v);
-        self.motion.cloning.positions(&self.range, self.x, self.sink.plane(Plane::Jitter));
+        self.motion.cloning.positions(&self.range, self.x, jitter, self.sink.plane(Plane::Jitter));
         self.motion.cloning.velocities(&self.range, self.v);
         self.alive.fill(true);
+        self.whole = true;
         self.deaths.fill(-1);
         self.sink.put_plane(Plane::CloneX, self.x);
         self.sink.put_plane(Plane::CloneV, self.v);
         self.require_finite("position", self.x)
     }
 
-    fn find_forces(&mut self) -> Result<()> {
-        let forces = self.forces.to_mut();
+    fn find_forces(&mut self, forces: &mut Vec<f64>) -> Result<()> {
         fit(forces, self.x.len());
         self.motion.force.evaluate(self.x, self.v, self.alive, forces, &Threads::SERIAL)
     }
 
-    fn kick(&mut self, stage: Stage) -> Result<()> {
-        let forces = std::mem::take(&mut self.forces);
-        if let Some(k) = first_non_finite(&forces, self.d) {
+    fn kick(&mut self, stage: Stage, forces: &[f64]) -> Result<()> {
+        if let Some(k) = first_non_finite(forces, self.d) {
             return Err(self.force_error(stage, k));
         }
-        let (half_step, all) = (self.motion.coefficients.half_step, &forces[..]);
-        self.on_alive(|_, v, span| vectorized!(add_scaled(v, half_step, &all[span])));
+        let half_step = self.motion.coefficients.half_step;
+        self.on_alive(|_, v, span| vectorized!(add_scaled(v, half_step, &forces[span])));
         let first = stage == Stage::B1;
-        self.sink.put_plane(if first { Plane::FirstForce } else { Plane::SecondForce }, &forces);
+        self.sink.put_plane(if first { Plane::FirstForce } else { Plane::SecondForce }, forces);
         self.sink.put_plane(if first { Plane::B1V } else { Plane::B2V }, self.v);
-        self.forces = forces;
         Ok(())
     }
 
     #[cold]
     fn force_error(&self, stage: Stage, k: usize) -> Error {
-        let Context { domain, draws, .. } = *self.motion.context;
+        let Context { domain, draws, .. } = self.motion.context;
         let point = row(self.x, self.d, k);
         let advice = match domain.breached_wall(point) {
             Some(wall) => format!("That is outside the box: {wall}. {OUTSIDE}"),
@@ -319,10 +333,10 @@ impl Block<'_> {
         self.require_finite("position", self.x)
     }
 
-    fn thermostat(&mut self) {
+    fn thermostat(&mut self, buffer: &mut Vec<f64>) {
         let Coefficients { damping, thermostat, .. } = self.motion.coefficients;
         let noise =
-            &*self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d);
+            self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d, buffer);
         self.on_alive(|_, v, span| {
             vectorized!(for (v, noise) in izip!(v, &noise[span]) {
                 *v = damping * *v + thermostat * noise;
@@ -332,21 +346,23 @@ impl Block<'_> {
         self.sink.put_plane(Plane::OV, self.v);
     }
 
-    fn diffuse(&mut self) {
+    fn diffuse(&mut self, buffer: &mut Vec<f64>) {
         let diffusion = self.motion.coefficients.diffusion;
         let noise =
-            &*self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d);
+            self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d, buffer);
         self.on_alive(|x, _, span| vectorized!(add_scaled(x, diffusion, &noise[span])));
         self.sink.put_plane(Plane::Diffusion, noise);
         self.motion.context.domain.circles.wrap(self.x);
     }
 
-    fn cap(&mut self) {
+    fn cap(&mut self, factors: &mut Vec<f64>) {
         let (d, cap) = (self.d, self.motion.context.config.velocity_cap);
         self.on_alive(|_, v, _| {
-            let factors = squash_factors(v, d, cap);
+            let factors = &mut *factors;
             vectorized!(d, {
-                for (v, factor) in izip!(v.chunks_exact_mut(d), factors) {
+                let factors = at_least(factors, v.len() / d);
+                squash_factors(v, d, cap, factors);
+                for (v, &mut factor) in izip!(v.chunks_exact_mut(d), factors) {
                     scale(v, factor);
                 }
             });
@@ -354,8 +370,8 @@ impl Block<'_> {
     }
 
     /// Applies a stage to each run of alive rows: to its x and v, given its span in the block.
-    fn on_alive(&mut self, stage: impl Fn(&mut [f64], &mut [f64], Range<usize>)) {
-        if count(self.alive) == self.alive.len() {
+    fn on_alive(&mut self, mut stage: impl FnMut(&mut [f64], &mut [f64], Range<usize>)) {
+        if self.whole {
             return stage(self.x, self.v, 0..self.range.len() * self.d);
         }
         for run in alive_runs(self.alive) {

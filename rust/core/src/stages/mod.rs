@@ -21,7 +21,6 @@ use crate::snapshot::Snapshot;
 use crate::threads::Threads;
 
 /// What every stage reads and none changes.
-#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub config: &'a GasConfig,
     pub domain: &'a Domain,
@@ -32,11 +31,13 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    #[inline]
     pub fn n(&self) -> usize {
         self.input.state.n()
     }
 
     /// Fails if a block with `width` numbers a row, from row `first` on, is not all finite.
+    #[inline]
     pub fn require_finite(
         &self,
         quantity: &'static str,

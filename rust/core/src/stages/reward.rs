@@ -7,11 +7,12 @@ use itertools::izip;
 use super::Context;
 use crate::error::Result;
 use crate::memory::fit;
+use crate::numerics::math;
 use crate::numerics::moments::Moments;
 use crate::numerics::rows::{alive_rows, clear_dead, rows, squared_norms};
 use crate::numerics::simd::vectorized;
 use crate::objective::{Objective, Quantity, evaluate};
-use crate::threads::{BLOCK, blocks};
+use crate::threads::{BLOCK, blocks_of};
 
 #[derive(Default)]
 pub struct Reward {
@@ -48,14 +49,14 @@ impl Reward {
         evaluate(
             objective,
             Quantity::Value,
-            (&state.x, &state.alive),
+            (&state.x, d, &state.alive),
             &mut self.values,
             &context.threads,
         )?;
 
-        let tasks =
-            izip!(blocks(n, BLOCK), self.values.chunks_mut(BLOCK), state.alive.chunks(BLOCK));
-        let measure = |(range, values, alive): (Range<usize>, &mut [f64], &[bool])| {
+        let tasks = blocks_of(&mut self.values, n, BLOCK, 1);
+        let measure = |(): &mut (), (range, values): (Range<usize>, &mut [f64])| {
+            let alive = &state.alive[range.clone()];
             context.require_finite("objective's value", range.start, values, 1)?;
             let (lowest, row) = lowest(values, alive);
             let objective = Moments::of(&alive_rows(values, 1, alive));
@@ -73,7 +74,7 @@ impl Reward {
             }
             Ok(Measured { objective, reward, best: (lowest, range.start + row) })
         };
-        let all = context.threads.reduce(tasks, measure, Measured::merge)?;
+        let all = context.threads.reduce(&mut (), tasks, measure, Measured::merge)?;
         (self.mean_objective, self.moments, self.best) =
             (all.objective.mean(), all.reward, all.best);
         Ok(())
@@ -83,10 +84,7 @@ impl Reward {
 /// The lowest value among the alive rows, and its row. Infinite if none is alive.
 fn lowest(values: &[f64], alive: &[bool]) -> (f64, usize) {
     // Integers in the order of the numbers, since a minimum of integers vectorizes.
-    let rank = |value: f64, alive: bool| {
-        let bits = value.to_bits() as i64;
-        if alive { bits ^ (bits >> 63 & i64::MAX) } else { i64::MAX }
-    };
+    let rank = |value: f64, alive: bool| if alive { math::rank(value) } else { i64::MAX };
     vectorized!({
         let (mut least, mut first) = (i64::MAX, u64::MAX);
         for (&value, &alive) in izip!(values, alive) {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use itertools::{Itertools, izip};
 
 use super::pool::{Pool, Seekers, Table};
-use super::rejection::{Attempt, patience};
+use super::rejection::{Attempt, Round, patience};
 use super::scan::{self, TileScan};
 use super::trials::Drawn;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::numerics::math::Kernel;
 use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
 use crate::raw::claim;
-use crate::threads::{Threads, block_rows, blocks};
+use crate::threads::{Threads, block_rows, blocks, blocks_of, front};
 
 /// Building a tree costs about as much as this many scans of a single row.
 pub const SCANS_PER_TREE: usize = 24;
@@ -45,29 +45,59 @@ impl Sampler<'_> {
         self,
         seekers: Seekers,
         drawn: &mut [u32],
-        squared: Option<&mut [f64]>,
+        mut squared: Option<&mut [f64]>,
+        round: &mut Round,
     ) -> Result<()> {
         let Self { pool, kernel, stream, threads, .. } = self;
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
         let size = block_rows(pool.width / 16 + 1).max(64);
-        let mut distances = squared.map(|squared| squared.chunks_mut(size));
-        let distances = std::iter::repeat_with(|| distances.as_mut().and_then(Iterator::next));
-        let tasks = izip!(blocks(n, size), drawn.chunks_mut(size), distances);
-        let mut attempts = threads.map(tasks, |(range, drawn, squared)| {
-            claim(drawn);
-            let attempt = Attempt::new(range.start, seekers.among(range), drawn, squared, patience);
-            Ok(attempt.run(pool, kernel, stream))
-        })?;
+        let tasks = blocks_of(drawn, n, size, 1).map(|(range, drawn)| {
+            let squared = squared.as_mut().map(|squared| front(squared, range.len()));
+            (range.start, drawn, squared)
+        });
+        let mut attempts = Vec::new();
+        threads.run(
+            round,
+            tasks,
+            |round, (start, drawn, squared)| {
+                claim(drawn);
+                let mut attempt =
+                    Attempt::new((pool, kernel, stream), start, drawn, squared, patience);
+                attempt.begin(seekers, round);
+                Ok((!attempt.pending.is_empty()).then_some(attempt))
+            },
+            |unfinished| {
+                if let Some(attempt) = unfinished {
+                    attempts.push(attempt);
+                }
+            },
+        )?;
+        if attempts.is_empty() { Ok(()) } else { self.go_on(seekers, n, attempts, round) }
+    }
+
+    /// Completes the attempts that their first run left unfinished.
+    #[inline(never)]
+    fn go_on(
+        self,
+        seekers: Seekers,
+        n: usize,
+        mut attempts: Vec<Attempt>,
+        round: &mut Round,
+    ) -> Result<()> {
         while !attempts.iter().all(Attempt::is_over) {
-            attempts = threads.map(attempts, |attempt| Ok(attempt.run(pool, kernel, stream)))?;
+            let resume = |round: &mut Round, attempt: &mut Attempt| {
+                attempt.resume(round);
+                Ok(())
+            };
+            self.threads.run(round, &mut attempts, resume, drop)?;
         }
         attempts.retain(|attempt| !attempt.pending.is_empty());
         if attempts.is_empty() {
             return Ok(());
         }
         let table = self.finish(seekers, n, &attempts)?;
-        threads.for_each(attempts, |attempt| {
-            attempt.complete(pool, |i| table[i as usize].load(Relaxed));
+        self.threads.for_each(attempts, |attempt| {
+            attempt.complete(|i| table[i as usize].load(Relaxed));
             Ok(())
         })
     }

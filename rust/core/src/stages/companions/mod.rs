@@ -20,6 +20,7 @@ use draw::Sampler;
 use itertools::izip;
 pub use pool::Pool;
 use pool::Seekers;
+use rejection::Round;
 
 use super::Context;
 use super::features::Features;
@@ -29,10 +30,10 @@ use crate::memory::fit;
 use crate::numerics::lanes::careful_norm;
 use crate::numerics::math::Kernel;
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, clear_dead, first_non_finite, row};
+use crate::numerics::rows::{alive_rows, all_finite, clear_dead, row};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
-use crate::threads::{BLOCK, blocks};
+use crate::threads::{BLOCK, blocks_of};
 
 fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream) -> Sampler<'a> {
     let narrow = context.config.is_narrow_draw(width, pool.size());
@@ -52,12 +53,13 @@ pub struct Companions {
     pub rows: Vec<u32>,
     pub separation: Vec<f64>,
     pub moments: Moments,
+    round: Round,
 }
 
 impl Companions {
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, pool: &Pool) -> Result<()> {
-        let Context { config, draws, threads, .. } = *context;
+        let Context { config, draws, threads, .. } = context;
         let (n, alive) = (context.n(), &context.input.state.alive[..]);
         let (width, stream) = (config.companion_width, draws.stream(Role::Companion));
         fit(&mut self.rows, n);
@@ -69,15 +71,20 @@ impl Companions {
                 if sampler.narrow && config.donor_width == width && config.donor_history == 0 {
                     sampler.next_stream = Some(draws.stream(Role::Donor));
                 }
-                sampler.draw(Seekers::Alive(alive), &mut self.rows, Some(squared))?;
+                sampler.draw(
+                    Seekers::Alive(alive),
+                    &mut self.rows,
+                    Some(squared),
+                    &mut self.round,
+                )?;
             }
             (None, Pairing::Greedy) => {
-                greedy::pair(pool, Kernel::new(width), stream, &mut self.rows, &threads)?;
-                pool.measure(alive, &self.rows, squared, &threads)?;
+                greedy::pair(pool, Kernel::new(width), stream, &mut self.rows, threads)?;
+                pool.measure(alive, &self.rows, squared, threads)?;
             }
             (Some(given), _) => {
                 izip!(&mut self.rows, given).for_each(|(row, &given)| *row = given as u32);
-                pool.measure(alive, &self.rows, squared, &threads)?;
+                pool.measure(alive, &self.rows, squared, threads)?;
             }
         }
         self.separate(context, pool)
@@ -86,19 +93,18 @@ impl Companions {
     /// Turns squared distances into separations.
     fn separate(&mut self, context: &Context, pool: &Pool) -> Result<()> {
         let (floor, alive) = (context.config.separation_floor, &context.input.state.alive);
-        let tasks = izip!(
-            blocks(alive.len(), BLOCK),
-            self.separation.chunks_mut(BLOCK),
-            alive.chunks(BLOCK)
-        );
-        let separate = |(range, values, alive): (Range<usize>, &mut [f64], &[bool])| {
-            let squared = &mut *values;
-            vectorized!(for value in squared {
-                *value = (*value + floor * floor).sqrt();
+        let tasks = blocks_of(&mut self.separation, alive.len(), BLOCK, 1);
+        let separate = |(): &mut (), (range, values): (Range<usize>, &mut [f64])| {
+            let (squared, alive) = (&mut *values, &alive[range.clone()]);
+            let finite = vectorized!({
+                for value in &mut *squared {
+                    *value = (*value + floor * floor).sqrt();
+                }
+                clear_dead(squared, 1, alive);
+                all_finite(squared)
             });
-            clear_dead(values, 1, alive);
             // A square may have overflowed or underflowed.
-            if first_non_finite(values, 1).is_some() || floor < 1e-130 {
+            if !finite || floor < 1e-130 {
                 for (i, value, _) in izip!(range.clone(), &mut *values, alive).filter(|row| *row.2)
                 {
                     let [own, other] =
@@ -109,7 +115,7 @@ impl Companions {
             }
             Ok(Moments::of(&alive_rows(values, 1, alive)))
         };
-        self.moments = context.threads.reduce(tasks, separate, Moments::merge)?;
+        self.moments = context.threads.reduce(&mut (), tasks, separate, Moments::merge)?;
         Ok(())
     }
 }
@@ -120,12 +126,17 @@ pub struct Donors {
     pub rows: Vec<u32>,
     /// How many steps old each donor's frame is. Empty when there is no past to draw from.
     pub ages: Vec<u32>,
+    round: Round,
 }
 
 impl Donors {
+    pub fn new(rows: Vec<u32>, ages: Vec<u32>) -> Self {
+        Self { rows, ages, round: Round::default() }
+    }
+
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, features: &Features, pool: &Pool) -> Result<()> {
-        let Context { config, input, draws, .. } = *context;
+        let Context { config, input, draws, .. } = context;
         let (width, stream) = (config.donor_width, draws.stream(Role::Donor));
         fit(&mut self.rows, context.n());
         self.ages.clear();
@@ -137,7 +148,12 @@ impl Donors {
             return Ok(());
         }
         if input.history.is_empty() {
-            return sampler(context, pool, width, stream).draw(Seekers::All, &mut self.rows, None);
+            return sampler(context, pool, width, stream).draw(
+                Seekers::All,
+                &mut self.rows,
+                None,
+                &mut self.round,
+            );
         }
         let alive = &input.state.alive;
         let frames = (0..=input.history.len())
@@ -148,11 +164,17 @@ impl Donors {
             Seekers::Alive(alive),
             &mut self.rows,
             None,
+            &mut self.round,
         )?;
         for (row, age, _) in izip!(&mut self.rows, &mut self.ages, alive).filter(|row| *row.2) {
             (*age, *row) = features.locate(*row);
         }
-        sampler(context, pool, width, stream).draw(Seekers::Dead(alive), &mut self.rows, None)
+        sampler(context, pool, width, stream).draw(
+            Seekers::Dead(alive),
+            &mut self.rows,
+            None,
+            &mut self.round,
+        )
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use super::race::RaceTree;
 use crate::error::Result;
 use crate::numerics::lanes::{excess, squared_distance};
 use crate::numerics::math::Kernel;
-use crate::numerics::rows::{count, look_ahead, row, select};
+use crate::numerics::rows::{all, count, look_ahead, row, select_into};
 use crate::numerics::simd::vectorized;
 use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
@@ -28,19 +28,26 @@ pub enum Seekers<'a> {
 }
 
 impl Seekers<'_> {
-    pub(super) fn among(self, range: Range<usize>) -> Vec<u32> {
+    /// Writes the seekers in `range` to the front of `out`, and counts them.
+    #[inline]
+    pub(super) fn list(self, range: Range<usize>, out: &mut [u32]) -> usize {
         match self {
-            Self::Alive(alive) if count(&alive[range.clone()]) < range.len() => {
-                select(range, |i| alive[i])
+            Self::Alive(alive) if !all(&alive[range.clone()]) => {
+                select_into(out, range, |i| alive[i]).len()
             }
-            Self::Dead(alive) => select(range, |i| !alive[i]),
+            Self::Dead(alive) => select_into(out, range, |i| !alive[i]).len(),
             _ => {
-                // Rejection pads the list to whole vectors.
-                let mut all = Vec::with_capacity(range.len().next_multiple_of(8));
-                all.extend(range.start as u32..range.end as u32);
-                all
+                izip!(out, range.clone()).for_each(|(out, i)| *out = i as u32);
+                range.len()
             }
         }
+    }
+
+    fn among(self, range: Range<usize>) -> Vec<u32> {
+        let mut rows = vec![0; range.len()];
+        let count = self.list(range, &mut rows);
+        rows.truncate(count);
+        rows
     }
 }
 
@@ -56,6 +63,7 @@ pub struct Pool<'a> {
     pub(super) first: usize,
     /// The candidates, unless all points are.
     pub(super) members: Option<Vec<u32>>,
+    size: usize,
     tiles: OnceLock<Tiles>,
     race_tree: OnceLock<RaceTree>,
     /// Draws that were made before they were asked for, and their stream.
@@ -85,7 +93,7 @@ impl<'a> Pool<'a> {
         threads: &Threads,
     ) -> Result<Self> {
         let size = frames.clone().map(|(_, alive)| count(alive)).sum();
-        let mut members = (size < points.len() / width).then(|| vec![0; size]);
+        let mut members = (size * width < points.len()).then(|| vec![0; size]);
         if let Some(mut rest) = members.as_deref_mut() {
             let parts = frames.clone().flat_map(|(first, alive)| {
                 izip!((first as u32..).step_by(LISTED_A_TASK), alive.chunks(LISTED_A_TASK))
@@ -101,12 +109,13 @@ impl<'a> Pool<'a> {
         }
         let first = frames.next().map_or(0, |(first, _)| first);
         let (tiles, race_tree, drawn_early) = Default::default();
-        Ok(Self { points, width, first, members, tiles, race_tree, drawn_early })
+        Ok(Self { points, width, first, members, size, tiles, race_tree, drawn_early })
     }
 
     /// The number of candidates.
+    #[inline(always)]
     pub fn size(&self) -> usize {
-        self.members.as_ref().map_or(self.points.len() / self.width, Vec::len)
+        self.size
     }
 
     /// The point of candidate `k`.
@@ -206,16 +215,21 @@ impl<'a> Pool<'a> {
 
     /// Writes the squared distance from each of `rows` to the point beside it.
     pub(super) fn distances(&self, rows: &[u32], others: &[u32], out: &mut [f64]) {
-        let Self { points, width, first, .. } = *self;
-        vectorized!(width, [2, 4, 6, 8], {
-            for (k, (out, &i, &other)) in izip!(out, rows, others).enumerate() {
-                look_ahead(points, width, others, k);
-                *out = squared_distance(
-                    row(points, width, first + i as usize),
-                    row(points, width, other as usize),
-                );
-            }
-        });
+        let width = self.width;
+        vectorized!(width, [2, 4, 6, 8], self.distances_at(width, rows, others, out));
+    }
+
+    /// [`Self::distances`] for vector code that knows the pool's width.
+    #[inline(always)]
+    pub(super) fn distances_at(&self, width: usize, rows: &[u32], others: &[u32], out: &mut [f64]) {
+        let Self { points, first, .. } = *self;
+        for (k, (out, &i, &other)) in izip!(out, rows, others).enumerate() {
+            look_ahead(points, width, others, k);
+            *out = squared_distance(
+                row(points, width, first + i as usize),
+                row(points, width, other as usize),
+            );
+        }
     }
 }
 

@@ -5,13 +5,12 @@
 
 use itertools::izip;
 
-use super::pool::Pool;
+use super::pool::{Pool, Seekers};
+use crate::memory::at_least;
+use crate::numerics::lanes::LANES;
 use crate::numerics::math::Kernel;
 use crate::numerics::simd::vectorized;
 use crate::random::{Stream, index, uniform};
-
-/// Rounds are padded to a multiple of this, which keeps their loops in vector code.
-const LANES: usize = 8;
 
 /// How many proposals cost as much as one draw by a scan or the race. Those get slower as the
 /// dimension grows.
@@ -22,15 +21,29 @@ pub(super) fn patience(pool: &Pool, narrow: bool) -> usize {
     (16 + pool.size() / 8).min(32 << pool.width.min(20))
 }
 
+/// The working arrays of a round, with an entry for each row that proposes. They are padded to
+/// whole vectors.
+#[derive(Default)]
+pub struct Round {
+    rows: Vec<u32>,
+    proposals: Vec<u32>,
+    uniforms: Vec<f64>,
+    distances: Vec<f64>,
+    rejected: Vec<u32>,
+}
+
 /// One block's proposals. Each success earns it more of them.
 pub(super) struct Attempt<'a> {
+    pool: &'a Pool<'a>,
+    kernel: Kernel,
+    stream: Stream,
     /// The block's first row.
     start: usize,
-    /// The rows without a draw.
+    /// The rows that are still without a draw.
     pub pending: Vec<u32>,
     drawn: &'a mut [u32],
     squared: Option<&'a mut [f64]>,
-    round: u64,
+    rounds: u64,
     /// The proposals made and not paid for by successes.
     debt: usize,
     /// The proposals that a success pays for.
@@ -38,83 +51,116 @@ pub(super) struct Attempt<'a> {
 }
 
 impl<'a> Attempt<'a> {
+    /// For the block that begins at row `start` and has these parts of the results.
     pub fn new(
+        (pool, kernel, stream): (&'a Pool, Kernel, Stream),
         start: usize,
-        pending: Vec<u32>,
         drawn: &'a mut [u32],
         squared: Option<&'a mut [f64]>,
         patience: usize,
     ) -> Self {
-        Self { start, pending, drawn, squared, round: 0, debt: 0, patience }
+        let pending = Vec::new();
+        Self { pool, kernel, stream, start, pending, drawn, squared, rounds: 0, debt: 0, patience }
     }
 
     /// Whether every row has its draw, or the block has given up.
     pub fn is_over(&self) -> bool {
-        self.pending.is_empty() || self.debt >= 16 * self.patience
+        self.pending.is_empty() || self.has_given_up()
     }
 
-    /// Goes on until it is over, or has run for long enough to let an interrupt in.
-    pub fn run(mut self, pool: &Pool, kernel: Kernel, stream: Stream) -> Self {
-        let capacity = self.pending.len().next_multiple_of(LANES);
-        let (mut integers, mut reals) = (vec![0u32; 2 * capacity], vec![0.0; 2 * capacity]);
-        let (proposals, rejected) = integers.split_at_mut(capacity);
-        let (uniforms, distances) = reals.split_at_mut(capacity);
-        let mut work = 0;
-        while !self.is_over() && work < 1 << 24 {
-            let (len, pending) = (self.pending.len(), &mut self.pending);
-            pending.resize(len.next_multiple_of(LANES), 0);
-            propose(pool, stream, self.round, pending, proposals, uniforms);
-            if self.squared.is_some() || !kernel.is_uniform() {
-                pool.distances(&pending[..len], proposals, distances);
+    fn has_given_up(&self) -> bool {
+        self.debt >= 16 * self.patience
+    }
+
+    /// Lets the block's seekers propose until it is over, or has run for long enough to let an
+    /// interrupt in.
+    pub fn begin(&mut self, seekers: Seekers, round: &mut Round) {
+        let rows = at_least(&mut round.rows, self.drawn.len().next_multiple_of(LANES));
+        let count = seekers.list(self.start..self.start + self.drawn.len(), rows);
+        self.run(round, count);
+    }
+
+    /// Goes on from where it stopped.
+    pub fn resume(&mut self, round: &mut Round) {
+        let count = self.pending.len();
+        at_least(&mut round.rows, count.next_multiple_of(LANES))[..count]
+            .copy_from_slice(&self.pending);
+        self.run(round, count);
+    }
+
+    /// Runs rounds for the first `count` rows of `round`.
+    fn run(&mut self, round: &mut Round, mut count: usize) {
+        let Self { pool, kernel, stream, .. } = *self;
+        let width = pool.width;
+        let (capacity, first) = (count.next_multiple_of(LANES), pool.first as u32);
+        let rows = &mut round.rows[..capacity];
+        let proposals = at_least(&mut round.proposals, capacity);
+        let uniforms = at_least(&mut round.uniforms, capacity);
+        let distances = at_least(&mut round.distances, capacity);
+        let rejected = at_least(&mut round.rejected, capacity);
+        vectorized!(width, [2, 4, 6, 8], {
+            let mut work = 0;
+            while count > 0 && !self.has_given_up() && work < 1 << 24 {
+                let padded = &rows[..count.next_multiple_of(LANES)];
+                propose(pool, stream, self.rounds, padded, proposals, uniforms);
+                if self.squared.is_some() || !kernel.is_uniform() {
+                    pool.distances_at(width, &rows[..count], proposals, distances);
+                }
+                let trials = izip!(&mut *rejected, padded, &*proposals, &*uniforms, &*distances);
+                for (rejected, &i, &point, &u, &distance) in trials {
+                    *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
+                }
+                let left = self.settle(&mut rows[..count], proposals, distances, rejected);
+                let cost = count.max(LANES);
+                self.debt = (self.debt + cost).saturating_sub((count - left) * self.patience);
+                self.rounds += 1;
+                work += cost * (width + 16);
+                count = left;
             }
-            let trials = izip!(&mut *rejected, &*pending, &*proposals, &*uniforms, &*distances);
-            let first = pool.first as u32;
-            vectorized!(for (rejected, &i, &point, &u, &distance) in trials {
-                *rejected = u32::from((u >= kernel.weight(distance)) | (point == first + i));
-            });
-            pending.truncate(len);
-            self.settle(proposals, distances, rejected);
-            let (cost, successes) = (len.max(LANES), len - self.pending.len());
-            self.debt = (self.debt + cost).saturating_sub(successes * self.patience);
-            self.round += 1;
-            work += cost * (pool.width + 16);
-        }
-        // The attempts of all blocks are held at once.
-        if capacity > 8 * LANES {
-            self.pending.shrink_to_fit();
-        }
-        self
+            self.pending = rows[..count].to_vec();
+        });
     }
 
     /// Gives the pending rows the points that were drawn for them by other means.
-    pub fn complete(mut self, pool: &Pool, point_of: impl Fn(u32) -> u32) {
-        let points: Vec<_> = self.pending.iter().map(|&i| point_of(i)).collect();
+    pub fn complete(mut self, point_of: impl Fn(u32) -> u32) {
+        let mut rows = std::mem::take(&mut self.pending);
+        let points: Vec<_> = rows.iter().map(|&i| point_of(i)).collect();
         let mut distances = vec![0.0; points.len()];
         if self.squared.is_some() {
-            pool.distances(&self.pending, &points, &mut distances);
+            self.pool.distances(&rows, &points, &mut distances);
         }
-        self.settle(&points, &distances, &vec![0; points.len()]);
+        self.settle(&mut rows, &points, &distances, &vec![0; points.len()]);
     }
 
-    /// Notes every proposal, so as not to branch, and keeps the rejected rows pending.
-    fn settle(&mut self, proposals: &[u32], distances: &[f64], rejected: &[u32]) {
-        let (start, pending, drawn) = (self.start, &mut self.pending[..], &mut *self.drawn);
+    /// Notes every proposal, so as not to branch. Moves the rejected rows to the front, and counts
+    /// them.
+    #[inline(always)]
+    fn settle(
+        &mut self,
+        rows: &mut [u32],
+        proposals: &[u32],
+        distances: &[f64],
+        rejected: &[u32],
+    ) -> usize {
+        let (start, drawn) = (self.start, &mut *self.drawn);
+        let (proposals, rejected) = (&proposals[..rows.len()], &rejected[..rows.len()]);
         if let Some(squared) = &mut self.squared {
-            for (&i, &distance) in izip!(&*pending, distances) {
+            for (&i, &distance) in izip!(&*rows, distances) {
                 squared[i as usize - start] = distance;
             }
         }
         let mut left = 0;
-        for k in 0..pending.len() {
-            let i = pending[k];
+        for k in 0..rows.len() {
+            let i = rows[k];
             drawn[i as usize - start] = proposals[k];
-            pending[left] = i;
+            rows[left] = i;
             left += rejected[k] as usize;
         }
-        self.pending.truncate(left);
+        left
     }
 }
 
+#[inline(always)]
 fn propose(
     pool: &Pool,
     stream: Stream,
@@ -123,11 +169,11 @@ fn propose(
     proposals: &mut [u32],
     uniforms: &mut [f64],
 ) {
-    let (size, trials) = (pool.size() as u32, izip!(rows, &mut *proposals, uniforms));
-    vectorized!(for (&i, proposal, u) in trials {
+    let size = pool.size() as u32;
+    for (&i, proposal, u) in izip!(rows, &mut *proposals, uniforms) {
         let (a, b) = stream.bits(round << 32 | u64::from(i));
         (*proposal, *u) = (index(a, size), uniform(b));
-    });
+    }
     if let Some(members) = &pool.members {
         for proposal in &mut proposals[..rows.len()] {
             *proposal = members[*proposal as usize];
