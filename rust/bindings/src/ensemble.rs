@@ -111,8 +111,6 @@ fn read_jobs(jobs: &Jobs) -> PyResult<Vec<Job>> {
 
 fn write_batch(py: Python, batch: Batch, n: usize, d: usize) -> PyResult<Bound<PyDict>> {
     let Batch { stretches, summaries, kept_steps, kept, traces, .. } = batch;
-    // The arrays grew by doubling. Copies have no spare room, which the allocator would not give back.
-    let (summaries, kept) = (summaries.clone(), kept.clone());
     let fields = PyDict::new(py);
     let put = |name: &str, field: fn(&Stretch) -> i64| {
         fields.set_item(name, PyArray1::from_iter(py, stretches.iter().map(field)))

@@ -8,10 +8,10 @@ use nalgebra::DMatrix;
 use crate::config::{Collision, GasConfig, Pairing};
 use crate::error::{Result, require};
 use crate::memory::at_least;
-use crate::numerics::lanes::{LANES, dot};
+use crate::numerics::lanes::dot;
 use crate::numerics::rows::{count, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::random::{KeyedNormals, Role, Stream, Streams};
+use crate::random::{KeyedNormals, Role, Stream, Streams, VECTOR_OF_PAIRS};
 use crate::snapshot::Snapshot;
 
 /// How far from orthogonal a supplied matrix may be. Single precision passes.
@@ -186,7 +186,7 @@ impl<'a> Source<'a> {
             return &given[range.clone()];
         }
         // A whole vector of pairs is quicker to draw than a part of one.
-        let drawn = at_least(buffer, range.len().next_multiple_of(2 * LANES));
+        let drawn = at_least(buffer, range.len().next_multiple_of(VECTOR_OF_PAIRS));
         self.stream.uniforms(range.start, drawn);
         &drawn[..range.len()]
     }
@@ -198,7 +198,7 @@ impl<'a> Source<'a> {
             return rows(given, d, range);
         }
         let len = range.len() * d;
-        let drawn = at_least(buffer, len.next_multiple_of(2 * LANES));
+        let drawn = at_least(buffer, len.next_multiple_of(VECTOR_OF_PAIRS));
         self.stream.normals(range.start * d, drawn);
         &drawn[..len]
     }

@@ -236,7 +236,9 @@ impl Queue<'_> {
             let stretch = self.run_job(index, &mut local, interrupt);
             local.batch.stretches.push(stretch);
         }
-        local.batch
+        // These arrays grew by doubling. Copies have no spare room, which shrinking would not free.
+        let batch = local.batch;
+        Batch { summaries: batch.summaries.clone(), kept: batch.kept.clone(), ..batch }
     }
 
     fn run_job(&self, index: usize, local: &mut ThreadState, interrupt: Interrupt) -> Stretch {

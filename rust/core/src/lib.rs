@@ -4,6 +4,7 @@
 
 #[cfg(feature = "bench")]
 pub mod bench;
+mod blocks;
 mod config;
 mod domain;
 mod draws;

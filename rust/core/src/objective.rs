@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::blocks::block_rows;
 use crate::error::{CallbackError, Error, Result, require};
 use crate::memory::require_memory;
 use crate::numerics::rows::{alive_rows, all, clear_dead, mask_dead, rows, select};
-use crate::threads::{Threads, block_rows, blocks_of};
+use crate::threads::Threads;
 
 /// How an objective wants to be called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +119,7 @@ pub(crate) fn evaluate(
         // Numeric gradients pass the engine's own errors through this interface.
         done.map_err(|error| error.downcast().map_or_else(Error::Callback, |own| *own))
     };
-    let call_on_alive = |(range, out): (Range<usize>, &mut [f64])| {
+    let call_on_alive = |range: Range<usize>, out: &mut [f64], (): &mut ()| {
         let (x, alive) = (rows(x, d, &range), &alive[range]);
         if all(alive) {
             return call(x, out);
@@ -141,10 +142,10 @@ pub(crate) fn evaluate(
             clear_dead(out, width, alive);
             Ok(())
         }
-        Calls::Serial => call_on_alive((0..n, out)),
+        Calls::Serial => call_on_alive(0..n, out, &mut ()),
         Calls::Parallel => {
             let size = rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d));
-            threads.for_each(blocks_of(out, n, size, width), call_on_alive)
+            threads.run_blocks((n, size), out, &mut (), call_on_alive, drop)
         }
     }
 }

@@ -18,6 +18,8 @@ use crate::numerics::simd::vectorized;
 pub const STREAM_VERSION: u32 = 2;
 
 const LOW: u64 = u32::MAX as u64;
+/// The numbers that one vector of blocks gives.
+pub const VECTOR_OF_PAIRS: usize = 2 * LANES;
 /// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
 

@@ -1,5 +1,7 @@
 //! Where the stages report what they computed. Without a recording, reporting does nothing.
 
+use crate::blocks::Rows;
+
 /// The moments of a step at which the walkers are recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -98,16 +100,13 @@ impl Arrays {
         &self.values[index * self.len..][..self.len]
     }
 
-    /// A sink for each run of `size` numbers, without end.
-    pub fn sinks(&mut self, size: usize) -> impl Iterator<Item = Sink<'_>> {
-        let mut parts = Vec::new();
-        if !self.values.is_empty() {
-            parts.extend(self.values.chunks_mut(self.len).map(|array| array.chunks_mut(size)));
+    /// A sink for all rows.
+    #[inline]
+    pub fn sink(&mut self) -> Sink<'_> {
+        if self.values.is_empty() {
+            return Sink::default();
         }
-        std::iter::repeat_with(move || match &mut parts[..] {
-            [] => Sink::default(),
-            parts => Sink(parts.iter_mut().filter_map(Iterator::next).collect()),
-        })
+        Sink(self.values.chunks_mut(self.len).collect())
     }
 }
 
@@ -128,9 +127,15 @@ impl Record {
     }
 }
 
-/// One block's part of some [`Arrays`].
+/// Some rows' part of some [`Arrays`].
 #[derive(Default)]
 pub struct Sink<'a>(Vec<&'a mut [f64]>);
+
+impl Rows for Sink<'_> {
+    fn take_rows(&mut self, len: usize, left: usize) -> Self {
+        Self(self.0.iter_mut().map(|array| array.take_rows(len, left)).collect())
+    }
+}
 
 impl Sink<'_> {
     pub fn plane(&mut self, plane: Plane) -> Option<&mut [f64]> {

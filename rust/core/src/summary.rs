@@ -4,7 +4,6 @@ use crate::domain::Circles;
 use crate::numerics::lanes::dot;
 use crate::numerics::moments::Scatter;
 use crate::numerics::rows::alive_rows;
-use crate::numerics::simd::vectorized;
 
 /// A step in a few numbers. Figures of the output are over its alive rows, and NaN without any.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,12 +92,12 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn of(x: &[f64], v: &[f64], alive: &[bool], circles: &Circles) -> Self {
-        let d = circles.periods().len();
+    #[inline(always)]
+    pub fn of((x, v, d): (&[f64], &[f64], usize), alive: &[bool], circles: &Circles) -> Self {
         let v = &*alive_rows(v, d, alive);
         Self {
+            squared_speeds: dot(v, v),
             positions: Scatter::of(&circles.unroll(&alive_rows(x, d, alive)), circles.width()),
-            squared_speeds: vectorized!(dot(v, v)),
         }
     }
 

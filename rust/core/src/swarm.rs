@@ -18,7 +18,7 @@ use crate::start::Start;
 use crate::state::{State, require_step_memory};
 use crate::step::{Readings, Stages};
 use crate::summary::Summary;
-use crate::threads::{Interrupt, Workers};
+use crate::threads::{Interrupt, Threads, Workers};
 use crate::trace::StepTrace;
 
 const UNINTERRUPTED: Interrupt = &|| Ok(());
@@ -268,14 +268,18 @@ impl Swarm {
             require_memory(State::bytes(n, self.config.d), || format!("a state of {n} walkers"))?;
         }
         let mut next = spare.unwrap_or_else(|| Arc::new(State::zeros(n, self.config.d)));
-        let interrupt = if self.is_brief() { UNINTERRUPTED } else { interrupt };
-        self.workers.expect(self.useful_threads());
+        let threads = if self.is_brief() {
+            Threads::SERIAL
+        } else {
+            self.workers.expect(self.useful_threads());
+            self.workers.threads(interrupt)
+        };
         let context = Context {
             config: &self.config,
             domain: &self.domain,
             input: &self.now,
             draws: Draws::new(self.seed, self.now.steps_taken + 1, given),
-            threads: self.workers.threads(interrupt),
+            threads,
         };
         self.readings.update(&context, &*self.landscape.objective)?;
         let output = Arc::make_mut(&mut next);

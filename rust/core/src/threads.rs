@@ -5,48 +5,13 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
+use crate::blocks::Rows;
 use crate::error::{CallbackError, Error, Result};
 use crate::helpers::HelperPool;
 use crate::raw::claim;
 
 /// A check that the calling thread makes between blocks. An error from it abandons the step.
 pub type Interrupt<'a> = &'a (dyn Fn() -> Result<(), CallbackError> + Sync);
-
-/// Rows in a block when each row holds one number.
-pub const BLOCK: usize = 1024;
-
-/// Rows in a block when each row holds `d` numbers: a few such blocks fit the fastest cache.
-#[inline]
-pub fn block_rows(d: usize) -> usize {
-    if d <= 2 { 512 } else { (1024 / d).max(1).next_multiple_of(8) }
-}
-
-/// The consecutive ranges of `size` rows that cover `n`.
-#[inline]
-pub fn blocks(n: usize, size: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let count = if n <= size { n.min(1) } else { n.div_ceil(size) };
-    (0..count).map(move |k| k * size..n.min((k + 1) * size))
-}
-
-/// Each of [`blocks`] with its part of an array that has `width` entries a row.
-#[inline]
-pub fn blocks_of<T>(
-    mut array: &mut [T],
-    n: usize,
-    size: usize,
-    width: usize,
-) -> impl Iterator<Item = (Range<usize>, &mut [T])> {
-    blocks(n, size).map(move |range| {
-        let part = front(&mut array, range.len() * width);
-        (range, part)
-    })
-}
-
-/// Takes the first `len` entries off an array.
-#[inline(always)]
-pub fn front<'a, T>(array: &mut &'a mut [T], len: usize) -> &'a mut [T] {
-    array.split_off_mut(..len).expect("the array covers all blocks")
-}
 
 /// How many threads a calling thread may have working for it, itself included.
 pub struct Workers {
@@ -71,7 +36,7 @@ impl Workers {
             let pool = HelperPool::shared();
             Helpers { pool, count: pool.size().min(wanted - 1) }
         });
-        Threads { helpers: helpers.filter(|helpers| helpers.count > 0), interrupt }
+        Threads { helpers: helpers.filter(|helpers| helpers.count > 0), interrupt: Some(interrupt) }
     }
 }
 
@@ -85,16 +50,16 @@ struct Helpers {
 #[derive(Clone, Copy)]
 pub struct Threads<'a> {
     helpers: Option<Helpers>,
-    interrupt: Interrupt<'a>,
+    interrupt: Option<Interrupt<'a>>,
 }
 
 impl<'a> Threads<'a> {
     /// The current thread alone, never interrupted.
-    pub const SERIAL: Threads<'static> = Threads::alone(&|| Ok(()));
+    pub const SERIAL: Threads<'static> = Threads { helpers: None, interrupt: None };
 
     /// The current thread alone.
     pub const fn alone(interrupt: Interrupt<'a>) -> Self {
-        Self { helpers: None, interrupt }
+        Self { helpers: None, interrupt: Some(interrupt) }
     }
 
     pub fn has_helpers(&self) -> bool {
@@ -104,7 +69,7 @@ impl<'a> Threads<'a> {
     /// Lets the caller interrupt a long serial loop.
     #[inline]
     pub fn poll(&self) -> Result<()> {
-        (self.interrupt)().map_err(Error::Callback)
+        self.interrupt.map_or(Ok(()), |interrupt| interrupt().map_err(Error::Callback))
     }
 
     /// Runs every task, and hands the results to `take` in their order. Of several errors, that of
@@ -154,23 +119,49 @@ impl<'a> Threads<'a> {
         Ok(results)
     }
 
-    /// Merges the results of [`Self::run`] from the first to the last. There must be a task.
+    /// [`Self::run`] with a task for each block of `size` rows, of `n` in all. It gets the block's
+    /// range and its part of `arrays`.
     #[inline(always)]
-    pub fn reduce<S: Default, T: Send, R: Send>(
+    pub fn run_blocks<S: Default, A: Rows, R: Send>(
         &self,
+        (n, size): (usize, usize),
+        arrays: A,
         scratch: &mut S,
-        tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(&mut S, T) -> Result<R> + Sync,
+        work: impl Fn(Range<usize>, A, &mut S) -> Result<R> + Sync,
+        mut take: impl FnMut(R),
+    ) -> Result<()> {
+        // A small swarm is one block, and pays nothing for the cutting.
+        if n <= size {
+            self.poll()?;
+            take(work(0..n, arrays, scratch)?);
+            return Ok(());
+        }
+        let tasks = arrays.into_blocks(n, size);
+        self.run(scratch, tasks, |scratch, (range, part)| work(range, part, scratch), take)
+    }
+
+    /// Merges the results of [`Self::run_blocks`], from the first to the last.
+    #[inline(always)]
+    pub fn reduce_blocks<S: Default, A: Rows, R: Send>(
+        &self,
+        (n, size): (usize, usize),
+        arrays: A,
+        scratch: &mut S,
+        work: impl Fn(Range<usize>, A, &mut S) -> Result<R> + Sync,
         merge: impl Fn(R, R) -> R,
     ) -> Result<R> {
+        if n <= size {
+            self.poll()?;
+            return work(0..n, arrays, scratch);
+        }
         let mut merged = None;
-        self.run(scratch, tasks, work, |result| {
+        self.run_blocks((n, size), arrays, scratch, work, |later| {
             merged = Some(match merged.take() {
-                None => result,
-                Some(earlier) => merge(earlier, result),
+                Some(earlier) => merge(earlier, later),
+                None => later,
             });
         })?;
-        Ok(merged.expect("there is a task"))
+        Ok(merged.expect("there is a block"))
     }
 
     /// It is kept out of line, so that a small swarm's step stays small.

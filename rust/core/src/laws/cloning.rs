@@ -11,6 +11,7 @@ use crate::error::{Result, require};
 use crate::numerics::lanes::{add_scaled, squared_distance};
 use crate::numerics::moments::Scatter;
 use crate::numerics::rows::{clear_dead, row};
+use crate::numerics::simd::vectorized;
 use crate::record::Column;
 use crate::stages::companions::Donors;
 use crate::stages::fitness::Channel;
@@ -53,8 +54,10 @@ struct Offer {
 
 fn factors(channel: Channel, scores: &[f64]) -> Vec<f64> {
     let mut factors = vec![1.0; scores.len()];
-    channel.apply(scores, &mut factors);
-    factors
+    vectorized!({
+        channel.apply(scores, &mut factors);
+        factors
+    })
 }
 
 impl WalkerLaws {

@@ -174,7 +174,7 @@ impl WalkerLaws {
         let (n, d) = (self.n(), self.config.d);
         let (donors, recipients) = (&sample.stages.donors, &sample.stages.gates.recipients);
         let mut v = vec![0.0; n * d];
-        sample.cloning().velocities(&(0..n), &mut v);
+        sample.cloning().velocities(&(0..n), &mut v, &mut Default::default());
         let mut chances = exit.probabilities(&exit.centres(&states.x[..n * d], &v, &states.forces));
         let donor_of = |&i: &u32| (donors.age(i as usize) * n) as u32 + donors.rows[i as usize];
         let donors = recipients.iter().map(donor_of).collect_vec();

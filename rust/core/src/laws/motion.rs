@@ -12,7 +12,6 @@ use crate::error::{Error, Result, require};
 use crate::numerics::lanes::{add_scaled, careful_norm};
 use crate::numerics::rows::{first_non_finite, row};
 use crate::objective::{Calls, Quantity};
-use crate::random::KeyedNormals;
 use crate::stages::Context;
 use crate::stages::cloning::Cloning;
 use crate::stages::force::Force;
@@ -53,7 +52,7 @@ impl WalkerLaws {
         let spheres = self.collect(Pass::new(Maps::Drawn, interrupt), d + 1, |sample| {
             self.collide(sample)?;
             let mut own = vec![0.0; d];
-            sample.cloning().velocities(&(i..i + 1), &mut own);
+            sample.cloning().velocities(&(i..i + 1), &mut own, &mut Default::default());
             let grouping = &sample.stages.grouping;
             if !self.collisions_turn() || grouping.places[i] == NONE {
                 return Ok((own, 0.0));
@@ -175,8 +174,8 @@ impl WalkerLaws {
         rows: Range<usize>,
     ) -> Result<Positions> {
         let [mut x, mut v] = [(); 2].map(|()| vec![0.0; rows.len() * self.config.d]);
-        sample.cloning().positions(&rows, &mut x, &mut KeyedNormals::default(), None);
-        sample.cloning().velocities(&rows, &mut v);
+        sample.cloning().positions(&rows, &mut x, &mut Default::default(), None);
+        sample.cloning().velocities(&rows, &mut v, &mut Default::default());
         let forces = match self.coupling() {
             Some(_) => self.forces(sample.context, &x, &v, &vec![true; rows.len()])?,
             None => self.accelerations(sample.context, &x)?,

@@ -10,6 +10,7 @@ use std::thread;
 use itertools::Itertools;
 
 use super::frozen::WalkerLaws;
+use crate::blocks::blocks;
 use crate::draws::Innovations;
 use crate::error::{Error, Result};
 use crate::memory::require_memory;
@@ -21,7 +22,7 @@ use crate::stages::Context;
 use crate::stages::companions::Pool;
 use crate::state::require_step_memory;
 use crate::step::Stages;
-use crate::threads::{Interrupt, Threads, Workers, blocks};
+use crate::threads::{Interrupt, Threads, Workers};
 
 /// The work in a chunk, in numbers touched: about a millisecond.
 const CHUNK: usize = 1 << 18;

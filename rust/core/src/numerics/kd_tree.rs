@@ -9,8 +9,9 @@ use super::lanes::{LANES, squared_distance};
 use super::math::{greater, lesser, rank};
 use super::rows::row;
 use super::simd::vectorized;
+use crate::blocks::blocks;
 use crate::error::Result;
-use crate::threads::{Threads, blocks};
+use crate::threads::Threads;
 
 /// The number of the node that holds all points.
 pub const ROOT: usize = 0;

@@ -21,22 +21,21 @@ pub struct Moments {
 }
 
 impl Moments {
+    #[inline(always)]
     pub fn of(values: &[f64]) -> Self {
         let Some(first) = values.first() else {
             return Self::default();
         };
         let (count, origin) = (values.len() as f64, first * UNIT);
         let share = 1.0 / count;
-        vectorized!({
-            let offset = sum_over([values], |[y]| (y * UNIT - origin) * share);
-            let size = (max_abs(values) * UNIT).max(f64::MIN_POSITIVE);
-            let inverse = 1.0 / size;
-            let squares = sum_over([values], |[y]| {
-                let deviation = (y * UNIT - origin - offset) * inverse;
-                deviation * deviation
-            });
-            Self { count, origin, offset, deviation: size * (squares * share).sqrt() }
-        })
+        let offset = sum_over([values], |[y]| (y * UNIT - origin) * share);
+        let size = (max_abs(values) * UNIT).max(f64::MIN_POSITIVE);
+        let inverse = 1.0 / size;
+        let squares = sum_over([values], |[y]| {
+            let deviation = (y * UNIT - origin - offset) * inverse;
+            deviation * deviation
+        });
+        Self { count, origin, offset, deviation: size * (squares * share).sqrt() }
     }
 
     pub fn merge(self, other: Self) -> Self {
@@ -62,14 +61,11 @@ impl Moments {
     }
 
     /// Writes (y - mean) / √(variance + floor²) for each value y.
+    #[inline(always)]
     pub fn standardize(&self, floor: f64, values: &[f64], scores: &mut [f64]) {
         let Self { origin, offset, deviation, .. } = *self;
         let inverse = 1.0 / libm::hypot(deviation, floor * UNIT).max(f64::MIN_POSITIVE);
-        vectorized!({
-            for (score, y) in izip!(scores, values) {
-                *score = (y * UNIT - origin - offset) * inverse;
-            }
-        });
+        update(scores, [values], |_, [y]| (y * UNIT - origin - offset) * inverse);
     }
 }
 
@@ -83,11 +79,11 @@ pub struct Scatter {
 
 impl Scatter {
     pub fn of(points: &[f64], d: usize) -> Self {
-        let count = points.len() / d;
-        let share = 1.0 / count.max(1) as f64;
-        // Short rows are taken several at a time, to fill the vectors.
-        let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
         vectorized!(d, [1, 2, 3], {
+            let count = points.len() / d;
+            let share = 1.0 / count.max(1) as f64;
+            // Short rows are taken several at a time, to fill the vectors.
+            let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
             let mut buffer = vec![0.0; 2 * group * d];
             let (mean, squares) = buffer.split_at_mut(group * d);
             for part in points.chunks(group * d) {

@@ -13,9 +13,10 @@ use super::column::{Column, LEAF, Vector};
 use super::math::{Kernel, greater, lesser};
 use super::simd;
 use super::tiles::{Columns, Tiles, Visitor, squared_distances};
+use crate::blocks::{BLOCK, blocks};
 use crate::error::Result;
 use crate::raw::as_atomic;
-use crate::threads::{BLOCK, Threads, blocks};
+use crate::threads::Threads;
 
 /// A term below this share of a sum cannot change it.
 const NEGLIGIBLE: f64 = 0.25 * f64::EPSILON;

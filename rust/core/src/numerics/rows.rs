@@ -15,7 +15,7 @@ const CACHED: usize = 1 << 11;
 /// Row `i` of an array with rows of length `d`.
 #[inline(always)]
 pub fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
-    &values[i * d..][..d]
+    &values[i * d..i * d + d]
 }
 
 /// The rows in `range` of an array with rows of length `d`.
@@ -81,7 +81,6 @@ pub fn row_sums(values: &[f64], d: usize, out: &mut [f64], term: impl Fn(f64) ->
 }
 
 /// The first row that holds an infinity or a NaN.
-#[inline]
 pub fn first_non_finite(values: &[f64], d: usize) -> Option<usize> {
     if vectorized!(all_finite(values)) {
         return None;
@@ -89,6 +88,7 @@ pub fn first_non_finite(values: &[f64], d: usize) -> Option<usize> {
     values.iter().position(|value| !value.is_finite()).map(|k| k / d)
 }
 
+/// Whether all values are finite.
 #[inline(always)]
 pub fn all_finite(values: &[f64]) -> bool {
     // Adding 1 to an exponent carries into the sign bit only if the exponent is all ones.
@@ -152,17 +152,28 @@ pub fn select_into(out: &mut [u32], range: Range<usize>, test: impl Fn(usize) ->
     &out[..len]
 }
 
-/// The maximal ranges of consecutive alive rows.
-pub fn alive_runs(alive: &[bool]) -> Vec<Range<usize>> {
+/// Those of some increasing rows that lie in `range`.
+#[inline]
+pub fn within<'a>(rows: &'a [u32], range: &Range<usize>) -> &'a [u32] {
+    let before = |bound: usize| rows.partition_point(|&i| (i as usize) < bound);
+    // A small swarm is one block, and needs no search.
+    let start = if range.start == 0 { 0 } else { before(range.start) };
+    let all_before = rows.last().is_none_or(|&last| (last as usize) < range.end);
+    &rows[start..if all_before { rows.len() } else { before(range.end) }]
+}
+
+/// Lists where the maximal runs of alive rows lie, in an array with rows of length `d`.
+#[inline]
+pub fn alive_spans(alive: &[bool], d: usize, spans: &mut Vec<Range<usize>>) {
+    spans.clear();
     if all(alive) {
-        return std::iter::once(0..alive.len()).collect();
+        return spans.push(0..alive.len() * d);
     }
     let mut end = 0;
-    let runs = alive.chunk_by(bool::eq).filter_map(|run| {
-        end += run.len();
-        run[0].then_some(end - run.len()..end)
-    });
-    runs.collect()
+    spans.extend(alive.chunk_by(bool::eq).filter_map(|run| {
+        end += run.len() * d;
+        run[0].then_some(end - run.len() * d..end)
+    }));
 }
 
 /// The alive rows alone.

@@ -1,7 +1,6 @@
 //! The state after cloning: a recipient moves to its frozen donor's position plus σ_clone·ζ, and
 //! the rows that collided take their new velocities.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use itertools::izip;
@@ -12,10 +11,20 @@ use super::companions::Donors;
 use super::gates::Gates;
 use super::groups::{Grouping, NONE};
 use crate::config::Collision;
+use crate::memory::at_least;
 use crate::numerics::lanes::{assign, update};
-use crate::numerics::rows::{look_ahead, prefetch_row, row, rows};
+use crate::numerics::rows::{look_ahead, prefetch_row, row, rows, select_into, within};
 use crate::numerics::simd::vectorized;
 use crate::random::KeyedNormals;
+
+/// A block's working arrays.
+#[derive(Default)]
+pub struct Scratch {
+    jitter: KeyedNormals,
+    /// The rows that collided, and their places.
+    changed: Vec<u32>,
+    sources: Vec<u32>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Cloning<'a> {
@@ -40,27 +49,20 @@ impl<'a> Cloning<'a> {
         Self { context, donors, recipients, places, collided }
     }
 
-    fn recipients_in(&self, range: &Range<usize>) -> &'a [u32] {
-        if range.len() == self.places.len() {
-            return self.recipients;
-        }
-        let before = |row| self.recipients.partition_point(|&i| (i as usize) < row);
-        &self.recipients[before(range.start)..before(range.end)]
-    }
-
     /// Writes the positions of the rows in `range`, and the recipients' ζ if that is wanted.
     pub fn positions(
         &self,
         range: &Range<usize>,
         x: &mut [f64],
-        normals: &mut KeyedNormals,
+        scratch: &mut Scratch,
         record: Option<&mut [f64]>,
     ) {
         let (Context { config, input, .. }, donors) = (self.context, self.donors);
-        let (d, start, recipients) = (config.d, range.start, self.recipients_in(range));
+        let (d, start, recipients) = (config.d, range.start, within(self.recipients, range));
         // The donors' rows arrive while the noise is drawn.
         recipients.iter().for_each(|&i| prefetch_row(&input.state.x, d, donors.rows[i as usize]));
-        let (jitter, noise) = (config.jitter, self.context.draws.jitter(recipients, d, normals));
+        let (jitter, noise) =
+            (config.jitter, self.context.draws.jitter(recipients, d, &mut scratch.jitter));
         x.copy_from_slice(rows(&input.state.x, d, range));
         let out = &mut *x;
         vectorized!(d, {
@@ -81,28 +83,28 @@ impl<'a> Cloning<'a> {
     }
 
     /// Writes the velocities of the rows in `range`.
-    pub fn velocities(&self, range: &Range<usize>, v: &mut [f64]) {
+    pub fn velocities(&self, range: &Range<usize>, v: &mut [f64], scratch: &mut Scratch) {
         let (Context { config, input, .. }, donors) = (self.context, self.donors);
         let (d, start) = (config.d, range.start);
-        let frozen = rows(&input.state.v, d, range);
+        v.copy_from_slice(rows(&input.state.v, d, range));
         match config.collision {
             Collision::Copy => {
-                v.copy_from_slice(frozen);
-                for i in self.recipients_in(range).iter().map(|&i| i as usize) {
+                for i in within(self.recipients, range).iter().map(|&i| i as usize) {
                     let donor = row(&input.frame(donors.age(i)).v, d, donors.rows[i] as usize);
                     v[(i - start) * d..][..d].copy_from_slice(donor);
                 }
             }
             Collision::Component | Collision::DonorGroup => {
                 let (places, collided) = (&self.places[range.clone()], self.collided);
+                let changed = at_least(&mut scratch.changed, places.len());
+                let changed = select_into(changed, 0..places.len(), |k| places[k] != NONE);
+                let sources = at_least(&mut scratch.sources, changed.len());
+                izip!(&mut *sources, changed).for_each(|(source, &k)| *source = places[k as usize]);
                 vectorized!(d, {
-                    let own = izip!(v.chunks_exact_mut(d), frozen.chunks_exact(d), places);
-                    for (k, (v, frozen, &place)) in own.enumerate() {
-                        look_ahead(collided, d, places, k);
-                        // Half of the rows have a place, so a branch would be mispredicted.
-                        let (source, at) =
-                            select_unpredictable(place == NONE, (frozen, 0), (collided, place));
-                        assign(v, row(source, d, at as usize));
+                    for (at, (&k, &source)) in izip!(changed, &*sources).enumerate() {
+                        look_ahead(collided, d, sources, at);
+                        let new = row(collided, d, source as usize);
+                        assign(&mut v[k as usize * d..][..d], new);
                     }
                 });
             }

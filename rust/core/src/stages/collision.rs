@@ -10,6 +10,7 @@ use itertools::izip;
 use super::Context;
 use super::groups::Groups;
 use super::haar;
+use crate::blocks::{block_rows, blocks, front};
 use crate::config::{Collision, MAX_DIMENSION};
 use crate::draws::Source;
 use crate::error::{Result, require};
@@ -19,7 +20,7 @@ use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
 use crate::random::{KeyedNormals, Role, Stream};
 use crate::raw::claim;
-use crate::threads::{Threads, block_rows, blocks, front};
+use crate::threads::Threads;
 
 /// A component with more rows than this spans all directions, and is turned in parts of this size.
 const PART: usize = 2 * MAX_DIMENSION;

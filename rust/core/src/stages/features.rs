@@ -7,13 +7,13 @@ use std::ops::Range;
 use itertools::izip;
 
 use super::Context;
+use crate::blocks::block_rows;
 use crate::error::Result;
 use crate::memory::at_least;
 use crate::numerics::lanes::{careful_norm, update};
 use crate::numerics::rows::{all_finite, row, rows, write_squared_norms};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
-use crate::threads::{block_rows, blocks_of};
 
 /// Writes for each row z the factor R/(R + |z|) that squashes it.
 #[inline(always)]
@@ -44,8 +44,10 @@ fn write_squashed(
 ) {
     vectorized!(d, {
         squash_factors(values, d, radius, factors);
-        for (i, (row, factor)) in izip!(values.chunks_exact(d), &*factors).enumerate() {
-            update(&mut out[i * width + offset..][..d], [row], |_, [z]| factor * weight * z);
+        for (out, row, factor) in
+            izip!(out.chunks_exact_mut(width), values.chunks_exact(d), &*factors)
+        {
+            update(&mut out[offset..][..d], [row], |_, [z]| factor * weight * z);
         }
     });
 }
@@ -82,9 +84,9 @@ impl Features {
             if age > 0 && self.steps[slot] == step {
                 continue;
             }
-            let (state, out) = (input.frame(age), &mut self.values[slot * n * width..]);
-            let tasks = blocks_of(out, n, block_rows(d), width);
-            let write = |factors: &mut Vec<f64>, (range, out): (Range<usize>, &mut [f64])| {
+            let state = input.frame(age);
+            let out = &mut self.values[slot * n * width..][..n * width];
+            let write = |range: Range<usize>, out: &mut [f64], factors: &mut Vec<f64>| {
                 claim(out);
                 let factors = at_least(factors, range.len());
                 let x = &domain.circles.unroll(rows(&state.x, d, &range));
@@ -95,7 +97,7 @@ impl Features {
                 write_squashed((v, d), scales, (out, width, position_width), factors);
                 Ok(())
             };
-            threads.run(&mut self.factors, tasks, write, drop)?;
+            threads.run_blocks((n, block_rows(d)), out, &mut self.factors, write, drop)?;
             self.steps[slot] = step;
         }
         Ok(())

@@ -10,6 +10,7 @@ use itertools::izip;
 use super::Context;
 use super::companions::Companions;
 use super::reward::Reward;
+use crate::blocks::{BLOCK, blocks};
 use crate::config::GasConfig;
 use crate::error::{Result, require};
 use crate::landscape::FitnessRule;
@@ -22,7 +23,6 @@ use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, row, select};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
 use crate::record::{Arrays, Column, Sink};
-use crate::threads::{BLOCK, blocks, blocks_of};
 
 /// The scores of some rows' rewards, and of their separations.
 type Scores = [Vec<f64>; 2];
@@ -49,16 +49,17 @@ impl Channel {
     }
 
     /// Multiplies each of `products` by g(score)^exponent.
+    #[inline(always)]
     pub fn apply(self, scores: &[f64], products: &mut [f64]) {
         let rows = izip!(products, scores);
         if self.exponent == 1.0 {
-            vectorized!(for (product, &score) in rows {
+            for (product, &score) in rows {
                 *product *= self.logistic(score);
-            });
+            }
         } else if self.exponent != 0.0 {
-            vectorized!(for (product, &score) in rows {
+            for (product, &score) in rows {
                 *product *= exp(self.exponent * ln(self.logistic(score)));
-            });
+            }
         }
     }
 }
@@ -90,6 +91,7 @@ impl FitnessMap {
     }
 
     /// Writes the fitness as it is kept, from the reward's and the separation's scores.
+    #[inline(always)]
     pub fn apply(&self, [rewards, separations]: &Scores, out: &mut [f64]) {
         if self.logarithmic {
             let log =
@@ -107,10 +109,12 @@ impl FitnessMap {
     /// Writes the scores of rewards and separations under global statistics.
     pub fn score(&self, moments: &[Moments; 2], measured: [&[f64]; 2], scores: &mut Scores) {
         let floors = [self.reward.floor, self.diversity.floor];
-        for (moments, floor, values, scores) in izip!(moments, floors, measured, scores) {
-            fit(scores, values.len());
-            moments.standardize(floor, values, scores);
-        }
+        vectorized!(
+            for (moments, floor, values, scores) in izip!(moments, floors, measured, scores) {
+                fit(scores, values.len());
+                moments.standardize(floor, values, scores);
+            }
+        );
     }
 
     /// The fitness that a kept number stands for.
@@ -160,7 +164,8 @@ impl Fitness {
         let mut values = vec![0.0; rewards.len()];
         let scores = &mut Scores::default();
         self.map.score(&self.moments, [&rewards, &separations], scores);
-        self.map.apply(scores, &mut values);
+        let out = &mut values[..];
+        vectorized!(self.map.apply(scores, out));
         values
     }
 
@@ -196,7 +201,7 @@ impl Fitness {
         };
         if let Some(rule) = &self.rule {
             let scores = &mut Scores::default();
-            score(0..n, &mut record.sinks(n).next().unwrap_or_default(), scores);
+            score(0..n, &mut record.sink(), scores);
             self.values = apply_rule(context, &**rule, scores, alive)?;
             let past = context.input.history.iter().map(|frame| {
                 self.map.score(&self.moments, [&frame.reward, &frame.separation], scores);
@@ -205,15 +210,18 @@ impl Fitness {
             self.past = past.collect::<Result<_>>()?;
             return Ok(());
         }
-        let tasks = izip!(blocks_of(&mut self.values, n, BLOCK, 1), record.sinks(BLOCK));
-        type Task<'a> = ((Range<usize>, &'a mut [f64]), Sink<'a>);
-        let work = |scores: &mut Scores, ((range, out), mut sink): Task| {
-            claim(out);
-            score(range.clone(), &mut sink, scores);
-            self.map.apply(scores, out);
-            context.require_finite("fitness", range.start, out, 1)
-        };
-        context.threads.run(&mut self.scores, tasks, work, drop)
+        let arrays = (&mut self.values[..], record.sink());
+        let work =
+            |range: Range<usize>, (out, mut sink): (&mut [f64], Sink), scores: &mut Scores| {
+                claim(out);
+                score(range.clone(), &mut sink, scores);
+                let map = &self.map;
+                vectorized!({
+                    map.apply(scores, out);
+                    context.require_finite("fitness", range.start, out, 1)
+                })
+            };
+        context.threads.run_blocks((n, BLOCK), arrays, &mut self.scores, work, drop)
     }
 }
 

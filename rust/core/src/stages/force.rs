@@ -5,6 +5,7 @@
 use itertools::izip;
 
 use super::Context;
+use crate::blocks::{BLOCK, block_rows};
 use crate::error::Result;
 use crate::landscape::Landscape;
 use crate::numerics::kernel_sum::kernel_sums;
@@ -14,7 +15,7 @@ use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead};
 use crate::numerics::simd::vectorized;
 use crate::objective::{Calls, Objective, Quantity, evaluate, rows_a_task};
 use crate::objectives::Differences;
-use crate::threads::{BLOCK, Threads, block_rows};
+use crate::threads::Threads;
 
 #[derive(Clone, Copy)]
 pub struct Force<'a> {

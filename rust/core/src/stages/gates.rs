@@ -8,6 +8,7 @@ use itertools::izip;
 use super::Context;
 use super::companions::Donors;
 use super::fitness::Fitness;
+use crate::blocks::BLOCK;
 use crate::config::GasConfig;
 use crate::error::Result;
 use crate::memory::at_least;
@@ -15,7 +16,6 @@ use crate::numerics::rows::{all, gather, select, select_into};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
 use crate::record::{Arrays, Column, Sink};
-use crate::threads::{BLOCK, blocks_of};
 
 /// Replaces each donor's fitness by the probability that the row beside it accepts that donor.
 pub fn accept_probabilities(
@@ -104,9 +104,8 @@ impl Gates {
     ) -> Result<()> {
         let (Self { recipients, counts, scratch }, n) = (self, context.n());
         // Each block lists its recipients at the start of its own rows.
-        let tasks = izip!(blocks_of(at_least(recipients, n), n, BLOCK, 1), record.sinks(BLOCK));
-        type Task<'a> = ((Range<usize>, &'a mut [u32]), Sink<'a>);
-        let list = |scratch: &mut Scratch, ((range, out), mut sink): Task| {
+        let arrays = (at_least(recipients, n), record.sink());
+        let list = |range, (out, mut sink): (&mut [u32], Sink), scratch: &mut Scratch| {
             let uniforms = context.draws.source(Role::Gate).uniforms(&range, &mut scratch.uniforms);
             let probabilities = at_least(&mut scratch.chances, range.len());
             chances(context, fitness, donors, range.clone(), probabilities);
@@ -116,7 +115,9 @@ impl Gates {
             Ok(select_into(out, range, |i| uniforms[i - start] < probabilities[i - start]).len())
         };
         counts.clear();
-        context.threads.run(scratch, tasks, list, |count| counts.push(count))?;
+        context
+            .threads
+            .run_blocks((n, BLOCK), arrays, scratch, list, |count| counts.push(count))?;
         let mut len = counts[0];
         for (block, &count) in counts.iter().enumerate().skip(1) {
             recipients.copy_within(block * BLOCK..block * BLOCK + count, len);

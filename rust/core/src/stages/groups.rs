@@ -13,12 +13,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
 
+use crate::blocks::blocks;
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
-use crate::numerics::rows::select;
+use crate::numerics::rows::{select, within};
 use crate::raw::{as_atomic, prefetch};
-use crate::threads::{Threads, blocks};
+use crate::threads::Threads;
 
 /// No row, group or place.
 pub const NONE: u32 = u32::MAX;
@@ -116,8 +117,7 @@ impl Grouping {
         fit(&mut self.places, n);
         let tasks = izip!(&mut self.sections, blocks(n, size), self.places.chunks_mut(size));
         threads.for_each(tasks, |(section, rows, places)| {
-            let before = |row| recipients.partition_point(|&i| (i as usize) < row);
-            let own = &recipients[before(rows.start)..before(rows.end)];
+            let own = within(recipients, &rows);
             section.edges.clear();
             section
                 .edges
@@ -154,7 +154,12 @@ impl Grouping {
         // Most paths are short. Those are walked without writing, so the threads can share the cache
         // lines that they read.
         threads.for_each(&mut self.sections, |section| {
-            (0..PLAIN_ROUNDS).for_each(|_| section.jump::<false>(ancestors));
+            for _ in 0..PLAIN_ROUNDS {
+                if section.climbing.is_empty() {
+                    break;
+                }
+                section.jump::<false>(ancestors);
+            }
             Ok(())
         })?;
         while self.sections.iter().any(|section| !section.climbing.is_empty()) {

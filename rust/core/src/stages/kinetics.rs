@@ -8,23 +8,24 @@ use std::ops::Range;
 use itertools::izip;
 
 use super::Context;
-use super::cloning::Cloning;
+use super::cloning::{self, Cloning};
 use super::features::squash_factors;
 use super::force::Force;
+use crate::blocks::{Rows, block_rows};
 use crate::config::{Absorption, GasConfig};
 use crate::domain::Domain;
 use crate::error::{Error, Result};
 use crate::landscape::Landscape;
 use crate::memory::{at_least, fit};
-use crate::numerics::lanes::{add_scaled, scale};
-use crate::numerics::rows::{alive_runs, all, first_non_finite, row, rows};
+use crate::numerics::lanes::{add_scaled, scale, update};
+use crate::numerics::rows::{alive_spans, all_finite, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::random::{KeyedNormals, Role};
+use crate::random::Role;
 use crate::raw::claim;
 use crate::record::{Arrays, Plane, Sink, Stage};
 use crate::state::State;
 use crate::summary::Totals;
-use crate::threads::{Threads, block_rows, blocks, front};
+use crate::threads::Threads;
 
 const OUTSIDE: &str = "Walkers die only at the end of a step, so forces are taken outside too. With \
                        absorption=\"substep\" they are not";
@@ -99,10 +100,14 @@ pub struct Kinetics {
     scratch: Scratch,
 }
 
+/// Where the runs of alive rows lie in a block's x and v.
+type Spans = [Range<usize>];
+
 /// A block's working arrays.
 #[derive(Default)]
 struct Scratch {
-    jitter: KeyedNormals,
+    alive: Vec<Range<usize>>,
+    cloning: cloning::Scratch,
     /// The accelerations, when the block works them out.
     forces: Vec<f64>,
     noise: Vec<f64>,
@@ -152,23 +157,37 @@ impl Kinetics {
         };
         fit(&mut self.deaths, context.n());
         fit(&mut self.forces, if local_force { 0 } else { next.x.len() });
+        let sizes = (context.n(), block_rows(context.config.d));
         let mut moves = &self.moves[..];
         loop {
             let (pass, rest) =
                 moves.split_at(moves.iter().take_while(|m| !needs_all_rows(m)).count());
-            let blocks = motion.blocks(next, &mut self.deaths, &self.forces, record);
+            let walkers = Walkers {
+                x: &mut next.x,
+                v: &mut next.v,
+                alive: &mut next.alive,
+                deaths: &mut self.deaths,
+                sink: record.sink(),
+            };
             let Some((between, rest)) = rest.split_first() else {
-                let finish = |scratch: &mut Scratch, mut block: Block| {
-                    block.make(pass, scratch)?;
+                let finish = |range, walkers, scratch: &mut Scratch| {
+                    let mut block = Block::new(motion, range, walkers);
+                    block.make(pass, &self.forces, scratch)?;
                     block.totals()
                 };
-                return threads.reduce(&mut self.scratch, blocks, finish, Totals::merge);
+                return threads.reduce_blocks(
+                    sizes,
+                    walkers,
+                    &mut self.scratch,
+                    finish,
+                    Totals::merge,
+                );
             };
             if !pass.is_empty() {
-                let make = |scratch: &mut Scratch, mut block: Block| block.make(pass, scratch);
-                threads.run(&mut self.scratch, blocks, make, drop)?;
-            } else {
-                drop(blocks);
+                let make = |range, walkers, scratch: &mut Scratch| {
+                    Block::new(motion, range, walkers).make(pass, &self.forces, scratch)
+                };
+                threads.run_blocks(sizes, walkers, &mut self.scratch, make, drop)?;
             }
             match *between {
                 Move::Absorb(stage) => {
@@ -202,31 +221,24 @@ struct Motion<'a> {
     cloning: &'a Cloning<'a>,
 }
 
-impl Motion<'_> {
-    fn blocks<'a>(
-        &'a self,
-        state: &'a mut State,
-        mut deaths: &'a mut [i8],
-        forces: &'a [f64],
-        record: &'a mut Arrays,
-    ) -> impl Iterator<Item = Block<'a>> {
-        let (d, size) = (self.context.config.d, block_rows(self.context.config.d));
-        let (mut x, mut v, mut alive) = (&mut state.x[..], &mut state.v[..], &mut state.alive[..]);
-        izip!(blocks(self.context.n(), size), record.sinks(size * d)).map(move |(range, sink)| {
-            let alive = front(&mut alive, range.len());
-            Block {
-                motion: self,
-                d,
-                x: front(&mut x, range.len() * d),
-                v: front(&mut v, range.len() * d),
-                whole: all(alive),
-                alive,
-                deaths: front(&mut deaths, range.len()),
-                forces: (!forces.is_empty()).then(|| rows(forces, d, &range)),
-                range,
-                sink,
-            }
-        })
+/// Some consecutive rows of the step's output.
+struct Walkers<'a> {
+    x: &'a mut [f64],
+    v: &'a mut [f64],
+    alive: &'a mut [bool],
+    deaths: &'a mut [i8],
+    sink: Sink<'a>,
+}
+
+impl Rows for Walkers<'_> {
+    fn take_rows(&mut self, len: usize, left: usize) -> Self {
+        Self {
+            x: self.x.take_rows(len, left),
+            v: self.v.take_rows(len, left),
+            alive: self.alive.take_rows(len, left),
+            deaths: self.deaths.take_rows(len, left),
+            sink: self.sink.take_rows(len, left),
+        }
     }
 }
 
@@ -239,50 +251,67 @@ struct Block<'a> {
     v: &'a mut [f64],
     alive: &'a mut [bool],
     deaths: &'a mut [i8],
-    /// Whether all its rows are alive.
-    whole: bool,
-    /// Its part of the accelerations, if those are worked out for all rows at once.
-    forces: Option<&'a [f64]>,
     sink: Sink<'a>,
 }
 
+impl<'a> Block<'a> {
+    #[inline(always)]
+    fn new(motion: &'a Motion, range: Range<usize>, walkers: Walkers<'a>) -> Self {
+        let Walkers { x, v, alive, deaths, sink } = walkers;
+        Self { motion, d: motion.context.config.d, range, x, v, alive, deaths, sink }
+    }
+}
+
 impl Block<'_> {
-    fn make(&mut self, moves: &[Move], scratch: &mut Scratch) -> Result<()> {
-        for &part in moves {
-            match part {
-                Move::Clone => self.clone_rows(&mut scratch.jitter)?,
-                Move::Force => self.find_forces(&mut scratch.forces)?,
-                Move::Kick(stage) => self.kick(stage, self.forces.unwrap_or(&scratch.forces))?,
-                Move::Drift(stage) => self.drift(stage)?,
-                Move::Thermostat => self.thermostat(&mut scratch.noise),
-                Move::Diffuse => self.diffuse(&mut scratch.noise),
-                Move::Cap => self.cap(&mut scratch.cap_factors),
-                Move::Absorb(stage) => {
-                    absorb(self.motion.context.domain, stage, self.x, self.alive, self.deaths)?;
-                    self.whole = all(self.alive);
+    /// `all_forces` has the accelerations of the whole swarm, unless each block works out its own.
+    fn make(&mut self, moves: &[Move], all_forces: &[f64], scratch: &mut Scratch) -> Result<()> {
+        let Scratch { alive, cloning, forces, noise, cap_factors } = scratch;
+        let given_forces = (!all_forces.is_empty()).then(|| rows(all_forces, self.d, &self.range));
+        if moves.first() != Some(&Move::Clone) {
+            alive_spans(self.alive, self.d, alive);
+        }
+        vectorized!({
+            for &part in moves {
+                match part {
+                    Move::Clone => {
+                        self.clone_rows(cloning);
+                        self.require_finite("position", self.x)?;
+                        alive_spans(self.alive, self.d, alive);
+                    }
+                    Move::Force => self.find_forces(forces)?,
+                    Move::Kick(stage) => self.kick(stage, alive, given_forces.unwrap_or(forces))?,
+                    Move::Drift(stage) => self.drift(stage, alive)?,
+                    Move::Thermostat => self.thermostat(alive, noise),
+                    Move::Diffuse => self.diffuse(alive, noise),
+                    Move::Cap => self.cap(alive, cap_factors),
+                    Move::Absorb(stage) => {
+                        absorb(self.motion.context.domain, stage, self.x, self.alive, self.deaths)?;
+                        alive_spans(self.alive, self.d, alive);
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn totals(&self) -> Result<Totals> {
-        self.require_finite("position", self.x)?;
-        self.require_finite("velocity", self.v)?;
-        Ok(Totals::of(self.x, self.v, self.alive, &self.motion.context.domain.circles))
+        let d = self.d;
+        vectorized!({
+            self.require_finite("position", self.x)?;
+            self.require_finite("velocity", self.v)?;
+            Ok(Totals::of((self.x, self.v, d), self.alive, &self.motion.context.domain.circles))
+        })
     }
 
-    fn clone_rows(&mut self, jitter: &mut KeyedNormals) -> Result<()> {
+    fn clone_rows(&mut self, scratch: &mut cloning::Scratch) {
         claim(self.x);
         claim(self.v);
-        self.motion.cloning.positions(&self.range, self.x, jitter, self.sink.plane(Plane::Jitter));
-        self.motion.cloning.velocities(&self.range, self.v);
+        self.motion.cloning.positions(&self.range, self.x, scratch, self.sink.plane(Plane::Jitter));
+        self.motion.cloning.velocities(&self.range, self.v, scratch);
         self.alive.fill(true);
-        self.whole = true;
         self.deaths.fill(-1);
         self.sink.put_plane(Plane::CloneX, self.x);
         self.sink.put_plane(Plane::CloneV, self.v);
-        self.require_finite("position", self.x)
     }
 
     fn find_forces(&mut self, forces: &mut Vec<f64>) -> Result<()> {
@@ -290,12 +319,12 @@ impl Block<'_> {
         self.motion.force.evaluate(self.x, self.v, self.alive, forces, &Threads::SERIAL)
     }
 
-    fn kick(&mut self, stage: Stage, forces: &[f64]) -> Result<()> {
-        if let Some(k) = first_non_finite(forces, self.d) {
-            return Err(self.force_error(stage, k));
+    #[inline(always)]
+    fn kick(&mut self, stage: Stage, alive: &Spans, forces: &[f64]) -> Result<()> {
+        if !all_finite(forces) {
+            return Err(self.force_error(stage, first_non_finite(forces, self.d).unwrap_or(0)));
         }
-        let half_step = self.motion.coefficients.half_step;
-        self.on_alive(|_, v, span| vectorized!(add_scaled(v, half_step, &forces[span])));
+        add_on(alive, self.v, self.motion.coefficients.half_step, forces);
         let first = stage == Stage::B1;
         self.sink.put_plane(if first { Plane::FirstForce } else { Plane::SecondForce }, forces);
         self.sink.put_plane(if first { Plane::B1V } else { Plane::B2V }, self.v);
@@ -321,9 +350,9 @@ impl Block<'_> {
         Error::NonFinite { quantity: "force", step: draws.step, row: self.range.start + k, detail }
     }
 
-    fn drift(&mut self, stage: Stage) -> Result<()> {
-        let half_step = self.motion.coefficients.half_step;
-        self.on_alive(|x, v, _| vectorized!(add_scaled(x, half_step, v)));
+    #[inline(always)]
+    fn drift(&mut self, stage: Stage, alive: &Spans) -> Result<()> {
+        add_on(alive, self.x, self.motion.coefficients.half_step, self.v);
         self.motion.context.domain.circles.wrap(self.x);
         if stage == Stage::A1 {
             self.sink.put_plane(Plane::A1X, self.x);
@@ -333,54 +362,51 @@ impl Block<'_> {
         self.require_finite("position", self.x)
     }
 
-    fn thermostat(&mut self, buffer: &mut Vec<f64>) {
+    #[inline(always)]
+    fn thermostat(&mut self, alive: &Spans, buffer: &mut Vec<f64>) {
         let Coefficients { damping, thermostat, .. } = self.motion.coefficients;
         let noise =
             self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d, buffer);
-        self.on_alive(|_, v, span| {
-            vectorized!(for (v, noise) in izip!(v, &noise[span]) {
-                *v = damping * *v + thermostat * noise;
-            })
-        });
+        for span in alive {
+            let (v, noise) = (&mut self.v[span.clone()], &noise[span.clone()]);
+            update(v, [noise], |v, [noise]| damping * v + thermostat * noise);
+        }
         self.sink.put_plane(Plane::Thermostat, noise);
         self.sink.put_plane(Plane::OV, self.v);
     }
 
-    fn diffuse(&mut self, buffer: &mut Vec<f64>) {
-        let diffusion = self.motion.coefficients.diffusion;
+    #[inline(always)]
+    fn diffuse(&mut self, alive: &Spans, buffer: &mut Vec<f64>) {
         let noise =
             self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d, buffer);
-        self.on_alive(|x, _, span| vectorized!(add_scaled(x, diffusion, &noise[span])));
+        add_on(alive, self.x, self.motion.coefficients.diffusion, noise);
         self.sink.put_plane(Plane::Diffusion, noise);
         self.motion.context.domain.circles.wrap(self.x);
     }
 
-    fn cap(&mut self, factors: &mut Vec<f64>) {
+    fn cap(&mut self, alive: &Spans, factors: &mut Vec<f64>) {
         let (d, cap) = (self.d, self.motion.context.config.velocity_cap);
-        self.on_alive(|_, v, _| {
-            let factors = &mut *factors;
-            vectorized!(d, {
-                let factors = at_least(factors, v.len() / d);
+        vectorized!(d, {
+            for span in alive {
+                let (v, factors) = (&mut self.v[span.clone()], at_least(factors, span.len() / d));
                 squash_factors(v, d, cap, factors);
-                for (v, &mut factor) in izip!(v.chunks_exact_mut(d), factors) {
+                for (v, &factor) in izip!(v.chunks_exact_mut(d), &*factors) {
                     scale(v, factor);
                 }
-            });
+            }
         });
     }
 
-    /// Applies a stage to each run of alive rows: to its x and v, given its span in the block.
-    fn on_alive(&mut self, mut stage: impl FnMut(&mut [f64], &mut [f64], Range<usize>)) {
-        if self.whole {
-            return stage(self.x, self.v, 0..self.range.len() * self.d);
-        }
-        for run in alive_runs(self.alive) {
-            let span = run.start * self.d..run.end * self.d;
-            stage(&mut self.x[span.clone()], &mut self.v[span.clone()], span);
-        }
-    }
-
+    #[inline(always)]
     fn require_finite(&self, quantity: &'static str, values: &[f64]) -> Result<()> {
         self.motion.context.require_finite(quantity, self.range.start, values, self.d)
+    }
+}
+
+/// y += factor·x, on some spans of the two.
+#[inline(always)]
+fn add_on(spans: &Spans, y: &mut [f64], factor: f64, x: &[f64]) {
+    for span in spans {
+        add_scaled(&mut y[span.clone()], factor, &x[span.clone()]);
     }
 }

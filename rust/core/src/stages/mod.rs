@@ -16,7 +16,7 @@ use crate::config::GasConfig;
 use crate::domain::Domain;
 use crate::draws::Draws;
 use crate::error::{Error, Result};
-use crate::numerics::rows::first_non_finite;
+use crate::numerics::rows::{all_finite, first_non_finite};
 use crate::snapshot::Snapshot;
 use crate::threads::Threads;
 
@@ -37,7 +37,7 @@ impl Context<'_> {
     }
 
     /// Fails if a block with `width` numbers a row, from row `first` on, is not all finite.
-    #[inline]
+    #[inline(always)]
     pub fn require_finite(
         &self,
         quantity: &'static str,
@@ -45,14 +45,10 @@ impl Context<'_> {
         values: &[f64],
         width: usize,
     ) -> Result<()> {
-        match first_non_finite(values, width) {
-            Some(k) => Err(Error::NonFinite {
-                quantity,
-                step: self.draws.step,
-                row: first + k,
-                detail: String::new(),
-            }),
-            None => Ok(()),
+        if all_finite(values) {
+            return Ok(());
         }
+        let row = first + first_non_finite(values, width).unwrap_or(0);
+        Err(Error::NonFinite { quantity, step: self.draws.step, row, detail: String::new() })
     }
 }

@@ -5,14 +5,15 @@ use std::ops::Range;
 use itertools::izip;
 
 use super::Context;
+use crate::blocks::BLOCK;
 use crate::error::Result;
 use crate::memory::fit;
+use crate::numerics::lanes::update;
 use crate::numerics::math;
 use crate::numerics::moments::Moments;
 use crate::numerics::rows::{alive_rows, clear_dead, rows, squared_norms};
 use crate::numerics::simd::vectorized;
 use crate::objective::{Objective, Quantity, evaluate};
-use crate::threads::{BLOCK, blocks_of};
 
 #[derive(Default)]
 pub struct Reward {
@@ -54,27 +55,30 @@ impl Reward {
             &context.threads,
         )?;
 
-        let tasks = blocks_of(&mut self.values, n, BLOCK, 1);
-        let measure = |(): &mut (), (range, values): (Range<usize>, &mut [f64])| {
-            let alive = &state.alive[range.clone()];
-            context.require_finite("objective's value", range.start, values, 1)?;
-            let (lowest, row) = lowest(values, alive);
-            let objective = Moments::of(&alive_rows(values, 1, alive));
-            values.iter_mut().for_each(|value| *value = 0.0 - *value);
-            let mut reward = objective.negated();
-            if penalty > 0.0 {
-                for (value, squared_speed) in
-                    izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
-                {
-                    *value -= penalty * squared_speed;
+        let measure = |range: Range<usize>, values: &mut [f64], (): &mut ()| {
+            vectorized!({
+                let alive = &state.alive[range.clone()];
+                context.require_finite("objective's value", range.start, values, 1)?;
+                let (lowest, row) = lowest(values, alive);
+                let objective = Moments::of(&alive_rows(values, 1, alive));
+                update(values, [], |value, []| 0.0 - value);
+                let mut reward = objective.negated();
+                if penalty > 0.0 {
+                    for (value, squared_speed) in
+                        izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
+                    {
+                        *value -= penalty * squared_speed;
+                    }
+                    clear_dead(values, 1, alive);
+                    context.require_finite("reward", range.start, values, 1)?;
+                    reward = Moments::of(&alive_rows(values, 1, alive));
                 }
-                clear_dead(values, 1, alive);
-                context.require_finite("reward", range.start, values, 1)?;
-                reward = Moments::of(&alive_rows(values, 1, alive));
-            }
-            Ok(Measured { objective, reward, best: (lowest, range.start + row) })
+                Ok(Measured { objective, reward, best: (lowest, range.start + row) })
+            })
         };
-        let all = context.threads.reduce(&mut (), tasks, measure, Measured::merge)?;
+        let values = &mut self.values[..];
+        let all =
+            context.threads.reduce_blocks((n, BLOCK), values, &mut (), measure, Measured::merge)?;
         (self.mean_objective, self.moments, self.best) =
             (all.objective.mean(), all.reward, all.best);
         Ok(())
@@ -82,17 +86,16 @@ impl Reward {
 }
 
 /// The lowest value among the alive rows, and its row. Infinite if none is alive.
+#[inline(always)]
 fn lowest(values: &[f64], alive: &[bool]) -> (f64, usize) {
     // Integers in the order of the numbers, since a minimum of integers vectorizes.
     let rank = |value: f64, alive: bool| if alive { math::rank(value) } else { i64::MAX };
-    vectorized!({
-        let (mut least, mut first) = (i64::MAX, u64::MAX);
-        for (&value, &alive) in izip!(values, alive) {
-            least = least.min(rank(value, alive));
-        }
-        for (row, (&value, &alive)) in izip!(values, alive).enumerate() {
-            first = first.min(if rank(value, alive) == least { row as u64 } else { u64::MAX });
-        }
-        (if alive[first as usize] { values[first as usize] } else { f64::INFINITY }, first as usize)
-    })
+    let (mut least, mut first) = (i64::MAX, u64::MAX);
+    for (&value, &alive) in izip!(values, alive) {
+        least = least.min(rank(value, alive));
+    }
+    for (row, (&value, &alive)) in izip!(values, alive).enumerate() {
+        first = first.min(if rank(value, alive) == least { row as u64 } else { u64::MAX });
+    }
+    (if alive[first as usize] { values[first as usize] } else { f64::INFINITY }, first as usize)
 }

@@ -8,12 +8,13 @@ use super::pool::{Pool, Seekers, Table};
 use super::rejection::{Attempt, Round, patience};
 use super::scan::{self, TileScan};
 use super::trials::Drawn;
+use crate::blocks::{block_rows, blocks};
 use crate::error::Result;
 use crate::numerics::math::Kernel;
 use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
 use crate::raw::claim;
-use crate::threads::{Threads, block_rows, blocks, blocks_of, front};
+use crate::threads::Threads;
 
 /// Building a tree costs about as much as this many scans of a single row.
 pub const SCANS_PER_TREE: usize = 24;
@@ -41,34 +42,32 @@ pub struct Sampler<'a> {
 impl Sampler<'_> {
     /// Draws a point for each seeker, and its squared distance if that is wanted.
     /// A seeker that is the only candidate gets itself. Other rows' entries are left alone.
+    #[inline]
     pub fn draw(
-        self,
+        &self,
         seekers: Seekers,
         drawn: &mut [u32],
-        mut squared: Option<&mut [f64]>,
+        squared: Option<&mut [f64]>,
         round: &mut Round,
     ) -> Result<()> {
-        let Self { pool, kernel, stream, threads, .. } = self;
+        let Self { pool, kernel, stream, threads, .. } = *self;
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
         let size = block_rows(pool.width / 16 + 1).max(64);
-        let tasks = blocks_of(drawn, n, size, 1).map(|(range, drawn)| {
-            let squared = squared.as_mut().map(|squared| front(squared, range.len()));
-            (range.start, drawn, squared)
-        });
         let mut attempts = Vec::new();
-        threads.run(
+        threads.run_blocks(
+            (n, size),
+            (drawn, squared),
             round,
-            tasks,
-            |round, (start, drawn, squared)| {
+            |range, (drawn, squared), round| {
                 claim(drawn);
                 let mut attempt =
-                    Attempt::new((pool, kernel, stream), start, drawn, squared, patience);
+                    Attempt::new((pool, kernel, stream), range.start, drawn, squared, patience);
                 attempt.begin(seekers, round);
-                Ok((!attempt.pending.is_empty()).then_some(attempt))
+                Ok((!attempt.pending.is_empty()).then(|| Box::new(attempt)))
             },
             |unfinished| {
                 if let Some(attempt) = unfinished {
-                    attempts.push(attempt);
+                    attempts.push(*attempt);
                 }
             },
         )?;

@@ -24,16 +24,16 @@ use rejection::Round;
 
 use super::Context;
 use super::features::Features;
+use crate::blocks::BLOCK;
 use crate::config::Pairing;
 use crate::error::Result;
 use crate::memory::fit;
-use crate::numerics::lanes::careful_norm;
+use crate::numerics::lanes::{careful_norm, update};
 use crate::numerics::math::Kernel;
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, all_finite, clear_dead, row};
+use crate::numerics::rows::{alive_rows, all_finite, clear_dead};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
-use crate::threads::{BLOCK, blocks_of};
 
 fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream) -> Sampler<'a> {
     let narrow = context.config.is_narrow_draw(width, pool.size());
@@ -93,29 +93,28 @@ impl Companions {
     /// Turns squared distances into separations.
     fn separate(&mut self, context: &Context, pool: &Pool) -> Result<()> {
         let (floor, alive) = (context.config.separation_floor, &context.input.state.alive);
-        let tasks = blocks_of(&mut self.separation, alive.len(), BLOCK, 1);
-        let separate = |(): &mut (), (range, values): (Range<usize>, &mut [f64])| {
-            let (squared, alive) = (&mut *values, &alive[range.clone()]);
-            let finite = vectorized!({
-                for value in &mut *squared {
-                    *value = (*value + floor * floor).sqrt();
+        let chosen = &self.rows[..];
+        let separate = |range: Range<usize>, values: &mut [f64], (): &mut ()| {
+            vectorized!({
+                let alive = &alive[range.clone()];
+                update(values, [], |squared, []| (squared + floor * floor).sqrt());
+                clear_dead(values, 1, alive);
+                // A square may have overflowed or underflowed.
+                if !all_finite(values) || floor < 1e-130 {
+                    for (i, value, _) in
+                        izip!(range.clone(), &mut *values, alive).filter(|row| *row.2)
+                    {
+                        let [own, other] = [i as u32, chosen[i]].map(|point| pool.point(point));
+                        *value = careful_norm(izip!(own, other).map(|(a, b)| a - b).chain([floor]));
+                    }
+                    context.require_finite("separation", range.start, values, 1)?;
                 }
-                clear_dead(squared, 1, alive);
-                all_finite(squared)
-            });
-            // A square may have overflowed or underflowed.
-            if !finite || floor < 1e-130 {
-                for (i, value, _) in izip!(range.clone(), &mut *values, alive).filter(|row| *row.2)
-                {
-                    let [own, other] =
-                        [i, self.rows[i] as usize].map(|k| row(pool.points, pool.width, k));
-                    *value = careful_norm(izip!(own, other).map(|(a, b)| a - b).chain([floor]));
-                }
-                context.require_finite("separation", range.start, values, 1)?;
-            }
-            Ok(Moments::of(&alive_rows(values, 1, alive)))
+                Ok(Moments::of(&alive_rows(values, 1, alive)))
+            })
         };
-        self.moments = context.threads.reduce(&mut (), tasks, separate, Moments::merge)?;
+        let (sizes, values) = ((alive.len(), BLOCK), &mut self.separation[..]);
+        self.moments =
+            context.threads.reduce_blocks(sizes, values, &mut (), separate, Moments::merge)?;
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use itertools::{Itertools, izip};
 
 use super::race::RaceTree;
+use crate::blocks::{block_rows, blocks};
 use crate::error::Result;
 use crate::numerics::lanes::{excess, squared_distance};
 use crate::numerics::math::Kernel;
@@ -14,7 +15,7 @@ use crate::numerics::rows::{all, count, look_ahead, row, select_into};
 use crate::numerics::simd::vectorized;
 use crate::numerics::tiles::Tiles;
 use crate::random::Stream;
-use crate::threads::{Threads, block_rows, blocks};
+use crate::threads::Threads;
 
 /// Rows in a task that only lists the alive ones.
 const LISTED_A_TASK: usize = 4096;
