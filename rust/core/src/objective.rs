@@ -145,7 +145,7 @@ pub(crate) fn evaluate(
         Calls::Serial => call_on_alive(0..n, out, &mut ()),
         Calls::Parallel => {
             let size = rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d));
-            threads.run_blocks((n, size), out, &mut (), call_on_alive, drop)
+            threads.run_blocks((n, size), out, &mut (), &call_on_alive, drop)
         }
     }
 }

@@ -18,6 +18,12 @@ pub fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
     &values[i * d..i * d + d]
 }
 
+/// [`row`] for writing.
+#[inline(always)]
+pub fn row_mut(values: &mut [f64], d: usize, i: usize) -> &mut [f64] {
+    &mut values[i * d..i * d + d]
+}
+
 /// The rows in `range` of an array with rows of length `d`.
 #[inline(always)]
 pub fn rows<'a>(values: &'a [f64], d: usize, range: &Range<usize>) -> &'a [f64] {
@@ -219,9 +225,9 @@ fn clear_rows(values: &mut [f64], d: usize, chosen: &[u32]) {
 /// Copies the chosen rows into `out`.
 pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
     vectorized!(d, {
-        for (k, (out, &i)) in izip!(out.chunks_exact_mut(d), chosen).enumerate() {
+        for (k, &i) in chosen.iter().enumerate() {
             look_ahead(values, d, chosen, k);
-            assign(out, row(values, d, i as usize));
+            assign(row_mut(out, d, k), row(values, d, i as usize));
         }
     });
 }

@@ -13,7 +13,7 @@ use super::groups::{Grouping, NONE};
 use crate::config::Collision;
 use crate::memory::at_least;
 use crate::numerics::lanes::{assign, update};
-use crate::numerics::rows::{look_ahead, prefetch_row, row, rows, select_into, within};
+use crate::numerics::rows::{look_ahead, prefetch_row, row, row_mut, rows, select_into, within};
 use crate::numerics::simd::vectorized;
 use crate::random::KeyedNormals;
 
@@ -69,7 +69,7 @@ impl<'a> Cloning<'a> {
             for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
                 let i = i as usize;
                 let donor = row(&input.frame(donors.age(i)).x, d, donors.rows[i] as usize);
-                update(&mut out[(i - start) * d..][..d], [donor, noise], |_, [donor, noise]| {
+                update(row_mut(out, d, i - start), [donor, noise], |_, [donor, noise]| {
                     donor + jitter * noise
                 });
             }
@@ -101,10 +101,10 @@ impl<'a> Cloning<'a> {
                 let sources = at_least(&mut scratch.sources, changed.len());
                 izip!(&mut *sources, changed).for_each(|(source, &k)| *source = places[k as usize]);
                 vectorized!(d, {
-                    for (at, (&k, &source)) in izip!(changed, &*sources).enumerate() {
+                    for (at, &k) in changed.iter().enumerate() {
                         look_ahead(collided, d, sources, at);
-                        let new = row(collided, d, source as usize);
-                        assign(&mut v[k as usize * d..][..d], new);
+                        let new = row(collided, d, sources[at] as usize);
+                        assign(row_mut(v, d, k as usize), new);
                     }
                 });
             }

@@ -118,7 +118,6 @@ pub fn rotation_count(collision: Collision, groups: &Groups) -> usize {
     }
 }
 
-#[derive(Clone, Copy)]
 struct Batch<'a> {
     collision: Collision,
     restitution: f64,
@@ -130,7 +129,7 @@ struct Batch<'a> {
 impl Batch<'_> {
     /// Collides some consecutive groups, whose velocities are replaced.
     fn collide(
-        self,
+        &self,
         range: Range<usize>,
         d: usize,
         mut velocities: &mut [f64],
@@ -171,11 +170,16 @@ impl Batch<'_> {
 
     /// How many rows of normals a group needs.
     #[inline(always)]
-    fn turns(self, size: usize, d: usize) -> usize {
+    fn turns(&self, size: usize, d: usize) -> usize {
         if self.collision == Collision::Component { (size - 1).min(d) } else { size - 1 }
     }
 
-    fn gaussians(self, range: Range<usize>, d: usize, scratch: &mut Scratch) -> &mut [f64] {
+    fn gaussians<'s>(
+        &self,
+        range: Range<usize>,
+        d: usize,
+        scratch: &'s mut Scratch,
+    ) -> &'s mut [f64] {
         // Two keys are written for every group, which spares most a loop of unpredictable length.
         let keys = at_least(&mut scratch.keys, self.groups.span(range.clone()).len());
         let mut len = 0;
@@ -194,7 +198,7 @@ impl Batch<'_> {
 
     #[inline(always)]
     fn collide_group(
-        self,
+        &self,
         group: usize,
         members: &[u32],
         vectors: &mut [f64],
@@ -228,7 +232,7 @@ impl Batch<'_> {
     }
 
     #[inline(always)]
-    fn uncenter(self, vectors: &mut [f64], count: usize, mean: &[f64]) {
+    fn uncenter(&self, vectors: &mut [f64], count: usize, mean: &[f64]) {
         let d = mean.len();
         for k in 0..count {
             update(&mut vectors[k * d..][..d], [mean], |entry, [mean]| {
@@ -240,7 +244,7 @@ impl Batch<'_> {
     /// Parts stay in the cache through all the turns, and can be shared and interrupted.
     #[inline(never)]
     fn collide_giant(
-        self,
+        &self,
         vectors: &mut [f64],
         gaussians: &[f64],
         d: usize,
@@ -259,7 +263,7 @@ impl Batch<'_> {
     }
 
     #[inline(never)]
-    fn apply_given(self, matrices: &[f64], group: usize, vectors: &mut [f64], d: usize) {
+    fn apply_given(&self, matrices: &[f64], group: usize, vectors: &mut [f64], d: usize) {
         for (vector, member) in izip!(vectors.chunks_exact_mut(d), self.groups.get(group)) {
             let index = match self.collision {
                 Collision::Component => Ok(group),

@@ -27,7 +27,6 @@ const UNDRAWN: u32 = u32::MAX;
 const REMOTE: u32 = u32::MAX - 1;
 
 /// The draws of one role in one step.
-#[derive(Clone, Copy)]
 pub struct Sampler<'a> {
     pub pool: &'a Pool<'a>,
     pub kernel: Kernel,
@@ -42,7 +41,6 @@ pub struct Sampler<'a> {
 impl Sampler<'_> {
     /// Draws a point for each seeker, and its squared distance if that is wanted.
     /// A seeker that is the only candidate gets itself. Other rows' entries are left alone.
-    #[inline]
     pub fn draw(
         &self,
         seekers: Seekers,
@@ -77,7 +75,7 @@ impl Sampler<'_> {
     /// Completes the attempts that their first run left unfinished.
     #[inline(never)]
     fn go_on(
-        self,
+        &self,
         seekers: Seekers,
         n: usize,
         mut attempts: Vec<Attempt>,
@@ -102,8 +100,8 @@ impl Sampler<'_> {
     }
 
     /// Draws for the rows that rejection gave up on, into a table with an entry for every row.
-    fn finish(self, seekers: Seekers, n: usize, attempts: &[Attempt]) -> Result<Table> {
-        let Self { pool, threads, .. } = self;
+    fn finish(&self, seekers: Seekers, n: usize, attempts: &[Attempt]) -> Result<Table> {
+        let Self { pool, threads, .. } = *self;
         let count = attempts.iter().map(|attempt| attempt.pending.len()).sum();
         let by_tiles = self.narrow && self.is_worth_a_tree(count);
         let pending_candidates = match seekers {
@@ -134,13 +132,13 @@ impl Sampler<'_> {
         Ok(table)
     }
 
-    fn is_worth_a_tree(self, rows: usize) -> bool {
+    fn is_worth_a_tree(&self, rows: usize) -> bool {
         rows > SCANS_PER_TREE && self.pool.size() > SCANS_PER_TREE
     }
 
     /// One walk can serve two streams. The second one's table is the same as if it had been made
     /// on its own, and is left with the pool.
-    fn draw_for_all_candidates(self, n: usize) -> Result<Table> {
+    fn draw_for_all_candidates(&self, n: usize) -> Result<Table> {
         if let Some(table) = self.pool.take_table(self.stream) {
             return Ok(table);
         }
@@ -156,8 +154,8 @@ impl Sampler<'_> {
     }
 
     /// Draws for all `rows`, with each stream into the table beside it.
-    fn by_tiles(self, rows: &Tiles, streams: &[Stream], tables: &[&Table]) -> Result<()> {
-        let Self { pool, kernel, threads, .. } = self;
+    fn by_tiles(&self, rows: &Tiles, streams: &[Stream], tables: &[&Table]) -> Result<()> {
+        let Self { pool, kernel, threads, .. } = *self;
         let candidates = pool.tiles(threads)?;
         let streams = streams.iter().map(|stream| stream.child(TILE_STREAM)).collect_vec();
         threads.for_each(blocks(rows.count(), candidates.walks_a_task()), |tiles| {
@@ -178,8 +176,8 @@ impl Sampler<'_> {
         })
     }
 
-    fn one_by_one(self, mut points: Vec<u32>, table: &[AtomicU32]) -> Result<()> {
-        let Self { pool, kernel, stream, threads, .. } = self;
+    fn one_by_one(&self, mut points: Vec<u32>, table: &[AtomicU32]) -> Result<()> {
+        let Self { pool, kernel, stream, threads, .. } = *self;
         let tree =
             self.is_worth_a_tree(points.len()).then(|| pool.race_tree(threads)).transpose()?;
         if let Some(tree) = tree {

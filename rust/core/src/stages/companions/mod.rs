@@ -35,6 +35,7 @@ use crate::numerics::rows::{alive_rows, all_finite, clear_dead};
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 
+#[inline(always)]
 fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream) -> Sampler<'a> {
     let narrow = context.config.is_narrow_draw(width, pool.size());
     Sampler {

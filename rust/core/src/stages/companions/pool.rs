@@ -87,6 +87,7 @@ impl<'a> Pool<'a> {
     }
 
     /// [`Self::over_frames`] on several threads.
+    #[inline]
     pub fn on_threads<'f>(
         points: &'a [f64],
         width: usize,
@@ -224,11 +225,13 @@ impl<'a> Pool<'a> {
     #[inline(always)]
     pub(super) fn distances_at(&self, width: usize, rows: &[u32], others: &[u32], out: &mut [f64]) {
         let Self { points, first, .. } = *self;
-        for (k, (out, &i, &other)) in izip!(out, rows, others).enumerate() {
+        let (own, others, out) =
+            (&points[first * width..], &others[..rows.len()], &mut out[..rows.len()]);
+        for k in 0..rows.len() {
             look_ahead(points, width, others, k);
-            *out = squared_distance(
-                row(points, width, first + i as usize),
-                row(points, width, other as usize),
+            out[k] = squared_distance(
+                row(own, width, rows[k] as usize),
+                row(points, width, others[k] as usize),
             );
         }
     }
