@@ -76,7 +76,7 @@ impl<'a> Threads<'a> {
     /// the first task is returned.
     ///
     /// A task gets working arrays. A thread that works alone uses those in `scratch`, since on a
-    /// small swarm allocating would cost more than the work. Shared tasks make their own.
+    /// small swarm allocating would cost more than the work. Threads that share make their own.
     #[inline(always)]
     pub fn run<S: Default, T: Send, R: Send>(
         &self,
@@ -86,7 +86,7 @@ impl<'a> Threads<'a> {
         mut take: impl FnMut(R),
     ) -> Result<()> {
         if let Some(helpers) = self.helpers {
-            let results = self.map_shared(helpers, tasks, |task| work(&mut S::default(), task))?;
+            let results = self.map_shared(helpers, tasks, work)?;
             results.into_iter().for_each(take);
             return Ok(());
         }
@@ -166,19 +166,19 @@ impl<'a> Threads<'a> {
 
     /// It is kept out of line, so that a small swarm's step stays small.
     #[inline(never)]
-    fn map_shared<T: Send, R: Send>(
+    fn map_shared<S: Default, T: Send, R: Send>(
         &self,
         helpers: Helpers,
         tasks: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<R> + Sync,
+        work: impl Fn(&mut S, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let slots: Vec<_> = tasks.into_iter().map(|task| Mutex::new((Some(task), None))).collect();
         let first_failure = AtomicUsize::new(usize::MAX);
-        self.share(helpers, slots.len(), &|k| {
+        self.share(helpers, slots.len(), &|scratch, k| {
             claim(&slots[k..slots.len().min(k + 2)]);
             let mut slot = slots[k].lock().expect("a slot has one user");
             if k < first_failure.load(Relaxed) {
-                slot.1 = slot.0.take().map(&work);
+                slot.1 = slot.0.take().map(|task| work(scratch, task));
                 if let Some(Err(_)) = slot.1 {
                     first_failure.fetch_min(k, Relaxed);
                 }
@@ -193,7 +193,12 @@ impl<'a> Threads<'a> {
 
     /// Calls `work` once for each number below `count`. Each thread starts on its own share, whose
     /// rows are in its cache from the stage before, and then helps with the others' shares.
-    fn share(&self, helpers: Helpers, count: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
+    fn share<S: Default>(
+        &self,
+        helpers: Helpers,
+        count: usize,
+        work: &(dyn Fn(&mut S, usize) + Sync),
+    ) -> Result<()> {
         #[repr(align(128))]
         struct Cursor(AtomicUsize);
 
@@ -201,6 +206,7 @@ impl<'a> Threads<'a> {
         let cursors: Vec<_> = (0..threads).map(|t| Cursor((t * count / threads).into())).collect();
         let interrupted = AtomicBool::new(false);
         let take_part = |own: usize| {
+            let scratch = &mut S::default();
             for t in (own..threads).chain(0..own) {
                 let next = || Some(cursors[t].0.fetch_add(1, Relaxed));
                 for k in std::iter::from_fn(next).take_while(|&k| k < (t + 1) * count / threads) {
@@ -209,7 +215,7 @@ impl<'a> Threads<'a> {
                     } else if interrupted.load(Relaxed) {
                         return Ok(());
                     }
-                    work(k);
+                    work(scratch, k);
                 }
             }
             Ok(())

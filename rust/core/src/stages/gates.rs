@@ -15,7 +15,7 @@ use crate::memory::at_least;
 use crate::numerics::rows::{all, gather, select, select_into};
 use crate::numerics::simd::vectorized;
 use crate::random::Role;
-use crate::record::{Arrays, Column, Sink};
+use crate::record::{Arrays, Column};
 
 /// Replaces each donor's fitness by the probability that the row beside it accepts that donor.
 pub fn accept_probabilities(
@@ -83,8 +83,8 @@ pub fn chances(
 pub struct Gates {
     /// The rows that clone, in increasing order.
     pub recipients: Vec<u32>,
-    /// How many of them each block has.
-    counts: Vec<usize>,
+    /// Each block lists its recipients here first, at the start of its own rows.
+    lists: Vec<u32>,
     scratch: Scratch,
 }
 
@@ -102,28 +102,23 @@ impl Gates {
         donors: &Donors,
         record: &mut Arrays,
     ) -> Result<()> {
-        let (Self { recipients, counts, scratch }, n) = (self, context.n());
-        // Each block lists its recipients at the start of its own rows.
-        let arrays = (at_least(recipients, n), record.sink());
-        let list = |range, (out, mut sink): (&mut [u32], Sink), scratch: &mut Scratch| {
-            let uniforms = context.draws.source(Role::Gate).uniforms(&range, &mut scratch.uniforms);
-            let probabilities = at_least(&mut scratch.chances, range.len());
-            chances(context, fitness, donors, range.clone(), probabilities);
-            sink.put_column(Column::AcceptProbability, probabilities);
-            sink.put_column(Column::Gate, uniforms);
-            let start = range.start;
-            Ok(select_into(out, range, |i| uniforms[i - start] < probabilities[i - start]).len())
-        };
-        counts.clear();
-        context
-            .threads
-            .run_blocks((n, BLOCK), arrays, scratch, list, |count| counts.push(count))?;
-        let mut len = counts[0];
-        for (block, &count) in counts.iter().enumerate().skip(1) {
-            recipients.copy_within(block * BLOCK..block * BLOCK + count, len);
-            len += count;
-        }
-        recipients.truncate(len);
-        Ok(())
+        let (Self { recipients, lists, scratch }, n) = (self, context.n());
+        recipients.clear();
+        context.threads.run_blocks(
+            (n, BLOCK),
+            (at_least(lists, n), record.sink()),
+            scratch,
+            |range, (list, mut sink), scratch| {
+                let gates = context.draws.source(Role::Gate);
+                let uniforms = gates.uniforms(&range, &mut scratch.uniforms);
+                let probabilities = at_least(&mut scratch.chances, range.len());
+                chances(context, fitness, donors, range.clone(), probabilities);
+                sink.put_column(Column::AcceptProbability, probabilities);
+                sink.put_column(Column::Gate, uniforms);
+                let start = range.start;
+                Ok(select_into(list, range, |i| uniforms[i - start] < probabilities[i - start]))
+            },
+            |list| recipients.extend_from_slice(list),
+        )
     }
 }
