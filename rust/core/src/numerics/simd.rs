@@ -49,7 +49,7 @@ macro_rules! vectorized {
         )
     };
     ($d:ident, $body:expr) => {
-        vectorized!($d, [1, 2, 3, 4], $body)
+        vectorized!($d, [1, 2, 3, 4, 5, 6, 7], $body)
     };
     ($d:ident, [$($short:literal),*], $body:expr) => {
         match $d {
