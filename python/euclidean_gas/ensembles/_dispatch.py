@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
@@ -42,6 +43,20 @@ class Where:
             vars(self)["workers"] = worker_count(self.workers)
 
 
+@dataclass
+class _Backlog:
+    """The replicas that workers have yet to run.
+
+    A worker that dies takes other tasks with it. Their replicas become `suspects`, which are halved
+    and run one task at a time, until the replica to blame is found.
+    """
+
+    queue: deque[Ints]
+    pending: dict[Future[Reply], Work] = field(default_factory=dict)
+    suspects: deque[Ints] = field(default_factory=deque)
+    runs_a_suspect: bool = False
+
+
 class Dispatcher:
     """Runs the replicas of a design. Use it in a ``with`` block, which ends any processes."""
 
@@ -67,48 +82,52 @@ class Dispatcher:
     def _run_on_workers(
         self, table: Table, queue: deque[Ints], steps: int, report: Callable[[], None]
     ) -> None:
-        """A worker that dies takes other tasks with it. Those are halved and run one at a time,
-        until the replica to blame is found."""
         courier = self._courier = self._courier or self._make_courier()
-        workers = self._where.workers or _ASSUMED_WORKERS
-        pending: dict[Future[Reply], Work] = {}
-        suspects: deque[Ints] = deque()
-        alone = False
+        backlog = _Backlog(queue)
         try:
-            while queue or suspects or pending:
-                while not (suspects or alone) and queue and len(pending) < 2 * workers:
-                    share = -(-sum(map(len, queue)) // (2 * workers))
-                    if work := self._work(table, self._take(queue, min(share, self._offer)), steps):
-                        pending[self._submit(courier, work)] = work
-                if (
-                    suspects
-                    and not pending
-                    and (work := self._work(table, suspects.popleft(), steps))
-                ):
-                    pending[self._submit(courier, work)] = work
-                    alone = True
-                wait(pending, timeout=0.1, return_when=FIRST_COMPLETED)
+            while backlog.queue or backlog.suspects or backlog.pending:
+                for work in self._next_tasks(table, backlog, steps):
+                    backlog.pending[self._submit(courier, work)] = work
+                wait(backlog.pending, timeout=0.1, return_when=FIRST_COMPLETED)
                 # What wait returns leaves out the futures that a shutdown cancelled.
-                for future in [future for future in pending if future.done()]:
-                    work, error = pending.pop(future), _error(future)
-                    if error is None:
-                        self._settle(table, queue, work, courier.accept(future.result()))
-                    elif isinstance(error, WorkerError | KeyboardInterrupt):
-                        raise error
-                    elif alone and (len(work.replicas) == 1 or isinstance(future, _Refused)):
-                        table.add(_failed(table, work.size, work.replicas, error))
-                    else:
-                        suspects.extend(
-                            half for half in np.array_split(work.replicas, 2) if len(half)
-                        )
-                    if error is not None and isinstance(courier, Processes):
-                        courier.stop(kill=True)
-                    alone = False
+                for future in [future for future in backlog.pending if future.done()]:
+                    self._receive(table, backlog, courier, future)
                 report()
         finally:
             if not isinstance(courier, Processes):
-                for future in pending:
+                for future in backlog.pending:
                     future.cancel()
+
+    def _next_tasks(self, table: Table, backlog: _Backlog, steps: int) -> Iterator[Work]:
+        """Enough to keep the workers busy, or one suspect once they are all idle."""
+        queue, suspects = backlog.queue, backlog.suspects
+        if suspects or backlog.runs_a_suspect:
+            if not backlog.pending and (work := self._work(table, suspects.popleft(), steps)):
+                backlog.runs_a_suspect = True
+                yield work
+            return
+        most = 2 * (self._where.workers or _ASSUMED_WORKERS)
+        while queue and len(backlog.pending) < most:
+            share = math.ceil(sum(map(len, queue)) / most)
+            if work := self._work(table, self._take(queue, min(share, self._offer)), steps):
+                yield work
+
+    def _receive(
+        self, table: Table, backlog: _Backlog, courier: Courier[Driver], future: Future[Reply]
+    ) -> None:
+        work, error = backlog.pending.pop(future), _error(future)
+        ran_alone, backlog.runs_a_suspect = backlog.runs_a_suspect, False
+        if error is None:
+            self._settle(table, backlog.queue, work, courier.accept(future.result()))
+            return
+        if isinstance(error, WorkerError | KeyboardInterrupt):
+            raise error
+        if ran_alone and (len(work.replicas) == 1 or isinstance(future, _Refused)):
+            table.add(_failed(table, work.size, work.replicas, error))
+        else:
+            backlog.suspects.extend(half for half in np.array_split(work.replicas, 2) if len(half))
+        if isinstance(courier, Processes):
+            courier.stop(kill=True)
 
     def _make_courier(self) -> Courier[Driver]:
         """Its trial is one step of the smallest point that has each set of functions."""

@@ -5,9 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,89 +19,13 @@ from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
 from . import _exports
 from ._averages import Average, at_or_before, average, known_cells, rate, share
 from ._batch import COMPLETED, COUNTS, EXTINCT, FIGURES
-from ._outline import Label, Point, in_words, label
+from ._outline import Label, Point, label
+from ._replica import Replica, Replicas
 from ._table import Table
 
 if TYPE_CHECKING:
     import pandas
     import xarray
-
-ReplicaStatus: TypeAlias = Literal["completed", "extinct", "failed", "unfinished"]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Replica:
-    """One run of an ensemble.
-
-    Attributes
-    ----------
-    labels
-        Its place on each axis of the sweep.
-    seed, config, n
-        Those of its swarm.
-    status
-        ``"completed"``, ``"extinct"``, ``"failed"`` with an exception, or ``"unfinished"`` in an
-        ensemble that was interrupted.
-    steps_taken
-        The number of whole steps that it took.
-    error, traceback
-        If it failed, the exception in one line, and its path through your own functions.
-    """
-
-    labels: Mapping[str, Label]
-    seed: int
-    config: GasConfig
-    n: int
-    status: ReplicaStatus
-    steps_taken: int
-    error: str | None
-    traceback: str | None
-    _make_trace: Callable[[], Trace | None] = field(repr=False)
-
-    @cached_property
-    def trace(self) -> Trace | None:
-        """The run, as far as it went. None if it never began, or took its process down at once."""
-        return self._make_trace()
-
-    @property
-    def finished(self) -> bool:
-        """Whether it took all its steps or died out."""
-        return self.status in ("completed", "extinct")
-
-    @property
-    def name(self) -> str:
-        """Its labels and seed, such as ``h=0.02, seed=7``."""
-        return in_words({**self.labels, "seed": self.seed})
-
-    def __repr__(self) -> str:
-        error = f" ({self.error})" if self.error else ""
-        return f"<Replica {self.name}: {self.status} after {self.steps_taken} steps{error}>"
-
-
-class _Replicas(Sequence[Replica]):
-    """Each is made when it is asked for."""
-
-    def __init__(self, table: Table, numbers: Ints) -> None:
-        self._table, self._numbers = table, numbers
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @overload
-    def __getitem__(self, index: int) -> Replica: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Replica]: ...
-    def __getitem__(self, index: int | slice) -> Replica | Sequence[Replica]:
-        if isinstance(index, slice):
-            return _Replicas(self._table, self._numbers[index])
-        table, number = self._table, int(self._numbers[index])
-        k, position = divmod(number, len(table.outline.seeds))
-        point = table.outline.points[k]
-        (error, traceback) = table.failures.get(number, (None, None))
-        status: Any = _core.STATUSES[table.status[number]]
-        about = point.labels, table.outline.seeds[position], point.config, point.n
-        steps = int(table.steps_taken[number])
-        return Replica(*about, status, steps, error, traceback, partial(table.trace, number))
 
 
 class _Arrays(Mapping[str, NDArray[Any]]):
@@ -195,7 +118,7 @@ class Ensemble:
     @property
     def replicas(self) -> Sequence[Replica]:
         """All of them, with the seed changing fastest."""
-        return _Replicas(self._table, self._numbers.ravel())
+        return Replicas(self._table, self._numbers.ravel())
 
     @property
     def shape(self) -> tuple[int, ...]:
