@@ -372,7 +372,7 @@ def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
 def test_an_edited_region_is_noticed_though_few_replicas_reach_it(store, first):
     options = {"n": 8, "steps": 30, "seeds": range(first, first + 50), "store": store}
     eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.0, **options)
-    with pytest.raises(MismatchError, match="the valid is not"):
+    with pytest.raises(MismatchError, match="the valid region is not"):
         eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.5, **options)
 
 

@@ -97,6 +97,11 @@ class Functions:
 ROLES = tuple(field.name for field in fields(Functions))
 
 
+def role_in_words(role: str) -> str:
+    """A role's name in a sentence."""
+    return "valid region" if role == "valid" else role
+
+
 def checked(role: str, function: Any) -> Any:
     """A function in the form that its role takes."""
     if role in ("objective", "potential"):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model.functions import Description, Functions, could_be, is_built_in, rebuild
+from .._model.functions import Description, Functions, could_be, is_built_in, rebuild, role_in_words
 from .._run.plan import checked_observables
 from .._util.arrays import Ints
 from ..storage._additions import Additions
@@ -112,7 +112,8 @@ def require_same_results(
         dispatcher.run(again, np.array([replica]), int(table.steps_taken[replica]), lambda: None)
         if proof := _first_difference(table, again, replica):
             name = in_words({**settings.labels, "seed": table.outline.seeds[replica % seeds]})
-            own = [role for role, f in functions.by_role().items() if f and not is_built_in(f)]
+            roles = functions.by_role().items()
+            own = [role_in_words(role) for role, f in roles if f and not is_built_in(f)]
             own += ["observable"] * bool(design.plan.observe) + ["start"] * bool(design.laws)
             suspects = " or the ".join(own)
             raise MismatchError(

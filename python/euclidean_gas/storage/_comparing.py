@@ -115,11 +115,11 @@ def _replayed(
         # The step in which a moving wall took the last walkers changed nothing but their marks.
         dead = replace(before.state, alive=np.zeros_like(before.state.alive))
         if not (run.status == "extinct" and np.array_equal(checkpoints.digest(dead), after)):
-            yield Difference("valid region", str(error))
+            yield Difference("valid", str(error))
         return
     x, alive = swarm.x, swarm.alive
     if (lost := before.state.alive & ~alive).any() and not plan.schedule.keys() & {"low", "high"}:
-        yield Difference("valid region", f"x = {_brief(x[lost][0])} was inside, and is not")
+        yield Difference("valid", f"x = {_brief(x[lost][0])} was inside, and is not")
     step = swarm.step()
     yield from _first_change(
         "objective", "reward", x[alive], evidence.reward[alive], step.reward[alive]

@@ -12,7 +12,15 @@ from typing import Any
 
 from .._model.callbacks import require_callable
 from .._model.config import GasConfig, checked_config
-from .._model.functions import Fitness, Force, Functions, Valid, given_functions, is_built_in
+from .._model.functions import (
+    Fitness,
+    Force,
+    Functions,
+    Valid,
+    given_functions,
+    is_built_in,
+    role_in_words,
+)
 from .._model.objective import Objective
 from .._model.state import Snapshot
 from .._model.trace import Trace
@@ -241,6 +249,5 @@ def _refuse(
     header: Header, differences: Iterable[Difference], *, may_be_noise: bool = False
 ) -> None:
     for role, proof in differences:
-        raise MismatchError(
-            f"the {role} is not that of {header.path}: {proof}", _RESTORE, may_be_noise
-        )
+        reason = f"the {role_in_words(role)} is not that of {header.path}: {proof}"
+        raise MismatchError(reason, _RESTORE, may_be_noise)
