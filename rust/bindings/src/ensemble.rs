@@ -61,7 +61,8 @@ pub fn run_replicas<'py>(
     ensemble.level = match limits.record.as_str() {
         "summary" => Level::Summary,
         "states" => Level::States,
-        _ => Level::Full,
+        "full" => Level::Full,
+        other => return Err(PyValueError::new_err(format!("no recording level {other:?}"))),
     };
     ensemble.every = limits.every;
     ensemble.schedule = limits.schedule.map(|schedule| schedule.0.clone());

@@ -21,8 +21,8 @@ use pyo3::prelude::*;
 
 use crate::convert::OrRaise;
 
-/// Stages allocate many short-lived blocks. This allocator aligns them to cache lines, and backs
-/// large arrays with huge pages. On macOS it would take fixed thread-local slots, which clash with
+/// This allocator is quick on short-lived blocks, aligns arrays to cache lines, and backs the
+/// large ones with huge pages. On macOS it would take fixed thread-local slots, which clash with
 /// another copy of it in the process, such as pyarrow's.
 #[cfg(target_os = "linux")]
 #[global_allocator]

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use euclidean_gas as gas;
-use pyo3::exceptions::PyRuntimeError;
+use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyInt};
 
@@ -87,7 +87,8 @@ impl Swarm {
             (true, _) => gas::Start::Uniform(start.extract()?),
             (false, "confined") => gas::Start::Confined(read_snapshot(start)?),
             (false, "paused") => gas::Start::Paused(read_snapshot(start)?),
-            (false, _) => gas::Start::At(read_snapshot(start)?),
+            (false, "at") => gas::Start::At(read_snapshot(start)?),
+            (false, other) => return Err(PyValueError::new_err(format!("no placement {other:?}"))),
         };
         let (config, landscape) = (config.0.clone(), landscape.0.clone());
         let mut engine = interruptible(py, |interrupt| {

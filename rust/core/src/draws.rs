@@ -185,7 +185,6 @@ impl<'a> Source<'a> {
         if let Some(given) = self.given {
             return &given[range.clone()];
         }
-        // A whole vector of pairs is quicker to draw than a part of one.
         let drawn = at_least(buffer, range.len().next_multiple_of(VECTOR_OF_PAIRS));
         self.stream.uniforms(range.start, drawn);
         &drawn[..range.len()]

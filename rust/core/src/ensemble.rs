@@ -3,8 +3,8 @@
 //! Threads take the replicas in order and run each to its end. When a [`Budget`] is spent, those
 //! under way are paused, so that the caller can report, save and go on.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use crate::config::GasConfig;
 use crate::draws::Innovations;
 use crate::error::{CallbackError, Error, Result, require};
 use crate::landscape::Landscape;
+use crate::relay::{Interrupted, Relay};
 use crate::schedule::Schedule;
 use crate::snapshot::{Best, Snapshot};
 use crate::start::Start;
@@ -176,31 +177,16 @@ impl Ensemble {
             is_fatal,
         };
 
-        // Only the calling thread may ask `interrupt`, and the others learn its answer from here.
-        let (caller, interruption) = (thread::current().id(), Mutex::new(None));
-        let interrupted = AtomicBool::new(false);
+        let (relay, mut workers) = (Relay::new(interrupt), Workers::new(Some(threads), runners));
         let batches =
-            Workers::new(Some(threads), runners).threads(&|| Ok(())).map(0..runners, |_| {
-                let is_caller = thread::current().id() == caller;
-                Ok(queue.work(&|| {
-                    if is_caller && let Err(error) = interrupt() {
-                        *interruption.lock().expect("only the caller locks it") = Some(error);
-                        interrupted.store(true, Relaxed);
-                    }
-                    if interrupted.load(Relaxed) { Err(Interrupted.into()) } else { Ok(()) }
-                }))
-            })?;
+            workers.threads(&|| Ok(())).map(0..runners, |_| Ok(queue.work(&relay.listen())))?;
         Ok(Progress {
             batches: batches.into_iter().filter(|batch| !batch.stretches.is_empty()).collect(),
             begun: queue.next.into_inner().min(jobs.len()),
-            interruption: interruption.into_inner().expect("only the caller locks it"),
+            interruption: relay.take_cause(),
         })
     }
 }
-
-#[derive(Debug, thiserror::Error)]
-#[error("the ensemble was interrupted")]
-struct Interrupted;
 
 /// The jobs of one call, as its threads share them.
 struct Queue<'a> {

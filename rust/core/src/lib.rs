@@ -23,6 +23,7 @@ mod random;
 #[allow(unsafe_code)]
 mod raw;
 mod record;
+mod relay;
 mod schedule;
 mod snapshot;
 mod stages;

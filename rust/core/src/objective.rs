@@ -134,20 +134,18 @@ pub(crate) fn evaluate(
         clear_dead(out, width, alive);
         Ok(())
     };
-    match objective.calls(quantity) {
+    let size = match objective.calls(quantity) {
         Calls::Batched => {
             if alive.contains(&true) {
                 call(&mask_dead(x, d, alive), out)?;
             }
             clear_dead(out, width, alive);
-            Ok(())
+            return Ok(());
         }
-        Calls::Serial => call_on_alive(0..n, out, &mut ()),
-        Calls::Parallel => {
-            let size = rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d));
-            threads.run_blocks((n, size), out, &mut (), &call_on_alive, drop)
-        }
-    }
+        Calls::Serial => n,
+        Calls::Parallel => rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d)),
+    };
+    threads.run_blocks((n, size), out, &mut (), call_on_alive, drop)
 }
 
 /// U or ∇U at any number of points with `d` coordinates each, on the calling thread.

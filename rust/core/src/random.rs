@@ -18,7 +18,7 @@ use crate::numerics::simd::vectorized;
 pub const STREAM_VERSION: u32 = 2;
 
 const LOW: u64 = u32::MAX as u64;
-/// The numbers that one vector of blocks gives.
+/// The numbers that one vector of blocks gives. A multiple of them is drawn the quickest.
 pub const VECTOR_OF_PAIRS: usize = 2 * LANES;
 /// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
@@ -38,7 +38,7 @@ pub enum Role {
 
 const ROLES: usize = Role::Diffusion as usize + 1;
 
-/// The streams of one step, one for each role. Together they cost no more than one alone.
+/// The streams of one step, one for each role. They are derived in one vector.
 #[derive(Clone, Copy)]
 pub struct Streams {
     keys: [u64; ROLES],

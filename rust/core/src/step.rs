@@ -19,6 +19,13 @@ use crate::stages::reward::Reward;
 use crate::state::State;
 use crate::summary::{Summary, Totals};
 
+/// Roughly the numbers that a step of `n` walkers touches, if its draws are not narrow. It sets
+/// the laws' default number of samples, and so is part of what a seed gives.
+pub fn step_work(config: &GasConfig, n: usize) -> usize {
+    let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
+    (n * (config.d + 4)).saturating_mul(if all_pairs { 1 + n / 32 } else { 1 })
+}
+
 /// What a step reads off its input before it draws anything.
 #[derive(Default)]
 pub struct Readings {

@@ -16,7 +16,7 @@ use crate::snapshot::{Best, Frame, Snapshot};
 use crate::stages::Context;
 use crate::start::Start;
 use crate::state::{State, require_step_memory};
-use crate::step::{Readings, Stages};
+use crate::step::{Readings, Stages, step_work};
 use crate::summary::Summary;
 use crate::threads::{Interrupt, Threads, Workers};
 use crate::trace::StepTrace;
@@ -297,20 +297,12 @@ impl Swarm {
 
     /// As many threads as the step has work for. Each needs enough to outweigh the hand-offs.
     fn useful_threads(&self) -> usize {
-        let (config, n) = (&self.config, self.now.state.n() as f64);
-        let all_pairs = config.locality.is_finite() || config.viscosity > 0.0;
-        let narrow =
-            config.is_narrow_draw(config.companion_width.min(config.donor_width), n as usize);
-        // The cost is counted in canonical steps. Narrow draws take from one to many tens.
-        let cost = if all_pairs {
-            1.0 + n / 32.0
-        } else if narrow {
-            8.0
-        } else {
-            1.0
-        };
-        let own = 5e-9 * (config.d + 4) as f64 * cost;
-        (n * (own + self.landscape.seconds_per_row(config.d)) / 75e-6).min(n) as usize
+        let (config, n) = (&self.config, self.now.state.n());
+        let narrow = config.is_narrow_draw(config.companion_width.min(config.donor_width), n);
+        // Narrow draws take from one canonical step to many tens.
+        let own = 5e-9 * step_work(config, n) as f64 * if narrow { 8.0 } else { 1.0 };
+        let seconds = own + n as f64 * self.landscape.seconds_per_row(config.d);
+        ((seconds / 75e-6) as usize).min(n)
     }
 
     /// Makes a finished step's output the present. Nothing here can fail.

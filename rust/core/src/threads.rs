@@ -120,7 +120,7 @@ impl<'a> Threads<'a> {
     }
 
     /// [`Self::run`] with a task for each block of `size` rows, of `n` in all. It gets the block's
-    /// range and its part of `arrays`.
+    /// range and its part of `arrays`. A single block runs on the calling thread.
     #[inline(always)]
     pub fn run_blocks<S: Default, A: Rows, R: Send>(
         &self,

@@ -2,8 +2,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use euclidean_gas::ensemble::{Ensemble, Job};
 use euclidean_gas::objectives::Quadratic;
-use euclidean_gas::{CallbackError, Error, GasConfig, Objective, Stage, Swarm};
+use euclidean_gas::{
+    Absorption, CallbackError, Collision, Error, GasConfig, Objective, Result, Stage, Start,
+    Summaries, Swarm,
+};
 
 fn swarm(objective: impl Objective + 'static, threads: usize) -> Swarm {
     let swarm = Swarm::uniform(GasConfig::euclidean(3, 0.04), objective, 5000, 7);
@@ -74,4 +78,31 @@ fn a_bad_configuration_is_refused_by_name() {
     config.friction = -1.0;
     let refusal = Swarm::uniform(config, Quadratic::default(), 10, 1).err().unwrap();
     assert!(refusal.to_string().starts_with("friction must be"));
+}
+
+/// One thread runs all the replicas, each in the working arrays of the one before.
+#[test]
+fn a_replica_owes_nothing_to_the_one_before() -> Result<()> {
+    let sizes = [1300, 3, 600, 17, 1, 2100, 8];
+    for (d, absorption, collision) in [
+        (1, Absorption::Terminal, Collision::Copy),
+        (2, Absorption::Substep, Collision::Component),
+        (5, Absorption::Substep, Collision::DonorGroup),
+        (11, Absorption::Terminal, Collision::Component),
+    ] {
+        let mut config = GasConfig::euclidean(d, 0.04);
+        (config.absorption, config.collision, config.position_noise) = (absorption, collision, 3.0);
+        let mut ensemble = Ensemble::new(vec![(config.clone(), Quadratic::default().into())], 6);
+        ensemble.threads = Some(1);
+        let jobs = sizes.map(|n| Job { point: 0, seed: n as u128, start: Start::Uniform(n) });
+        let mut alone = Summaries::default();
+        for n in sizes {
+            let mut swarm = Swarm::uniform(config.clone(), Quadratic::default(), n, n as u128)?;
+            alone.extend(&swarm.run(6)?);
+        }
+        assert!(alone.revived.iter().any(|&revived| revived > 0));
+        // As text, a NaN equals itself.
+        assert_eq!(format!("{:?}", ensemble.run_to_end(&jobs)?[0].summaries), format!("{alone:?}"));
+    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ use crate::snapshot::Snapshot;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
 use crate::start::Start;
-use crate::step::Readings;
+use crate::step::{Readings, step_work};
 use crate::threads::{Interrupt, Threads, Workers};
 
 /// The default number of samples does this much work, within the two limits below.
@@ -166,8 +166,7 @@ impl WalkerLaws {
 
     /// Roughly the cost of one sample, in numbers touched.
     pub(super) fn work(&self) -> usize {
-        let all_pairs = self.config.locality.is_finite() || self.config.viscosity > 0.0;
-        self.n() * (self.config.d + 4) * if all_pairs { 1 + self.n() / 32 } else { 1 }
+        step_work(&self.config, self.n())
     }
 
     pub(super) fn check_row(&self, i: usize) -> Result<()> {

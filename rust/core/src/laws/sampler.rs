@@ -4,8 +4,6 @@
 //! bounds do not depend on the threads, and chunks are merged in order.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread;
 
 use itertools::Itertools;
 
@@ -18,6 +16,7 @@ use crate::numerics::lanes::add_scaled;
 use crate::numerics::simd::vectorized;
 use crate::random::{Role, Stream};
 use crate::record::Record;
+use crate::relay::Relay;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
 use crate::state::require_step_memory;
@@ -247,23 +246,16 @@ impl WalkerLaws {
         }
         let useful = count.saturating_mul(work) / (CHUNK / 4);
         let mut workers = Workers::new(self.sampling.threads, useful);
-        let (caller, stopped) = (thread::current().id(), AtomicBool::new(false));
-        let relay = || (pass.interrupt)().inspect_err(|_| stopped.store(true, Relaxed));
-        let heed = || if stopped.load(Relaxed) { Err("interrupted".into()) } else { Ok(()) };
-        let threads = workers.threads(&relay);
+        let relay = Relay::new(pass.interrupt);
         for wave in &chunks.chunks(CHUNKS_AT_ONCE) {
-            // A narrow kernel can make a chunk slow, so each one is open to the interrupt. Only the
-            // calling thread may ask for it, and its error is the one to return.
-            let parts = threads.map(wave, |chunk| {
-                if thread::current().id() == caller {
-                    return run(chunk, &mut workspace(), Threads::alone(&relay)).map(Some);
-                }
-                match run(chunk, &mut workspace(), Threads::alone(&heed)) {
-                    Err(Error::Callback(_)) if stopped.load(Relaxed) => Ok(None),
-                    part => part.map(Some),
-                }
-            })?;
-            parts.into_iter().flatten().for_each(|(batch, part)| merge(batch, part));
+            // A narrow kernel can make a chunk slow, so each one is open to the interrupt.
+            let parts = workers
+                .threads(&relay.listen())
+                .map(wave, |chunk| run(chunk, &mut workspace(), Threads::alone(&relay.listen())));
+            if let Some(cause) = relay.take_cause() {
+                return Err(Error::Callback(cause));
+            }
+            parts?.into_iter().for_each(|(batch, part)| merge(batch, part));
         }
         Ok(())
     }

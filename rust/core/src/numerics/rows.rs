@@ -231,3 +231,27 @@ pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
         }
     });
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_sees_a_gap_at_any_place() {
+        for len in 0..70 {
+            assert!(all(&vec![true; len]));
+            for gap in 0..len {
+                assert!(!all(&Vec::from_iter((0..len).map(|i| i != gap))), "{gap} of {len}");
+            }
+        }
+    }
+
+    #[test]
+    fn within_agrees_with_a_filter() {
+        let rows = [0, 2, 3, 7];
+        for (start, end) in (0..10).flat_map(|end| (0..=end).map(move |start| (start, end))) {
+            let inside = rows.into_iter().filter(|&i| (start..end).contains(&(i as usize)));
+            assert_eq!(within(&rows, &(start..end)), Vec::from_iter(inside));
+        }
+    }
+}

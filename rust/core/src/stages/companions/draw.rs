@@ -61,13 +61,10 @@ impl Sampler<'_> {
                 let mut attempt =
                     Attempt::new((pool, kernel, stream), range.start, drawn, squared, patience);
                 attempt.begin(seekers, round);
+                // Few are unfinished. Boxed, they spare the others a large result.
                 Ok((!attempt.pending.is_empty()).then(|| Box::new(attempt)))
             },
-            |unfinished| {
-                if let Some(attempt) = unfinished {
-                    attempts.push(*attempt);
-                }
-            },
+            |unfinished| attempts.extend(unfinished.map(|attempt| *attempt)),
         )?;
         if attempts.is_empty() { Ok(()) } else { self.go_on(seekers, n, attempts, round) }
     }
