@@ -20,14 +20,14 @@ pub fn blocks(n: usize, size: usize) -> impl Iterator<Item = Range<usize>> + Clo
 
 /// Takes the first `len` entries off an array.
 #[inline(always)]
-pub fn front<'a, T>(array: &mut &'a mut [T], len: usize) -> &'a mut [T] {
+pub fn take_front<'a, T>(array: &mut &'a mut [T], len: usize) -> &'a mut [T] {
     array.split_off_mut(..len).expect("the array covers all blocks")
 }
 
 /// Arrays that each hold equally many entries for every row, and are cut into blocks together.
 pub trait Rows: Send + Sized {
-    /// Takes off the first `len` of the `left` rows that it has.
-    fn take_rows(&mut self, len: usize, left: usize) -> Self;
+    /// Takes off its first `len` rows. It has `remaining` rows, which tells how long one is.
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self;
 
     /// Each of the [`blocks`] of its `n` rows.
     fn into_blocks(mut self, n: usize, size: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
@@ -39,20 +39,20 @@ pub trait Rows: Send + Sized {
 }
 
 impl<T: Send> Rows for &mut [T] {
-    fn take_rows(&mut self, len: usize, left: usize) -> Self {
-        debug_assert!(self.len().is_multiple_of(left));
-        front(self, self.len() / left * len)
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self {
+        debug_assert!(self.len().is_multiple_of(remaining));
+        take_front(self, self.len() / remaining * len)
     }
 }
 
 impl<A: Rows> Rows for Option<A> {
-    fn take_rows(&mut self, len: usize, left: usize) -> Self {
-        self.as_mut().map(|arrays| arrays.take_rows(len, left))
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self {
+        self.as_mut().map(|arrays| arrays.take_rows(len, remaining))
     }
 }
 
 impl<A: Rows, B: Rows> Rows for (A, B) {
-    fn take_rows(&mut self, len: usize, left: usize) -> Self {
-        (self.0.take_rows(len, left), self.1.take_rows(len, left))
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self {
+        (self.0.take_rows(len, remaining), self.1.take_rows(len, remaining))
     }
 }

@@ -11,7 +11,7 @@ use crate::memory::at_least;
 use crate::numerics::lanes::dot;
 use crate::numerics::rows::{count, first_non_finite, row, rows};
 use crate::numerics::simd::vectorized;
-use crate::random::{KeyedNormals, Role, Stream, Streams, VECTOR_OF_PAIRS};
+use crate::random::{DRAWS_A_VECTOR, KeyedNormals, Role, Stream, Streams};
 use crate::snapshot::Snapshot;
 
 /// How far from orthogonal a supplied matrix may be. Single precision passes.
@@ -185,7 +185,7 @@ impl<'a> Source<'a> {
         if let Some(given) = self.given {
             return &given[range.clone()];
         }
-        let drawn = at_least(buffer, range.len().next_multiple_of(VECTOR_OF_PAIRS));
+        let drawn = at_least(buffer, range.len().next_multiple_of(DRAWS_A_VECTOR));
         self.stream.uniforms(range.start, drawn);
         &drawn[..range.len()]
     }
@@ -197,7 +197,7 @@ impl<'a> Source<'a> {
             return rows(given, d, range);
         }
         let len = range.len() * d;
-        let drawn = at_least(buffer, len.next_multiple_of(VECTOR_OF_PAIRS));
+        let drawn = at_least(buffer, len.next_multiple_of(DRAWS_A_VECTOR));
         self.stream.normals(range.start * d, drawn);
         &drawn[..len]
     }

@@ -18,8 +18,8 @@ use crate::numerics::simd::vectorized;
 pub const STREAM_VERSION: u32 = 2;
 
 const LOW: u64 = u32::MAX as u64;
-/// The numbers that one vector of blocks gives. A multiple of them is drawn the quickest.
-pub const VECTOR_OF_PAIRS: usize = 2 * LANES;
+/// The draws that vector code makes at once. Padding a buffer to this saves time and changes no draw.
+pub const DRAWS_A_VECTOR: usize = 2 * LANES;
 /// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
 

@@ -132,8 +132,8 @@ impl Record {
 pub struct Sink<'a>(Vec<&'a mut [f64]>);
 
 impl Rows for Sink<'_> {
-    fn take_rows(&mut self, len: usize, left: usize) -> Self {
-        Self(self.0.iter_mut().map(|array| array.take_rows(len, left)).collect())
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self {
+        Self(self.0.iter_mut().map(|array| array.take_rows(len, remaining)).collect())
     }
 }
 

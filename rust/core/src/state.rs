@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::GasConfig;
+use crate::config::{Collision, GasConfig};
 use crate::error::{Result, require};
 use crate::memory::require_memory;
 use crate::numerics::rows::first_non_finite;
@@ -60,7 +60,9 @@ impl State {
 /// Refuses a swarm whose steps' working arrays and history do not fit, beside `more` bytes.
 pub(crate) fn require_step_memory(config: &GasConfig, n: usize, more: f64) -> Result<()> {
     let (d, history) = (config.d as f64, config.donor_history as f64);
-    let words = 6.0 * d + 16.0 + history * (4.0 * d + 3.0);
+    // One donor group can hold nearly all rows, and draws the normals for all its rotations at once.
+    let rotations = if config.collision == Collision::DonorGroup { d } else { 0.0 };
+    let words = 6.0 * d + 16.0 + rotations + history * (4.0 * d + 3.0);
     require_memory(more + 8.0 * words * n as f64, || match config.donor_history {
         0 => format!("a swarm of n = {n} walkers at d = {d}"),
         _ => format!("a swarm of n = {n} walkers at d = {d} with donor_history = {history}"),

@@ -93,7 +93,7 @@ pub struct Totals {
 
 impl Totals {
     #[inline(always)]
-    pub fn of((x, v, d): (&[f64], &[f64], usize), alive: &[bool], circles: &Circles) -> Self {
+    pub fn of(x: &[f64], v: &[f64], d: usize, alive: &[bool], circles: &Circles) -> Self {
         let v = &*alive_rows(v, d, alive);
         Self {
             squared_speeds: dot(v, v),

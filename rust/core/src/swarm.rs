@@ -300,7 +300,8 @@ impl Swarm {
         let (config, n) = (&self.config, self.now.state.n());
         let narrow = config.is_narrow_draw(config.companion_width.min(config.donor_width), n);
         // Narrow draws take from one canonical step to many tens.
-        let own = 5e-9 * step_work(config, n) as f64 * if narrow { 8.0 } else { 1.0 };
+        let narrow_work = if narrow { 8 * n * (config.d + 4) } else { 0 };
+        let own = 5e-9 * step_work(config, n).max(narrow_work) as f64;
         let seconds = own + n as f64 * self.landscape.seconds_per_row(config.d);
         ((seconds / 75e-6) as usize).min(n)
     }

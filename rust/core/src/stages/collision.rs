@@ -10,11 +10,11 @@ use itertools::izip;
 use super::Context;
 use super::groups::Groups;
 use super::haar;
-use crate::blocks::{block_rows, blocks, front};
+use crate::blocks::{block_rows, blocks, take_front};
 use crate::config::{Collision, MAX_DIMENSION};
 use crate::draws::Source;
 use crate::error::{Result, require};
-use crate::memory::at_least;
+use crate::memory::{at_least, fit};
 use crate::numerics::lanes::{dot, update};
 use crate::numerics::rows::{gather, row};
 use crate::numerics::simd::vectorized;
@@ -77,9 +77,10 @@ impl Collisions {
                 "rotations holds {given} matrices, but the accepted edges need {needed}"
             );
         }
-        let mut rest = at_least(&mut self.velocities, groups.members.len() * d);
+        fit(&mut self.velocities, groups.members.len() * d);
+        let mut rest = &mut self.velocities[..];
         let tasks = blocks(groups.count(), block_rows(d) / 2).map(|range| {
-            let velocities = front(&mut rest, groups.span(range.clone()).len() * d);
+            let velocities = take_front(&mut rest, groups.span(range.clone()).len() * d);
             (range, velocities)
         });
         let batch = Batch {
@@ -142,9 +143,9 @@ impl Batch<'_> {
                 if d > 4 { &mut long[..] } else { &mut short[..2 * d] }.split_at_mut(d);
             for group in range {
                 let members = self.groups.get(group);
-                let vectors = front(&mut velocities, members.len() * d);
+                let vectors = take_front(&mut velocities, members.len() * d);
                 let turns = self.turns(members.len(), d);
-                let own = front(&mut gaussians, turns * d.next_multiple_of(2));
+                let own = take_front(&mut gaussians, turns * d.next_multiple_of(2));
                 // Most groups are pairs, and get a copy of the code in which the count is known.
                 if members.len() == 2 {
                     self.collide_group(

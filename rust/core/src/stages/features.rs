@@ -35,11 +35,14 @@ pub fn squash_factors(values: &[f64], d: usize, radius: f64, factors: &mut [f64]
 }
 
 /// Writes weight·ψ(z) for each row z of length `d`, to the rows of `out` from `offset` on.
-/// `factors` is a working array with an entry for each row.
+/// Those have length `width`. `factors` is a working array with an entry for each row.
 fn write_squashed(
-    (values, d): (&[f64], usize),
+    values: &[f64],
+    d: usize,
     [radius, weight]: [f64; 2],
-    (out, width, offset): (&mut [f64], usize, usize),
+    out: &mut [f64],
+    width: usize,
+    offset: usize,
     factors: &mut [f64],
 ) {
     vectorized!(d, {
@@ -91,10 +94,10 @@ impl Features {
                 let factors = at_least(factors, range.len());
                 let x = &domain.circles.unroll(rows(&state.x, d, &range));
                 let scales = [config.position_radius, 1.0];
-                write_squashed((x, position_width), scales, (out, width, 0), factors);
+                write_squashed(x, position_width, scales, out, width, 0, factors);
                 let v = rows(&state.v, d, &range);
                 let scales = [config.velocity_radius, config.velocity_weight.sqrt()];
-                write_squashed((v, d), scales, (out, width, position_width), factors);
+                write_squashed(v, d, scales, out, width, position_width, factors);
                 Ok(())
             };
             threads.run_blocks((n, block_rows(d)), out, &mut self.factors, write, drop)?;

@@ -137,8 +137,14 @@ pub struct Fitness {
 
 impl Fitness {
     pub fn new(config: &GasConfig, rule: Option<Arc<dyn FitnessRule>>) -> Self {
-        let (map, (moments, values, past, scores)) = (FitnessMap::new(config), Default::default());
-        let mut fitness = Self { map, moments, values, rule, past, scores };
+        let mut fitness = Self {
+            map: FitnessMap::new(config),
+            moments: Default::default(),
+            values: Vec::new(),
+            rule,
+            past: Vec::new(),
+            scores: Scores::default(),
+        };
         fitness.map.logarithmic &= fitness.rule.is_none();
         fitness
     }

@@ -67,11 +67,12 @@ enum Move {
     Thermostat,
     Diffuse,
     Cap,
-    /// Lets the rows die that this stage left outside the domain.
+    /// Lets the rows die that this stage remaining outside the domain.
     Absorb(Stage),
 }
 
-/// The motion in order. Which of the tests are made depends on [`Absorption`].
+/// The motion in order. Which of the tests are made depends on [`Absorption`]. A kick comes right after
+/// its force, since what a block keeps in its [`Scratch`] does not outlast a pass.
 const MOVES: [Move; 15] = [
     Move::Clone,
     Move::Absorb(Stage::Clone),
@@ -106,7 +107,7 @@ type Spans = [Range<usize>];
 /// A block's working arrays.
 #[derive(Default)]
 struct Scratch {
-    alive: Vec<Range<usize>>,
+    spans: Vec<Range<usize>>,
     cloning: cloning::Scratch,
     /// The accelerations, when the block works them out.
     forces: Vec<f64>,
@@ -231,13 +232,13 @@ struct Walkers<'a> {
 }
 
 impl Rows for Walkers<'_> {
-    fn take_rows(&mut self, len: usize, left: usize) -> Self {
+    fn take_rows(&mut self, len: usize, remaining: usize) -> Self {
         Self {
-            x: self.x.take_rows(len, left),
-            v: self.v.take_rows(len, left),
-            alive: self.alive.take_rows(len, left),
-            deaths: self.deaths.take_rows(len, left),
-            sink: self.sink.take_rows(len, left),
+            x: self.x.take_rows(len, remaining),
+            v: self.v.take_rows(len, remaining),
+            alive: self.alive.take_rows(len, remaining),
+            deaths: self.deaths.take_rows(len, remaining),
+            sink: self.sink.take_rows(len, remaining),
         }
     }
 }
@@ -263,12 +264,14 @@ impl<'a> Block<'a> {
 }
 
 impl Block<'_> {
-    /// `all_forces` has the accelerations of the whole swarm, unless each block works out its own.
-    fn make(&mut self, moves: &[Move], all_forces: &[f64], scratch: &mut Scratch) -> Result<()> {
-        let Scratch { alive, cloning, forces, noise, cap_factors } = scratch;
-        let given_forces = (!all_forces.is_empty()).then(|| rows(all_forces, self.d, &self.range));
+    /// `swarm_forces` has the accelerations of the whole swarm, unless each block works out its own.
+    fn make(&mut self, moves: &[Move], swarm_forces: &[f64], scratch: &mut Scratch) -> Result<()> {
+        let Scratch { spans, cloning, forces, noise, cap_factors } = scratch;
+        let shared_forces =
+            (!swarm_forces.is_empty()).then(|| rows(swarm_forces, self.d, &self.range));
+        // Until the rows have been cloned, their marks are stale.
         if moves.first() != Some(&Move::Clone) {
-            alive_spans(self.alive, self.d, alive);
+            alive_spans(self.alive, self.d, spans);
         }
         vectorized!({
             for &part in moves {
@@ -276,17 +279,19 @@ impl Block<'_> {
                     Move::Clone => {
                         self.clone_rows(cloning);
                         self.require_finite("position", self.x)?;
-                        alive_spans(self.alive, self.d, alive);
+                        alive_spans(self.alive, self.d, spans);
                     }
                     Move::Force => self.find_forces(forces)?,
-                    Move::Kick(stage) => self.kick(stage, alive, given_forces.unwrap_or(forces))?,
-                    Move::Drift(stage) => self.drift(stage, alive)?,
-                    Move::Thermostat => self.thermostat(alive, noise),
-                    Move::Diffuse => self.diffuse(alive, noise),
-                    Move::Cap => self.cap(alive, cap_factors),
+                    Move::Kick(stage) => {
+                        self.kick(stage, spans, shared_forces.unwrap_or(forces))?
+                    }
+                    Move::Drift(stage) => self.drift(stage, spans)?,
+                    Move::Thermostat => self.thermostat(spans, noise),
+                    Move::Diffuse => self.diffuse(spans, noise),
+                    Move::Cap => self.cap(spans, cap_factors),
                     Move::Absorb(stage) => {
                         absorb(self.motion.context.domain, stage, self.x, self.alive, self.deaths)?;
-                        alive_spans(self.alive, self.d, alive);
+                        alive_spans(self.alive, self.d, spans);
                     }
                 }
             }
@@ -295,11 +300,10 @@ impl Block<'_> {
     }
 
     fn totals(&self) -> Result<Totals> {
-        let d = self.d;
         vectorized!({
             self.require_finite("position", self.x)?;
             self.require_finite("velocity", self.v)?;
-            Ok(Totals::of((self.x, self.v, d), self.alive, &self.motion.context.domain.circles))
+            Ok(Totals::of(self.x, self.v, self.d, self.alive, &self.motion.context.domain.circles))
         })
     }
 
@@ -320,11 +324,11 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn kick(&mut self, stage: Stage, alive: &Spans, forces: &[f64]) -> Result<()> {
+    fn kick(&mut self, stage: Stage, spans: &Spans, forces: &[f64]) -> Result<()> {
         if !all_finite(forces) {
             return Err(self.force_error(stage, first_non_finite(forces, self.d).unwrap_or(0)));
         }
-        add_on(alive, self.v, self.motion.coefficients.half_step, forces);
+        add_on(spans, self.v, self.motion.coefficients.half_step, forces);
         let first = stage == Stage::B1;
         self.sink.put_plane(if first { Plane::FirstForce } else { Plane::SecondForce }, forces);
         self.sink.put_plane(if first { Plane::B1V } else { Plane::B2V }, self.v);
@@ -351,8 +355,8 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn drift(&mut self, stage: Stage, alive: &Spans) -> Result<()> {
-        add_on(alive, self.x, self.motion.coefficients.half_step, self.v);
+    fn drift(&mut self, stage: Stage, spans: &Spans) -> Result<()> {
+        add_on(spans, self.x, self.motion.coefficients.half_step, self.v);
         self.motion.context.domain.circles.wrap(self.x);
         if stage == Stage::A1 {
             self.sink.put_plane(Plane::A1X, self.x);
@@ -363,11 +367,11 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn thermostat(&mut self, alive: &Spans, buffer: &mut Vec<f64>) {
+    fn thermostat(&mut self, spans: &Spans, buffer: &mut Vec<f64>) {
         let Coefficients { damping, thermostat, .. } = self.motion.coefficients;
         let noise =
             self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d, buffer);
-        for span in alive {
+        for span in spans {
             let (v, noise) = (&mut self.v[span.clone()], &noise[span.clone()]);
             update(v, [noise], |v, [noise]| damping * v + thermostat * noise);
         }
@@ -376,18 +380,18 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn diffuse(&mut self, alive: &Spans, buffer: &mut Vec<f64>) {
+    fn diffuse(&mut self, spans: &Spans, buffer: &mut Vec<f64>) {
         let noise =
             self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d, buffer);
-        add_on(alive, self.x, self.motion.coefficients.diffusion, noise);
+        add_on(spans, self.x, self.motion.coefficients.diffusion, noise);
         self.sink.put_plane(Plane::Diffusion, noise);
         self.motion.context.domain.circles.wrap(self.x);
     }
 
-    fn cap(&mut self, alive: &Spans, factors: &mut Vec<f64>) {
+    fn cap(&mut self, spans: &Spans, factors: &mut Vec<f64>) {
         let (d, cap) = (self.d, self.motion.context.config.velocity_cap);
         vectorized!(d, {
-            for span in alive {
+            for span in spans {
                 let (v, factors) = (&mut self.v[span.clone()], at_least(factors, span.len() / d));
                 squash_factors(v, d, cap, factors);
                 for (v, &factor) in izip!(v.chunks_exact_mut(d), &*factors) {

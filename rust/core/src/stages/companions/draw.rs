@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use itertools::{Itertools, izip};
 
 use super::pool::{Pool, Seekers, Table};
-use super::rejection::{Attempt, Round, patience};
+use super::rejection::{Attempt, Scratch, patience};
 use super::scan::{self, TileScan};
 use super::trials::Drawn;
 use crate::blocks::{block_rows, blocks};
@@ -46,7 +46,7 @@ impl Sampler<'_> {
         seekers: Seekers,
         drawn: &mut [u32],
         squared: Option<&mut [f64]>,
-        round: &mut Round,
+        scratch: &mut Scratch,
     ) -> Result<()> {
         let Self { pool, kernel, stream, threads, .. } = *self;
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
@@ -55,35 +55,39 @@ impl Sampler<'_> {
         threads.run_blocks(
             (n, size),
             (drawn, squared),
-            round,
-            |range, (drawn, squared), round| {
+            scratch,
+            |range, (drawn, squared), scratch| {
                 claim(drawn);
                 let mut attempt =
-                    Attempt::new((pool, kernel, stream), range.start, drawn, squared, patience);
-                attempt.begin(seekers, round);
-                // Few are unfinished. Boxed, they spare the others a large result.
+                    Attempt::new(pool, kernel, stream, range.start, drawn, squared, patience);
+                attempt.begin(seekers, scratch);
+                // An attempt is large and most blocks return none, so it is boxed.
                 Ok((!attempt.pending.is_empty()).then(|| Box::new(attempt)))
             },
             |unfinished| attempts.extend(unfinished.map(|attempt| *attempt)),
         )?;
-        if attempts.is_empty() { Ok(()) } else { self.go_on(seekers, n, attempts, round) }
+        if attempts.is_empty() {
+            Ok(())
+        } else {
+            self.resume_unfinished(seekers, n, attempts, scratch)
+        }
     }
 
     /// Completes the attempts that their first run left unfinished.
     #[inline(never)]
-    fn go_on(
+    fn resume_unfinished(
         &self,
         seekers: Seekers,
         n: usize,
         mut attempts: Vec<Attempt>,
-        round: &mut Round,
+        scratch: &mut Scratch,
     ) -> Result<()> {
         while !attempts.iter().all(Attempt::is_over) {
-            let resume = |round: &mut Round, attempt: &mut Attempt| {
-                attempt.resume(round);
+            let resume = |scratch: &mut Scratch, attempt: &mut Attempt| {
+                attempt.resume(scratch);
                 Ok(())
             };
-            self.threads.run(round, &mut attempts, resume, drop)?;
+            self.threads.run(scratch, &mut attempts, resume, drop)?;
         }
         attempts.retain(|attempt| !attempt.pending.is_empty());
         if attempts.is_empty() {

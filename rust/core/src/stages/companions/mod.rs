@@ -20,7 +20,7 @@ use draw::Sampler;
 use itertools::izip;
 pub use pool::Pool;
 use pool::Seekers;
-use rejection::Round;
+use rejection::Scratch;
 
 use super::Context;
 use super::features::Features;
@@ -54,7 +54,7 @@ pub struct Companions {
     pub rows: Vec<u32>,
     pub separation: Vec<f64>,
     pub moments: Moments,
-    round: Round,
+    scratch: Scratch,
 }
 
 impl Companions {
@@ -76,7 +76,7 @@ impl Companions {
                     Seekers::Alive(alive),
                     &mut self.rows,
                     Some(squared),
-                    &mut self.round,
+                    &mut self.scratch,
                 )?;
             }
             (None, Pairing::Greedy) => {
@@ -126,12 +126,12 @@ pub struct Donors {
     pub rows: Vec<u32>,
     /// How many steps old each donor's frame is. Empty when there is no past to draw from.
     pub ages: Vec<u32>,
-    round: Round,
+    scratch: Scratch,
 }
 
 impl Donors {
     pub fn new(rows: Vec<u32>, ages: Vec<u32>) -> Self {
-        Self { rows, ages, round: Round::default() }
+        Self { rows, ages, scratch: Scratch::default() }
     }
 
     /// `pool` holds the alive rows of the present frame.
@@ -152,7 +152,7 @@ impl Donors {
                 Seekers::All,
                 &mut self.rows,
                 None,
-                &mut self.round,
+                &mut self.scratch,
             );
         }
         let alive = &input.state.alive;
@@ -164,7 +164,7 @@ impl Donors {
             Seekers::Alive(alive),
             &mut self.rows,
             None,
-            &mut self.round,
+            &mut self.scratch,
         )?;
         for (row, age, _) in izip!(&mut self.rows, &mut self.ages, alive).filter(|row| *row.2) {
             (*age, *row) = features.locate(*row);
@@ -173,7 +173,7 @@ impl Donors {
             Seekers::Dead(alive),
             &mut self.rows,
             None,
-            &mut self.round,
+            &mut self.scratch,
         )
     }
 

@@ -22,9 +22,9 @@ pub(super) fn patience(pool: &Pool, narrow: bool) -> usize {
 }
 
 /// The working arrays of a round, with an entry for each row that proposes. They are padded to
-/// whole vectors.
+/// whole vectors with stale rows, whose results are ignored.
 #[derive(Default)]
-pub struct Round {
+pub struct Scratch {
     rows: Vec<u32>,
     proposals: Vec<u32>,
     uniforms: Vec<f64>,
@@ -53,7 +53,9 @@ pub(super) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     /// For the block that begins at row `start` and has these parts of the results.
     pub fn new(
-        (pool, kernel, stream): (&'a Pool, Kernel, Stream),
+        pool: &'a Pool,
+        kernel: Kernel,
+        stream: Stream,
         start: usize,
         drawn: &'a mut [u32],
         squared: Option<&'a mut [f64]>,
@@ -74,30 +76,30 @@ impl<'a> Attempt<'a> {
 
     /// Lets the block's seekers propose until it is over, or has run for long enough to let an
     /// interrupt in.
-    pub fn begin(&mut self, seekers: Seekers, round: &mut Round) {
-        let rows = at_least(&mut round.rows, self.drawn.len().next_multiple_of(LANES));
+    pub fn begin(&mut self, seekers: Seekers, scratch: &mut Scratch) {
+        let rows = at_least(&mut scratch.rows, self.drawn.len().next_multiple_of(LANES));
         let count = seekers.list(self.start..self.start + self.drawn.len(), rows);
-        self.run(round, count);
+        self.run(scratch, count);
     }
 
     /// Goes on from where it stopped.
-    pub fn resume(&mut self, round: &mut Round) {
+    pub fn resume(&mut self, scratch: &mut Scratch) {
         let count = self.pending.len();
-        at_least(&mut round.rows, count.next_multiple_of(LANES))[..count]
+        at_least(&mut scratch.rows, count.next_multiple_of(LANES))[..count]
             .copy_from_slice(&self.pending);
-        self.run(round, count);
+        self.run(scratch, count);
     }
 
-    /// Runs rounds for the first `count` rows of `round`.
-    fn run(&mut self, round: &mut Round, mut count: usize) {
+    /// Runs rounds for the first `count` rows of `scratch`.
+    fn run(&mut self, scratch: &mut Scratch, mut count: usize) {
         let Self { pool, kernel, stream, .. } = *self;
         let width = pool.width;
         let (capacity, first) = (count.next_multiple_of(LANES), pool.first as u32);
-        let rows = &mut round.rows[..capacity];
-        let proposals = at_least(&mut round.proposals, capacity);
-        let uniforms = at_least(&mut round.uniforms, capacity);
-        let distances = at_least(&mut round.distances, capacity);
-        let rejected = at_least(&mut round.rejected, capacity);
+        let rows = &mut scratch.rows[..capacity];
+        let proposals = at_least(&mut scratch.proposals, capacity);
+        let uniforms = at_least(&mut scratch.uniforms, capacity);
+        let distances = at_least(&mut scratch.distances, capacity);
+        let rejected = at_least(&mut scratch.rejected, capacity);
         vectorized!(width, [2, 4, 6, 8], {
             let mut work = 0;
             while count > 0 && !self.has_given_up() && work < 1 << 24 {

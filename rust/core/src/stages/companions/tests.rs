@@ -4,7 +4,7 @@ use itertools::{Itertools, izip};
 
 use super::draw::Sampler;
 use super::pool::{Pool, Seekers};
-use super::rejection::Round;
+use super::rejection::Scratch;
 use crate::numerics::lanes::squared_distance;
 use crate::numerics::math::Kernel;
 use crate::random::{Role, Stream};
@@ -39,7 +39,7 @@ impl Cloud {
             let stream = Stream::new(2, step, Role::Donor);
             let sampler = Sampler { pool, kernel, narrow, stream, next_stream: None, threads };
             let mut drawn = vec![0; self.alive.len()];
-            sampler.draw(Seekers::All, &mut drawn, None, &mut Round::default()).unwrap();
+            sampler.draw(Seekers::All, &mut drawn, None, &mut Scratch::default()).unwrap();
             drawn
         };
         (0..steps).map(draw).collect()
