@@ -23,11 +23,11 @@ def value(x):
 
 
 BOWL = eg.Objective(value, lambda x: 2 * x, batched=True)
+STARTS = np.random.default_rng(0).uniform(-1, 1, (3, 5, 2))
 
 
 def ensemble(**options):
-    x = np.random.default_rng(0).uniform(-1, 1, (3, 5, 2))
-    same = {"x": x, "steps": 7, "seeds": [4, 2**70, 1], "record": "full", "every": 3}
+    same = {"x": STARTS, "steps": 7, "seeds": [4, 2**70, 1], "record": "full", "every": 3}
     return eg.ensemble(CONFIG, BOWL, **same | {"sweep": {"velocity_cap": [1, np.inf]}} | options)
 
 
@@ -103,6 +103,25 @@ def test_it_can_grow_or_be_overwritten(store):
     ensemble(store=other, steps=2, overwrite=True)
     assert_same_ensemble(eg.load(other), ensemble(steps=2))
     assert not (other / "replicas").exists()
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+def test_what_xarray_added_outlasts_the_migration(store):
+    xr.Dataset({"mine": ("seed", [1.0, 2, 3])}, attrs={"note": "all"}).to_zarr(store, mode="a")
+    replica = store / "replicas/velocity_cap=1/seed=4"
+    xr.Dataset(attrs={"note": "this one"}).to_zarr(replica, mode="a")
+    with pytest.raises(eg.MismatchError, match="your variable 'mine' over seed"):
+        ensemble(store=store, seeds=[1, 2**70, 4], x=STARTS[::-1])
+    assert eg.resume(store, BOWL).finished
+    shown = xr.open_zarr(store)
+    assert (shown.mine.dims, shown.mine.values.tolist()) == (("seed",), [1, 2, 3])
+    assert shown.attrs["note"] == "all"
+    assert "this one" in (replica / "zarr.json").read_text()
+
+
+def test_an_overwrite_leaves_no_array_of_the_old_sweep(store):
+    ensemble(store=store, sweep=None, overwrite=True)
+    assert not (store / "velocity_cap").exists()
 
 
 @posix

@@ -119,10 +119,11 @@ def test_finished_replicas_are_reused_and_the_ensemble_may_grow(store, capsys):
     assert len(calls) == 4 * 8
     before = files(store)
     run(store, counted)
-    assert (files(store), len(calls)) == (before, 5 * 8)
+    # One replica is run again, and two steps of the other point.
+    assert (files(store), len(calls)) == (before, 4 * 8 + (8 + 2))
     grown = {"seeds": [5, 1, 0], "sweep": {"h": [0.04, 0.03, 0.02]}}
     run(store, counted, **grown)
-    assert len(calls) == (5 + 1 + 5) * 8
+    assert len(calls) == (4 + 5) * 8 + 2 * (8 + 2)
     assert "reused 4 of 9 replicas" in capsys.readouterr().err
     expected = run(None, counted, **grown)
     assert_same_ensemble(eg.load(store), expected)
@@ -365,7 +366,49 @@ def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
         run(store, seeds=3)
     assert_array_equal(xr.open_zarr(store).mine, [[1, 2, np.nan], [3, 4, np.nan]])
     assert xr.open_zarr(store).mine.shape == zarr.open_array(store / "mine").shape
-    assert zarr.open_array(store / "whole")[:].tolist() == [5, 6]
+    # Adding a variable has xarray list the folders anew.
+    xr.Dataset({"more": ("seed", [7, 8, 9])}).to_zarr(store, mode="a")
+    whole = xr.open_zarr(store).whole
+    assert (whole.dims, whole.values.tolist()) == (("whole_seed",), [5, 6])
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+def test_the_users_group_stays_listed(store):
+    run(store)
+    mine = xr.Dataset({"mine": ("seed", [1, 2])})
+    mine.to_zarr(store, group="analysis", mode="a")
+    run(store, seeds=3)
+    xr.testing.assert_equal(xr.open_zarr(store, group="analysis"), mine)
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+def test_overwriting_neither_replaces_nor_relabels_the_users_variable(store):
+    expected = run(store)
+    xr.Dataset({"spread": ("seed", [1.0, 2])}).to_zarr(store, mode="a")
+    with pytest.raises(FileExistsError, match="needs the name 'spread'"):
+        run(store, overwrite=True, observe={"spread": spread})
+    assert_same_ensemble(eg.load(store), expected)
+    with pytest.warns(UserWarning, match="now has 'spread_seed'"):
+        run(store, overwrite=True, seeds=[8, 9])
+    mine = xr.open_zarr(store).spread
+    assert (mine.dims, mine.values.tolist()) == (("spread_seed",), [1, 2])
+
+
+@pytest.mark.parametrize("saturations", [[np.inf, 1], [1, np.inf]])
+def test_an_edit_is_noticed_though_one_point_ignores_the_function(store, saturations):
+    options = {"sweep": {"clone_saturation": saturations}, "observe": {"spread": spread}}
+    options |= {"steps": 22, "every": 4}
+    run(store, fitness=lambda reward, _: np.exp(reward), **options)
+    assert run(store, fitness=lambda reward, _: np.exp(reward), **options).finished
+    with pytest.raises(MismatchError, match=r"fitness or .* when clone_saturation=1, seed"):
+        run(store, fitness=lambda reward, _: np.exp(-reward), **options)
+
+
+def test_checking_a_sweep_costs_one_replica_and_a_tenth_of_the_other_points(store):
+    options, calls = {"steps": 40, "sweep": {"h": [0.01, 0.02, 0.03, 0.04]}}, []
+    run(store, bowl(), **options)
+    run(store, bowl(hook=calls.append), **options)
+    assert len(calls) == 40 + 3 * (2 * 40 // 10)
 
 
 @pytest.mark.parametrize("first", range(0, 300, 50))

@@ -211,8 +211,11 @@ def test_a_run_resumes_in_either_format_and_after_xarray_has_written_to_it(
     expected = replace(expected, version="0.1.0") if format == 1 else expected
     assert_same_run(eg.resume(path, objective), expected)
     shown = xr.open_zarr(path)
-    xr.testing.assert_equal(shown.drop_vars("size", errors="ignore"), expected.to_xarray())
-    assert ("size" in shown) == (path / "centre").exists() == (meddle is write_back)
+    xr.testing.assert_equal(
+        shown.drop_vars(["size", "centre"], errors="ignore"), expected.to_xarray()
+    )
+    if meddle is write_back:
+        assert (shown["size"].dims, shown.centre.dims) == (("dim",), ("centre_step", "dim"))
     next((path / "cloned").glob("*0")).unlink()
     with pytest.raises(eg.StoreError, match="missing"):
         eg.load(path).summary  # noqa: B018

@@ -28,9 +28,10 @@ from ._design import Design
 from ._dispatch import Dispatcher, Where
 from ._memory import MemoryWatch
 from ._results import Ensemble
-from ._reuse import require_same_results, stored_design, take_over
+from ._reuse import stored_design, take_over
 from ._store import Stored, StoreWriter, holds_anything, read_store, writing
 from ._table import Table
+from ._verify import require_same_results
 
 
 class ReplicaWarning(RuntimeWarning):
@@ -100,10 +101,10 @@ def ensemble(
     overwrite
         Whether to replace the ensemble that `store` holds.
     verify
-        Whether to run one stored replica again before the others are reused, to check that your
-        functions still give what they gave. One with noise of its own needs False.
+        Whether to run a stored replica of each point again before the others are reused, to check
+        that your functions still give what they gave. One with noise of its own needs False.
     metadata
-        Anything that JSON can hold, to be kept with the ensemble.
+        Anything that JSON can hold, to be kept with the ensemble. It replaces any that is stored.
     executor
         Where to run, such as a Dask client's ``get_executor()``. By default, on this machine.
     workers

@@ -20,7 +20,8 @@ class Average(NamedTuple):
     count
         The replicas in the mean.
     extinct
-        The replicas that had died out by then, whether or not they are in the mean.
+        The replicas that had died out by then, whether or not they are in the mean. The result of
+        a function has no time, so there it counts all that died out.
     """
 
     value: Floats

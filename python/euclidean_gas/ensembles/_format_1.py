@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
@@ -19,6 +19,7 @@ import numpy as np
 from .._model.config import GasConfig
 from .._model.functions import ROLES
 from .._model.trace import SUMMARY
+from ..storage._arrays import METADATA
 from ..storage._errors import StoreError, damaged
 from ..storage._files import LOCK, Directory, lock, read_archive
 from ..storage._header import Header, files_of
@@ -102,8 +103,17 @@ def _fill(batch: Batch, path: Path, point: Point) -> None:
         batch.trace_count = np.array([len(batch.traces)])
 
 
-def remove(directory: Directory) -> None:
-    """Removes the files that format 1 wrote. The manifest goes last, so a kill delays this only."""
+def root_arrays(path: Path) -> list[str]:
+    """The arrays that format 1 wrote beside its manifest, if that can be read."""
+    try:
+        return [*SUMMARY, "seed", "status", *_manifest(path)["sweep"]]
+    except (StoreError, OSError):
+        return []
+
+
+def remove(directory: Directory, renewed: Collection[str]) -> None:
+    """Removes the files that format 1 wrote, but for the metadata of the `renewed` arrays. The
+    manifest goes last, so a kill delays this only."""
     path = directory.path
     if not is_there(path):
         return
@@ -115,10 +125,12 @@ def remove(directory: Directory) -> None:
     for _, _, folder in _replicas(manifest):
         with suppress(StoreError, OSError):
             directory.remove(f"{folder}/{file}" for file in files_of(Header.read(path / folder)))
-    for name in (*SUMMARY, "seed", "status", *manifest["sweep"]):
+    for name in root_arrays(path):
         chunks = (file.relative_to(path).as_posix() for file in (path / name).glob("c/**/*"))
         numbered = [key for key in chunks if re.fullmatch(r"[^/]+/c(/[0-9]+)+", key)]
         directory.remove(key for key in numbered if (path / key).is_file())
+        if name not in renewed:
+            directory.remove([f"{name}/{METADATA}"])
     directory.remove(filter(None, [".outdated", _LOCK, manifest["start"], _MANIFEST]))
 
 

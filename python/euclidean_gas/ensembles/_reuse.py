@@ -8,22 +8,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._model.functions import Description, Functions, could_be, is_built_in, rebuild, role_in_words
+from .._model.functions import Description, Functions, could_be, rebuild
 from .._run.plan import checked_observables
 from .._util.arrays import Ints
-from ..storage._additions import Additions
 from ..storage._comparing import complete, other_fields, other_streams
 from ..storage._errors import MismatchError, MissingFunctionError
 from ._batch import VOID
 from ._design import Design
-from ._dispatch import Dispatcher
 from ._outline import Label, Outline, in_words
 from ._store import Stored
 from ._table import Table
 
-_ADVICE = "Give another store, or replace this one with overwrite=True"
+ADVICE = "Give another store, or replace this one with overwrite=True"
 
 
 def stored_design(
@@ -64,7 +61,7 @@ def take_over(stored: Stored, outline: Outline, path: Path) -> tuple[Table, Ints
     old = stored.table
     points = {_key(point.labels, old.outline, outline): k for k, point in enumerate(outline.points)}
     for reason in _differences(old, outline, points):
-        raise MismatchError(f"{path} holds another ensemble: {reason}", _ADVICE)
+        raise MismatchError(f"{path} holds another ensemble: {reason}", ADVICE)
     _require_labels_in_place(stored, outline, path)
     rows = [points[_key(point.labels, old.outline, outline)] for point in old.outline.points]
     columns = [outline.seed_positions[seed] for seed in old.outline.seeds]
@@ -84,9 +81,7 @@ def take_over(stored: Stored, outline: Outline, path: Path) -> tuple[Table, Ints
 
 def _require_labels_in_place(stored: Stored, outline: Outline, path: Path) -> None:
     """Variables that the user added to the store would end up under other labels."""
-    if stored.header is None:
-        return
-    additions = Additions.read(path, stored.header.arrays)
+    additions = stored.additions(path)
     old, new = ({**each.sweep, "seed": each.seeds} for each in (stored.table.outline, outline))
     for axis, labels in old.items():
         if (names := additions.over(axis)) and list(labels) != list(new[axis][: len(labels)]):
@@ -94,88 +89,6 @@ def _require_labels_in_place(stored: Stored, outline: Outline, path: Path) -> No
                 f"{path} has your variable {names[0]!r} over {axis}, whose labels would move",
                 "List the stored values first, and in their stored order",
             )
-
-
-def require_same_results(
-    table: Table, stream_version: int, design: Design, dispatcher: Dispatcher, path: Path
-) -> None:
-    """Runs some stored replicas again, and compares."""
-    seeds = len(table.outline.seeds)
-    for replica in _witnesses(table, design):
-        again, functions = Table(table.outline), design.functions[replica // seeds]
-        settings = table.outline.points[replica // seeds]
-        if reason := other_streams(stream_version, settings.config, settings.n):
-            raise MismatchError(
-                f"your functions cannot be checked against {path}: {reason}",
-                "Open it with eg.load, or give verify=False",
-            )
-        dispatcher.run(again, np.array([replica]), int(table.steps_taken[replica]), lambda: None)
-        if proof := _first_difference(table, again, replica):
-            name = in_words({**settings.labels, "seed": table.outline.seeds[replica % seeds]})
-            roles = functions.by_role().items()
-            own = [role_in_words(role) for role, f in roles if f and not is_built_in(f)]
-            own += ["observable"] * bool(design.plan.observe) + ["start"] * bool(design.laws)
-            suspects = " or the ".join(own)
-            raise MismatchError(
-                f"the {suspects} is not that of {path}: when {name} is run again, {proof}",
-                _ADVICE,
-                may_be_noise=True,
-            )
-
-
-def _witnesses(table: Table, design: Design) -> list[int]:
-    """The replicas that would best show an edit, for each set of functions with one of the user's.
-
-    That is the longest. A region shows only at its edge, so there the ones are added that lost
-    most walkers, that died soonest, and that spread widest.
-    """
-    seeds, witnesses = len(table.outline.seeds), []
-    paused = np.isin(np.arange(len(table.outline)), list(table.paused))
-    for functions in dict.fromkeys(design.functions):
-        if functions.are_built_in and not (design.plan.observe or design.laws):
-            continue
-        own = np.repeat([each == functions for each in design.functions], seeds)
-        own &= table.steps_taken > 0
-        # Without a finished replica, one that is to go on serves as far as it has got.
-        replicas = np.flatnonzero(own & (table.finished if table.finished[own].any() else paused))
-        if not len(replicas):
-            continue
-        merits = [table.steps_taken[replicas]]
-        if functions.valid is not None and not is_built_in(functions.valid):
-            figures = "revived", "output_position_variance"
-            merits += [-merits[0], *(_totals(table, name, replicas) for name in figures)]
-        witnesses += [int(replicas[merit.argmax()]) for merit in merits]
-    return list(dict.fromkeys(witnesses))
-
-
-def _totals(table: Table, name: str, replicas: Ints) -> NDArray[Any]:
-    totals = np.zeros(len(replicas))
-    for rows in table.rows(name, replicas, ()):
-        np.add.at(totals, rows.owner, np.nan_to_num(rows.values))
-    return totals
-
-
-def _first_difference(stored: Table, again: Table, replica: int) -> str | None:
-    was, now = stored.trace(replica), again.trace(replica)
-    assert was is not None
-    if now is None or replica in again.failures:
-        return f"it fails with {again.failures[replica].error}"
-    series = {
-        name: (was.summary["step"], was.summary[name], now.summary[name]) for name in was.summary
-    }
-    for name, values in was.observed.items():
-        # A replica that broke off has no observables of its last state.
-        count = np.count_nonzero(stored.outline.plan.is_kept(was.steps))
-        series[name] = was.steps[:count], values[:count], now.observed[name][:count]
-    found = []
-    for name, (steps, old, new) in series.items():
-        if old.shape[1:] != new.shape[1:]:
-            return f"{name} has the shape {new.shape[1:]}, not {old.shape[1:]}"
-        old, new = old[: len(new)], new[: len(old)]
-        for k in np.argwhere((old != new) & ~(np.isnan(old) & np.isnan(new)))[:1, 0]:
-            change = f"is {new[k].tolist()}, not {old[k].tolist()}"
-            found.append((steps[k], f"its {name} at step {steps[k]} {change}"))
-    return min(found, key=lambda entry: entry[0])[1] if found else None
 
 
 def _key(labels: Mapping[str, Label], *outlines: Outline) -> frozenset[tuple[str, Label]]:

@@ -22,10 +22,11 @@ from .._util.arrays import Ints
 from .._util.extras import require
 from ..storage import _checkpoints as checkpoints
 from ..storage import _layout as layout
+from ..storage._additions import Additions
 from ..storage._arrays import Array, GrowingArray
-from ..storage._errors import StoreError
+from ..storage._errors import StoreError, not_overwritten
 from ..storage._files import Directory, is_free_or_ours, read_archive
-from ..storage._header import Committer, Header, has_header, kind_at, read_last_commit
+from ..storage._header import Committer, Header, Headless, has_header, kind_at, read_last_commit
 from ..storage._lazy import in_pieces, stored_arrays
 from ..storage._reading import StoredSteps
 from ..storage._recorder import next_commit
@@ -47,6 +48,10 @@ class Stored(NamedTuple):
     table: Table
     header: Header | None
     identities: Ints
+
+    def additions(self, path: Path) -> Additions:
+        own = self.header.arrays if self.header else _format_1.root_arrays(path)
+        return Additions.read(path, own)
 
 
 def holds_ensemble(path: Path) -> bool:
@@ -122,18 +127,14 @@ def _attach_walkers(table: Table, header: Header) -> None:
 def writing(path: Path) -> Iterator[Directory]:
     """Takes a directory that is new, empty or an ensemble's, and keeps other writers out."""
     require("numcodecs", "store")
-    refusal = FileExistsError(
-        f"{path} exists and is not a stored ensemble, so it is never overwritten; give a new path "
-        "or an empty directory"
-    )
     with ExitStack() as resources:
         if _format_1.is_there(path) and kind_at(path) is None:
             resources.enter_context(_format_1.locked(path))
         elif not is_free_or_ours(path):
-            raise refusal
+            raise not_overwritten(path, "is not a stored ensemble")
         directory = resources.enter_context(closing(Directory(path)))
         if kind_at(path) == "run":
-            raise refusal
+            raise not_overwritten(path, "holds a single run, not a stored ensemble")
         yield directory
 
 
@@ -157,7 +158,8 @@ class StoreWriter:
         if self._replaces:
             with suppress(StoreError):
                 previous = Header.read(directory.path)
-        self._committer = Committer(directory, previous)
+        format_1 = Headless(_format_1.root_arrays(directory.path), goes_on=stored is not None)
+        self._committer = Committer(directory, previous, format_1)
         self._logs: dict[str, GrowingArray] = {}
         self._identity, self._logged = os.urandom(8).hex(), 0
         if stored is not None and stored.header is not None:
@@ -273,7 +275,7 @@ class StoreWriter:
         self._committer.commit(self._committer.stage(header), durable=self._durable)
         self._committed, self._due = len(table.batches), next_commit(progress)
         self._writing = False
-        _format_1.remove(directory)
+        _format_1.remove(directory, arrays)
 
     def _progress(self) -> checkpoints.Archive:
         """The swarms of the paused replicas, the failures, and the observables' shapes."""

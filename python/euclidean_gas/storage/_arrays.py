@@ -28,6 +28,14 @@ _FILL: dict[str, Any] = {"float64": "NaN", "int64": 0, "int8": 0, "bool": False,
 _ZSTD_LEVEL = 1
 
 
+def is_written_by_a_store(node: Mapping[str, Any]) -> bool:
+    """Whether Zarr metadata is that of an `Array`. Other programs put chunks in nested folders."""
+    if node["node_type"] != "array":
+        return False
+    separator = node["chunk_key_encoding"].get("configuration", {}).get("separator")
+    return bool(separator == "." and node["codecs"][-1]["name"] == "crc32c")
+
+
 @dataclass(frozen=True)
 class Array:
     """How an array lies on disk. Each chunk ends in its CRC-32C."""

@@ -68,3 +68,10 @@ def rechunked(path: Path, name: str) -> StoreError:
         f"another program has rewritten or rechunked {name} of the store {path}. xarray can "
         "still open it, but this package reads a store only as it wrote it"
     )
+
+
+def not_overwritten(path: Path, reason: str) -> FileExistsError:
+    return FileExistsError(
+        f"{path} exists and {reason}, so it is never overwritten; give a new path or an empty "
+        "directory"
+    )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
@@ -124,6 +124,8 @@ class Header:
         missing one is taken to be, unless it has positions or other floats that are never NaN."""
         arrays = dict(self.arrays)
         for name, array in arrays.items():
+            if not array.shape[0]:
+                continue  # format 1 wrote no folder for an array without rows
             try:
                 same = array.is_laid_out_as(json.loads((self.path / name / METADATA).read_bytes()))
             except (OSError, ValueError, KeyError) as error:
@@ -172,11 +174,14 @@ def has_header(path: Path) -> bool:
 
 
 def files_of(header: Header) -> list[str]:
-    """All files of the store of a run, with those last that make it a store."""
+    """The files of a run's store, with those last that make it a store. The root's metadata is left
+    out if it has attributes of the user's."""
     files = [*header.archives.values(), LOCK, f"{PRIVATE}/{METADATA}"]
     for array in header.arrays.values():
         files += [*array.row_keys(), f"{array.name}/{METADATA}"]
-    return [*files, _COPY, METADATA]
+    shown = Additions.read(header.path, header.arrays).attributes
+    is_annotated = shown.keys() - {*header.attributes, *MARK, "contents", "checksum"}
+    return [*files, _COPY] if is_annotated else [*files, _COPY, METADATA]
 
 
 def kind_at(path: Path) -> Kind | None:
@@ -195,11 +200,21 @@ class Commit(NamedTuple):
     previous: Header | None
 
 
+class Headless(NamedTuple):
+    """A Zarr group that has no `Header` before the first commit: an ensemble of format 1."""
+
+    arrays: Collection[str] = ()
+    #: Whether the commit takes its results over.
+    goes_on: bool = False
+
+
 class Committer:
     """Moves a store from one header to the next."""
 
-    def __init__(self, directory: Directory, previous: Header | None) -> None:
-        self.directory, self.header = directory, previous
+    def __init__(
+        self, directory: Directory, previous: Header | None, headless: Headless | None = None
+    ) -> None:
+        self.directory, self.header, self._headless = directory, previous, headless or Headless()
         #: What each array's own metadata says, if this writer wrote it.
         self._stated: dict[str, dict[str, Any]] = {}
 
@@ -223,11 +238,13 @@ class Committer:
         contents = json.dumps({"kind": header.kind, **about, "arrays": arrays})
         own = MARK | dict(header.attributes)
         own |= {"contents": contents, "checksum": _checksum([header.attributes, contents])}
-        users_attributes, users_arrays = self._users_additions(header)
+        users = self._users_additions(header)
         # An ensemble shows xarray just what `Ensemble.to_xarray` has.
         hidden = () if header.kind == "run" else ("id", "contents", "checksum")
         shown = {name: value for name, value in own.items() if name not in hidden}
-        directory.write(METADATA, _group(users_attributes | shown, users_arrays | listed))
+        directory.write(
+            METADATA, _group(users.attributes | shown, users.arrays | users.groups | listed)
+        )
         directory.write(_COPY, _group(own, None))
         previous, self.header = self.header, header
         return Commit(header, directory.take_drafts(), previous)
@@ -264,18 +281,24 @@ class Committer:
             yield from (f"{array.name}/{file}" for file in files)
 
     def _users_additions(self, header: Header) -> Additions:
-        """What xarray has added, with its arrays drafted anew where they must grow."""
-        before = self.header
-        if before is None or before.attributes["id"] != header.attributes["id"]:
-            return Additions({}, {})
-        found, sizes = Additions.read(header.path, before.arrays), header.sizes
-        # A run that goes on replaces the state that it kept when it stopped.
-        goes_on = sizes.get("summary_step") != before.sizes.get("summary_step")
-        arrays = found.fitted(sizes, ("step", "traced_step") if goes_on else ())
+        """What xarray has added, with its arrays drafted anew where they must change."""
+        before, sizes = self.header, header.sizes
+        found = Additions.read(header.path, before.arrays if before else self._headless.arrays)
+        found.require_free(header.arrays, header.path)
+        is_same = self._headless.goes_on
+        if before is not None:
+            is_same = before.attributes["id"] == header.attributes["id"]
+        relabelled: Collection[str] = ()
+        if not is_same:
+            found, relabelled = found._replace(attributes={}), sizes
+        elif before and sizes.get("summary_step") != before.sizes.get("summary_step"):
+            # A run that goes on replaces the state that it kept when it stopped.
+            relabelled = "step", "traced_step"
+        arrays = found.fitted(sizes, relabelled)
         for name, metadata in arrays.items():
             if metadata != found.arrays[name]:
                 self.directory.write(f"{name}/{METADATA}", _strict(metadata))
-        return Additions(found.attributes, arrays)
+        return found._replace(arrays=arrays)
 
 
 def _group(attributes: Mapping[str, Any], arrays: Mapping[str, Any] | None) -> bytes:

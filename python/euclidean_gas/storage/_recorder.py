@@ -25,7 +25,7 @@ from . import _checkpoints as checkpoints
 from . import _layout as layout
 from ._arrays import Array, GrowingArray
 from ._background import Background
-from ._errors import StoreError, StoreExistsError
+from ._errors import StoreError, StoreExistsError, not_overwritten
 from ._files import Directory, Location, is_free_or_ours, locate
 from ._header import Commit, Committer, Header, has_header
 from ._reading import open_trace
@@ -56,12 +56,8 @@ class RunWriter:
         """Takes a path that is free, or with `overwrite` one that holds a run. That run stays whole
         until the first commit."""
         path, overwrite = locate(location), flag("overwrite", overwrite)
-        refusal = FileExistsError(
-            f"{path} exists and is not the store of a run, so it is never overwritten; give a new "
-            "path or an empty directory"
-        )
         if not is_free_or_ours(path):
-            raise refusal
+            raise not_overwritten(path, "is not the store of a run")
         directory, previous = Directory(path), None
         try:
             if not directory.is_new and has_header(path):
@@ -69,7 +65,7 @@ class RunWriter:
                 with suppress(StoreError):
                     previous = Header.read(path)
                 if previous is not None and previous.kind != "run":
-                    raise refusal
+                    raise not_overwritten(path, "holds an ensemble, not the store of a run")
                 if not overwrite:
                     raise StoreExistsError(path)
         except BaseException:
