@@ -109,14 +109,15 @@ def test_it_can_grow_or_be_overwritten(store):
 def test_what_xarray_added_outlasts_the_migration(store):
     xr.Dataset({"mine": ("seed", [1.0, 2, 3])}, attrs={"note": "all"}).to_zarr(store, mode="a")
     replica = store / "replicas/velocity_cap=1/seed=4"
-    xr.Dataset(attrs={"note": "this one"}).to_zarr(replica, mode="a")
+    own = xr.Dataset({"weight": ("walker", [1, 2, 3, 4, 5])}, attrs={"note": "this one"})
+    own.to_zarr(replica, mode="a")
     with pytest.raises(eg.MismatchError, match="your variable 'mine' over seed"):
         ensemble(store=store, seeds=[1, 2**70, 4], x=STARTS[::-1])
     assert eg.resume(store, BOWL).finished
     shown = xr.open_zarr(store)
     assert (shown.mine.dims, shown.mine.values.tolist()) == (("seed",), [1, 2, 3])
     assert shown.attrs["note"] == "all"
-    assert "this one" in (replica / "zarr.json").read_text()
+    xr.testing.assert_identical(xr.open_zarr(replica).load(), own)
 
 
 def test_an_overwrite_leaves_no_array_of_the_old_sweep(store):

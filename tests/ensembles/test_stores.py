@@ -356,10 +356,11 @@ def test_xarray_may_write_all_variables_back_and_its_own_stay_listed(store):
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
-def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
+@pytest.mark.parametrize("consolidated", [True, False])
+def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store, consolidated):
     run(store)
     mine = {"mine": (("h", "seed"), [[1.0, 2], [3, 4]]), "whole": ("seed", [5, 6])}
-    xr.Dataset(mine).to_zarr(store, mode="a")
+    xr.Dataset(mine).to_zarr(store, mode="a", consolidated=consolidated)
     with pytest.raises(MismatchError, match="your variable 'mine' over h"):
         run(store, sweep={"h": [0.04, 0.02]})
     with pytest.warns(UserWarning, match="'whole' no longer fits"):
@@ -370,15 +371,31 @@ def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store):
     xr.Dataset({"more": ("seed", [7, 8, 9])}).to_zarr(store, mode="a")
     whole = xr.open_zarr(store).whole
     assert (whole.dims, whole.values.tolist()) == (("whole_seed",), [5, 6])
+    del zarr.open_group(store)["whole"]
+    zarr.consolidate_metadata(store)
+    xr.Dataset({"whole": ("seed", [5, 6, 7])}).to_zarr(store, mode="a")
+    assert xr.open_zarr(store).whole.dims == ("seed",)
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
-def test_the_users_group_stays_listed(store):
+def test_the_users_attributes_outlast_growth(store):
+    run(store)
+    mine = xr.Dataset({"mine": ("seed", [1.0, 2], {"cap": np.inf})}, attrs={"note": "first"})
+    mine.to_zarr(store, mode="a")
+    zarr.open_array(store / "cloned").attrs["units"] = "walkers"
+    run(store, seeds=3)
+    shown = xr.open_zarr(store)
+    assert (shown.note, shown.cloned.units, shown.mine.cap) == ("first", "walkers", np.inf)
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.parametrize("consolidated", [True, False])
+def test_the_users_group_stays_listed(store, consolidated):
     run(store)
     mine = xr.Dataset({"mine": ("seed", [1, 2])})
-    mine.to_zarr(store, group="analysis", mode="a")
+    mine.to_zarr(store, group="analysis/first", mode="a", consolidated=consolidated)
     run(store, seeds=3)
-    xr.testing.assert_equal(xr.open_zarr(store, group="analysis"), mine)
+    xr.testing.assert_equal(xr.open_zarr(store, group="analysis/first"), mine)
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
@@ -417,6 +434,14 @@ def test_an_edited_region_is_noticed_though_few_replicas_reach_it(store, first):
     eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.0, **options)
     with pytest.raises(MismatchError, match="the valid region is not"):
         eg.ensemble(CONFIG, BOWL, valid=lambda x: x[:, 0] < 1.5, **options)
+
+
+def test_an_array_without_dimensions_stays_and_keeps_xarray_working(store):
+    run(store)
+    zarr.create_array(store / "raw", data=np.arange(3))
+    run(store, seeds=3)
+    assert xr.open_zarr(store).sizes["seed"] == 3
+    assert zarr.open_array(store / "raw")[:].tolist() == [0, 1, 2]
 
 
 def test_a_broken_observable_overwrites_nothing(store):

@@ -392,7 +392,7 @@ def fork_and_die(swarm):
     if os.fork():
         os.kill(os.getpid(), signal.SIGKILL)
     print(flush=True)
-    while not os.path.exists("done"):
+    while os.path.exists("run.zarr") and not os.path.exists("done"):
         time.sleep(0.01)
     os._exit(0)
 import time

@@ -22,7 +22,7 @@ from .._model.trace import SUMMARY
 from ..storage._arrays import METADATA
 from ..storage._errors import StoreError, damaged
 from ..storage._files import LOCK, Directory, lock, read_archive
-from ..storage._header import Header, files_of
+from ..storage._header import Header, remove_run
 from ..storage._reading import open_trace
 from ..storage._resuming import last_snapshot
 from ._batch import COMPLETED, EXTINCT, FAILED, FIGURES, UNFINISHED, Batch, Failure
@@ -124,7 +124,7 @@ def remove(directory: Directory, renewed: Collection[str]) -> None:
         return
     for _, _, folder in _replicas(manifest):
         with suppress(StoreError, OSError):
-            directory.remove(f"{folder}/{file}" for file in files_of(Header.read(path / folder)))
+            remove_run(directory, folder)
     for name in root_arrays(path):
         chunks = (file.relative_to(path).as_posix() for file in (path / name).glob("c/**/*"))
         numbered = [key for key in chunks if re.fullmatch(r"[^/]+/c(/[0-9]+)+", key)]

@@ -158,7 +158,8 @@ class GroupWriter:
         self._write_status(batches)
         steps = self._lists["step"]
         steps.append(np.arange(steps.length + 1, table.horizon + 1))
-        if kept := self._lists.get("kept_step"):
+        if table.outline.observables:
+            kept = self._lists["kept_step"]
             kept.append(table.kept_steps(kept.length))
         self._batches_written += len(batches)
         return arrays | {"status": self._status} | {k: a.stage() for k, a in self._lists.items()}

@@ -4,49 +4,58 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ._arrays import METADATA, is_written_by_a_store
 from ._files import PRIVATE
 
+#: What xarray notes about an array's encoding, which is no attribute of the user's.
+_ENCODING = ("_FillValue", "dtype")
+_NOTHING_LISTED = {"kind": "inline", "must_understand": False, "metadata": {}}
+
 
 class Additions(NamedTuple):
-    """The root's `attributes`, and the Zarr metadata of what is not the store's own.
+    """What a store holds besides its own results. Zarr's metadata stands for arrays and groups."""
 
-    That is the `arrays` at the root, and the `groups` with all that they hold.
-    """
-
+    #: The root's, with the store's own among them.
     attributes: dict[str, Any]
+    #: Those of each of the store's arrays, likewise.
+    array_attributes: dict[str, dict[str, Any]]
+    #: The user's arrays at the root.
     arrays: dict[str, Any]
+    #: The user's groups, and all that is in them.
     groups: dict[str, Any]
 
     @classmethod
     def read(cls, path: Path, own: Collection[str]) -> Self:
-        """`own` names the store's arrays."""
-        try:
-            root = json.loads((path / METADATA).read_bytes())
-            listed = (root.get("consolidated_metadata") or {}).get("metadata", {})
-            listed = {k: node for k, node in listed.items() if (path / k / METADATA).exists()}
-            # A commit that was killed may have listed arrays that `own` lacks.
-            ours = {
-                PRIVATE,
-                *own,
-                *(k for k, node in listed.items() if is_written_by_a_store(node)),
-            }
-            folders = set(map(_top_folder, ours))
-            theirs = {k: node for k, node in listed.items() if _top_folder(k) not in folders}
-            arrays = {k: n for k, n in theirs.items() if "/" not in k and n["node_type"] == "array"}
-            groups = {k: node for k, node in theirs.items() if k not in arrays}
-            json.dumps([root["attributes"], theirs], allow_nan=False)
-            return cls(root["attributes"], arrays, groups)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return cls({}, {}, {})
+        """`own` names the store's arrays. It looks into the folders, since the root's list of them
+        may be out of date."""
+        found = cls(_node(path).get("attributes", {}), {}, {}, {})
+        own_folders = {PRIVATE, *map(_top_folder, own)}
+        for name, node in _children(path):
+            if name in own:
+                attributes = node.get("attributes", {}).items()
+                found.array_attributes[name] = {k: v for k, v in attributes if k not in _ENCODING}
+            # A commit that was killed may have left nodes that `own` lacks.
+            elif name in own_folders or is_written_by_a_store(node):
+                continue
+            elif node["node_type"] == "array":
+                found.arrays[name] = node
+            else:
+                found.groups.update(_tree(path, name, node))
+        return found
 
     def over(self, dimension: str) -> list[str]:
         """The arrays that have this dimension."""
         return [name for name, array in self.arrays.items() if dimension in _dimensions(array)]
+
+    @property
+    def listed(self) -> dict[str, Any]:
+        """Their part of the consolidated metadata. xarray fails on an array with unnamed axes."""
+        named = {name: array for name, array in self.arrays.items() if all(_dimensions(array))}
+        return named | self.groups
 
     def require_free(self, names: Collection[str], path: Path) -> None:
         """Refuses to write arrays of these names over the user's."""
@@ -81,6 +90,31 @@ def _fitted(
             stacklevel=1,
         )
     return array | {"shape": shape}
+
+
+def _node(folder: Path) -> dict[str, Any]:
+    """The metadata of the array or group in a folder. It is empty if there is none."""
+    try:
+        node = json.loads((folder / METADATA).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return node if isinstance(node, dict) and "node_type" in node else {}
+
+
+def _children(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    for child in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if not child.is_symlink() and (node := _node(child)):
+            yield child.name, node
+
+
+def _tree(root: Path, name: str, node: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A node and all below it, as consolidated metadata lists them."""
+    if node["node_type"] == "array":
+        yield name, node
+        return
+    yield name, node | {"consolidated_metadata": _NOTHING_LISTED}
+    for child, below in _children(root / name):
+        yield from _tree(root, f"{name}/{child}", below)
 
 
 def _dimensions(array: Mapping[str, Any]) -> list[str]:

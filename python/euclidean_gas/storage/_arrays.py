@@ -29,9 +29,10 @@ _ZSTD_LEVEL = 1
 
 
 def is_written_by_a_store(node: Mapping[str, Any]) -> bool:
-    """Whether Zarr metadata is that of an `Array`. Other programs put chunks in nested folders."""
+    """Whether Zarr metadata is this package's. Other programs put chunks in nested folders, and
+    give every group attributes."""
     if node["node_type"] != "array":
-        return False
+        return "attributes" not in node
     separator = node["chunk_key_encoding"].get("configuration", {}).get("separator")
     return bool(separator == "." and node["codecs"][-1]["name"] == "crc32c")
 

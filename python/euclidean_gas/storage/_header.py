@@ -173,15 +173,23 @@ def has_header(path: Path) -> bool:
     return (path / METADATA).exists() or (path / _COPY).exists()
 
 
-def files_of(header: Header) -> list[str]:
-    """The files of a run's store, with those last that make it a store. The root's metadata is left
-    out if it has attributes of the user's."""
+def remove_run(directory: Directory, folder: str) -> None:
+    """Removes the store of a run from a folder. What a user has added stays there, as a group."""
+    header = Header.read(directory.path / folder)
     files = [*header.archives.values(), LOCK, f"{PRIVATE}/{METADATA}"]
     for array in header.arrays.values():
         files += [*array.row_keys(), f"{array.name}/{METADATA}"]
-    shown = Additions.read(header.path, header.arrays).attributes
-    is_annotated = shown.keys() - {*header.attributes, *MARK, "contents", "checksum"}
-    return [*files, _COPY] if is_annotated else [*files, _COPY, METADATA]
+    # The files that make it a store go last.
+    files.append(_COPY)
+    users = Additions.read(header.path, header.arrays)
+    own = {*header.attributes, *MARK, "contents", "checksum"}
+    attributes = {name: value for name, value in users.attributes.items() if name not in own}
+    if attributes or users.arrays or users.groups:
+        directory.write(f"{folder}/{METADATA}", _group(attributes, users.listed))
+        directory.commit(directory.take_drafts(), (), durable=True)
+    else:
+        files.append(METADATA)
+    directory.remove(f"{folder}/{file}" for file in files)
 
 
 def kind_at(path: Path) -> Kind | None:
@@ -220,7 +228,8 @@ class Committer:
 
     def stage(self, header: Header) -> Commit:
         """Drafts all metadata. The header's chunks and archives must have been drafted."""
-        directory, listed = self.directory, {}
+        # The user's arrays go first, so that after a kill none stands beside the wrong labels.
+        directory, users, listed = self.directory, self._users_additions(header), {}
         groups = {PRIVATE} | {name.rpartition("/")[0] for name in header.arrays} - {""}
         for group in groups - self._stated.keys():
             # Each folder is marked as a group, so that Zarr readers that list the store accept it.
@@ -228,8 +237,9 @@ class Committer:
             self._stated[group] = {}
         for name, array in header.arrays.items():
             metadata = array.metadata()
+            metadata["attributes"] = users.array_attributes.get(name, {}) | metadata["attributes"]
             if self._stated.get(name) != metadata:
-                directory.write(f"{name}/{METADATA}", _strict(metadata))
+                directory.write(f"{name}/{METADATA}", _json(metadata))
                 self._stated[name] = metadata
             if "/" not in name:
                 listed[name] = metadata
@@ -238,13 +248,10 @@ class Committer:
         contents = json.dumps({"kind": header.kind, **about, "arrays": arrays})
         own = MARK | dict(header.attributes)
         own |= {"contents": contents, "checksum": _checksum([header.attributes, contents])}
-        users = self._users_additions(header)
         # An ensemble shows xarray just what `Ensemble.to_xarray` has.
         hidden = () if header.kind == "run" else ("id", "contents", "checksum")
         shown = {name: value for name, value in own.items() if name not in hidden}
-        directory.write(
-            METADATA, _group(users.attributes | shown, users.arrays | users.groups | listed)
-        )
+        directory.write(METADATA, _group(users.attributes | shown, users.listed | listed))
         directory.write(_COPY, _group(own, None))
         previous, self.header = self.header, header
         return Commit(header, directory.take_drafts(), previous)
@@ -283,32 +290,34 @@ class Committer:
     def _users_additions(self, header: Header) -> Additions:
         """What xarray has added, with its arrays drafted anew where they must change."""
         before, sizes = self.header, header.sizes
-        found = Additions.read(header.path, before.arrays if before else self._headless.arrays)
+        own = {*self._headless.arrays, *(before.arrays if before else ())}
+        found = Additions.read(header.path, own)
         found.require_free(header.arrays, header.path)
         is_same = self._headless.goes_on
         if before is not None:
             is_same = before.attributes["id"] == header.attributes["id"]
         relabelled: Collection[str] = ()
         if not is_same:
-            found, relabelled = found._replace(attributes={}), sizes
+            found, relabelled = found._replace(attributes={}, array_attributes={}), sizes
         elif before and sizes.get("summary_step") != before.sizes.get("summary_step"):
             # A run that goes on replaces the state that it kept when it stopped.
             relabelled = "step", "traced_step"
         arrays = found.fitted(sizes, relabelled)
         for name, metadata in arrays.items():
             if metadata != found.arrays[name]:
-                self.directory.write(f"{name}/{METADATA}", _strict(metadata))
+                self.directory.write(f"{name}/{METADATA}", _json(metadata))
         return found._replace(arrays=arrays)
 
 
 def _group(attributes: Mapping[str, Any], arrays: Mapping[str, Any] | None) -> bytes:
-    listed = arrays and {"kind": "inline", "must_understand": False, "metadata": arrays}
+    listed = {"kind": "inline", "must_understand": False, "metadata": arrays} if arrays else None
     group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
-    return _strict(group | {"consolidated_metadata": listed})
+    return _json(group | {"consolidated_metadata": listed})
 
 
-def _strict(value: object) -> bytes:
-    return json.dumps(value, allow_nan=False).encode()
+def _json(value: object) -> bytes:
+    """The store's own part is strict JSON. An infinity in a user's attribute stays as it is."""
+    return json.dumps(value).encode()
 
 
 def _checksum(value: object) -> str:
