@@ -93,11 +93,22 @@ pub struct Totals {
 
 impl Totals {
     #[inline(always)]
-    pub fn of(x: &[f64], v: &[f64], d: usize, alive: &[bool], circles: &Circles) -> Self {
+    pub fn of(
+        x: &[f64],
+        v: &[f64],
+        d: usize,
+        alive: &[bool],
+        circles: &Circles,
+        buffer: &mut Vec<f64>,
+    ) -> Self {
         let v = &*alive_rows(v, d, alive);
         Self {
             squared_speeds: dot(v, v),
-            positions: Scatter::of(&circles.unroll(&alive_rows(x, d, alive)), circles.width()),
+            positions: Scatter::of(
+                &circles.unroll(&alive_rows(x, d, alive)),
+                circles.width(),
+                buffer,
+            ),
         }
     }
 

@@ -158,7 +158,7 @@ impl WalkerLaws {
             }
             // Given the map, the rows are independent.
             let within = squares - means.iter().map(|mean| mean * mean).sum::<f64>();
-            let between = Scatter::of(&means, width).squares;
+            let between = Scatter::of(&means, width, &mut Vec::new()).squares;
             out[0] = (between + (1.0 - 1.0 / n as f64) * within) / n as f64;
             Ok(())
         })

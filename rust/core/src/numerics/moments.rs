@@ -4,6 +4,7 @@ use itertools::izip;
 
 use super::lanes::{add_scaled, max_abs, squared_distance, sum_over, update};
 use super::simd::vectorized;
+use crate::memory::at_least;
 
 /// Values are scaled by this, so that no difference of two overflows.
 const UNIT: f64 = 0.125;
@@ -78,13 +79,15 @@ pub struct Scatter {
 }
 
 impl Scatter {
-    pub fn of(points: &[f64], d: usize) -> Self {
+    /// `buffer` is a working array.
+    pub fn of(points: &[f64], d: usize, buffer: &mut Vec<f64>) -> Self {
         vectorized!(d, [1, 2, 3], {
             let count = points.len() / d;
             let share = 1.0 / count.max(1) as f64;
             // Short rows are taken several at a time, to fill the vectors.
             let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
-            let mut buffer = vec![0.0; 2 * group * d];
+            let buffer = at_least(buffer, 2 * group * d);
+            buffer.fill(0.0);
             let (mean, squares) = buffer.split_at_mut(group * d);
             for part in points.chunks(group * d) {
                 add_scaled(&mut mean[..part.len()], share, part);
@@ -104,8 +107,7 @@ impl Scatter {
                 });
             }
             let squares = sum_over([squares], |[square]| square);
-            buffer.truncate(d);
-            Self { count, mean: buffer, squares }
+            Self { count, mean: mean[..d].to_vec(), squares }
         })
     }
 

@@ -113,6 +113,7 @@ struct Scratch {
     forces: Vec<f64>,
     noise: Vec<f64>,
     cap_factors: Vec<f64>,
+    totals: Vec<f64>,
 }
 
 impl Kinetics {
@@ -174,7 +175,7 @@ impl Kinetics {
                 let finish = |range, walkers, scratch: &mut Scratch| {
                     let mut block = Block::new(motion, range, walkers);
                     block.make(pass, &self.forces, scratch)?;
-                    block.totals()
+                    block.totals(&mut scratch.totals)
                 };
                 return threads.reduce_blocks(
                     sizes,
@@ -266,7 +267,7 @@ impl<'a> Block<'a> {
 impl Block<'_> {
     /// `swarm_forces` has the accelerations of the whole swarm, unless each block works out its own.
     fn make(&mut self, moves: &[Move], swarm_forces: &[f64], scratch: &mut Scratch) -> Result<()> {
-        let Scratch { spans, cloning, forces, noise, cap_factors } = scratch;
+        let Scratch { spans, cloning, forces, noise, cap_factors, .. } = scratch;
         let shared_forces =
             (!swarm_forces.is_empty()).then(|| rows(swarm_forces, self.d, &self.range));
         // Until the rows have been cloned, their marks are stale.
@@ -299,11 +300,18 @@ impl Block<'_> {
         })
     }
 
-    fn totals(&self) -> Result<Totals> {
+    fn totals(&self, buffer: &mut Vec<f64>) -> Result<Totals> {
         vectorized!({
             self.require_finite("position", self.x)?;
             self.require_finite("velocity", self.v)?;
-            Ok(Totals::of(self.x, self.v, self.d, self.alive, &self.motion.context.domain.circles))
+            Ok(Totals::of(
+                self.x,
+                self.v,
+                self.d,
+                self.alive,
+                &self.motion.context.domain.circles,
+                buffer,
+            ))
         })
     }
 

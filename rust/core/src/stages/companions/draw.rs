@@ -48,7 +48,7 @@ impl Sampler<'_> {
         squared: Option<&mut [f64]>,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let Self { pool, kernel, stream, threads, .. } = *self;
+        let Self { pool, kernel, ref stream, threads, .. } = *self;
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
         let size = block_rows(pool.width / 16 + 1).max(64);
         let mut attempts = Vec::new();

@@ -36,7 +36,7 @@ pub struct Scratch {
 pub(super) struct Attempt<'a> {
     pool: &'a Pool<'a>,
     kernel: Kernel,
-    stream: Stream,
+    stream: &'a Stream,
     /// The block's first row.
     start: usize,
     /// The rows that are still without a draw.
@@ -55,7 +55,7 @@ impl<'a> Attempt<'a> {
     pub fn new(
         pool: &'a Pool,
         kernel: Kernel,
-        stream: Stream,
+        stream: &'a Stream,
         start: usize,
         drawn: &'a mut [u32],
         squared: Option<&'a mut [f64]>,
@@ -104,7 +104,7 @@ impl<'a> Attempt<'a> {
             let mut work = 0;
             while count > 0 && !self.has_given_up() && work < 1 << 24 {
                 let padded = &rows[..count.next_multiple_of(LANES)];
-                propose(pool, stream, self.rounds, padded, proposals, uniforms);
+                propose(pool, *stream, self.rounds, padded, proposals, uniforms);
                 if self.squared.is_some() || !kernel.is_uniform() {
                     pool.distances_at(width, &rows[..count], proposals, distances);
                 }
