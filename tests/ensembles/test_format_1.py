@@ -105,7 +105,7 @@ def test_it_can_grow_or_be_overwritten(store):
     assert not (other / "replicas").exists()
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning:zarr")
 def test_what_xarray_added_outlasts_the_migration(store):
     xr.Dataset({"mine": ("seed", [1.0, 2, 3])}, attrs={"note": "all"}).to_zarr(store, mode="a")
     replica = store / "replicas/velocity_cap=1/seed=4"

@@ -355,12 +355,14 @@ def test_xarray_may_write_all_variables_back_and_its_own_stay_listed(store):
     xr.testing.assert_equal(xr.open_zarr(store).total, data.total)
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning:zarr")
 @pytest.mark.parametrize("consolidated", [True, False])
 def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store, consolidated):
     run(store)
     mine = {"mine": (("h", "seed"), [[1.0, 2], [3, 4]]), "whole": ("seed", [5, 6])}
-    xr.Dataset(mine).to_zarr(store, mode="a", consolidated=consolidated)
+    # Older xarray gives floats the fill value 0 unless it is told otherwise.
+    encoding = {"mine": {"fill_value": np.nan}}
+    xr.Dataset(mine).to_zarr(store, mode="a", consolidated=consolidated, encoding=encoding)
     with pytest.raises(MismatchError, match="your variable 'mine' over h"):
         run(store, sweep={"h": [0.04, 0.02]})
     with pytest.warns(UserWarning, match="'whole' no longer fits"):
@@ -377,7 +379,7 @@ def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store, co
     assert xr.open_zarr(store).whole.dims == ("seed",)
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning:zarr")
 def test_the_users_attributes_outlast_growth(store):
     run(store)
     mine = xr.Dataset({"mine": ("seed", [1.0, 2], {"cap": np.inf})}, attrs={"note": "first"})
@@ -388,7 +390,7 @@ def test_the_users_attributes_outlast_growth(store):
     assert (shown.note, shown.cloned.units, shown.mine.cap) == ("first", "walkers", np.inf)
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning:zarr")
 @pytest.mark.parametrize("consolidated", [True, False])
 def test_the_users_group_stays_listed(store, consolidated):
     run(store)
@@ -398,7 +400,7 @@ def test_the_users_group_stays_listed(store, consolidated):
     xr.testing.assert_equal(xr.open_zarr(store, group="analysis/first"), mine)
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning:zarr")
 def test_overwriting_neither_replaces_nor_relabels_the_users_variable(store):
     expected = run(store)
     xr.Dataset({"spread": ("seed", [1.0, 2])}).to_zarr(store, mode="a")
