@@ -214,6 +214,7 @@ def test_a_run_resumes_in_either_format_and_after_xarray_has_written_to_it(
     xr.testing.assert_equal(
         shown.drop_vars(["size", "centre"], errors="ignore"), expected.to_xarray()
     )
+    assert ("size" in shown) == (path / "centre").exists() == (meddle is write_back)
     if meddle is write_back:
         assert (shown["size"].dims, shown.centre.dims) == (("dim",), ("centre_step", "dim"))
     next((path / "cloned").glob("*0")).unlink()

@@ -4,10 +4,16 @@ import numpy as np
 import xarray as xr
 
 import euclidean_gas as eg
+from support.experiments import BOWL, CONFIG
 from support.storing import assert_same_run
 
 #: A few walkers die out in about ten steps.
 DEADLY = eg.GasConfig.euclidean(d=2, low=-0.3, high=0.3, position_noise=0.7)
+OPTIONS = {"n": 6, "steps": 8, "seeds": 2, "sweep": {"h": [0.02, 0.04]}, "record": "states"}
+
+
+def run(store, objective=BOWL, config=CONFIG, **changes):
+    return eg.ensemble(config, objective, store=store, **OPTIONS | changes)
 
 
 def spread(state):

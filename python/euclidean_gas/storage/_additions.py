@@ -13,7 +13,6 @@ from ._files import PRIVATE
 
 #: What xarray notes about an array's encoding, which is no attribute of the user's.
 _ENCODING = ("_FillValue", "dtype")
-_NOTHING_LISTED = {"kind": "inline", "must_understand": False, "metadata": {}}
 
 
 class Additions(NamedTuple):
@@ -70,6 +69,11 @@ class Additions(NamedTuple):
         return {k: _fitted(k, array, sizes, relabelled) for k, array in self.arrays.items()}
 
 
+def consolidated(nodes: Mapping[str, Any]) -> dict[str, Any]:
+    """A group's entry that lists the metadata of these nodes."""
+    return {"kind": "inline", "must_understand": False, "metadata": nodes}
+
+
 def _fitted(
     name: str, array: dict[str, Any], sizes: Mapping[str, int], relabelled: Collection[str]
 ) -> dict[str, Any]:
@@ -112,7 +116,7 @@ def _tree(root: Path, name: str, node: dict[str, Any]) -> Iterator[tuple[str, di
     if node["node_type"] == "array":
         yield name, node
         return
-    yield name, node | {"consolidated_metadata": _NOTHING_LISTED}
+    yield name, node | {"consolidated_metadata": consolidated({})}
     for child, below in _children(root / name):
         yield from _tree(root, f"{name}/{child}", below)
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
-from ._additions import Additions
+from ._additions import Additions, consolidated
 from ._arrays import METADATA, Array
 from ._errors import StoreError, damaged, rechunked
 from ._files import LOCK, PRIVATE, Directory, Drafts, checksum
@@ -185,7 +185,7 @@ def remove_run(directory: Directory, folder: str) -> None:
     own = {*header.attributes, *MARK, "contents", "checksum"}
     attributes = {name: value for name, value in users.attributes.items() if name not in own}
     if attributes or users.arrays or users.groups:
-        directory.write(f"{folder}/{METADATA}", _group(attributes, users.listed))
+        directory.write(f"{folder}/{METADATA}", _with_additions(_group(attributes, users.listed)))
         directory.commit(directory.take_drafts(), (), durable=True)
     else:
         files.append(METADATA)
@@ -239,20 +239,21 @@ class Committer:
             metadata = array.metadata()
             metadata["attributes"] = users.array_attributes.get(name, {}) | metadata["attributes"]
             if self._stated.get(name) != metadata:
-                directory.write(f"{name}/{METADATA}", _json(metadata))
+                directory.write(f"{name}/{METADATA}", _with_additions(metadata))
                 self._stated[name] = metadata
             if "/" not in name:
                 listed[name] = metadata
         arrays = [array.to_dict() for array in header.arrays.values()]
         about = {"attributes": list(header.attributes), "archives": header.archives}
-        contents = json.dumps({"kind": header.kind, **about, "arrays": arrays})
+        contents = _strict({"kind": header.kind, **about, "arrays": arrays})
         own = MARK | dict(header.attributes)
         own |= {"contents": contents, "checksum": _checksum([header.attributes, contents])}
         # An ensemble shows xarray just what `Ensemble.to_xarray` has.
         hidden = () if header.kind == "run" else ("id", "contents", "checksum")
         shown = {name: value for name, value in own.items() if name not in hidden}
-        directory.write(METADATA, _group(users.attributes | shown, users.listed | listed))
-        directory.write(_COPY, _group(own, None))
+        root = _group(users.attributes | shown, users.listed | listed)
+        directory.write(METADATA, _with_additions(root))
+        directory.write(_COPY, _strict(_group(own, {})).encode())
         previous, self.header = self.header, header
         return Commit(header, directory.take_drafts(), previous)
 
@@ -305,18 +306,21 @@ class Committer:
         arrays = found.fitted(sizes, relabelled)
         for name, metadata in arrays.items():
             if metadata != found.arrays[name]:
-                self.directory.write(f"{name}/{METADATA}", _json(metadata))
+                self.directory.write(f"{name}/{METADATA}", _with_additions(metadata))
         return found._replace(arrays=arrays)
 
 
-def _group(attributes: Mapping[str, Any], arrays: Mapping[str, Any] | None) -> bytes:
-    listed = {"kind": "inline", "must_understand": False, "metadata": arrays} if arrays else None
+def _group(attributes: Mapping[str, Any], nodes: Mapping[str, Any]) -> dict[str, Any]:
     group = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
-    return _json(group | {"consolidated_metadata": listed})
+    return group | {"consolidated_metadata": consolidated(nodes) if nodes else None}
 
 
-def _json(value: object) -> bytes:
-    """The store's own part is strict JSON. An infinity in a user's attribute stays as it is."""
+def _strict(value: object) -> str:
+    return json.dumps(value, allow_nan=False)
+
+
+def _with_additions(value: object) -> bytes:
+    """The JSON of a file that may hold a user's attributes, in which an infinity stays as it is."""
     return json.dumps(value).encode()
 
 

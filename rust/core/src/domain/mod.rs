@@ -12,7 +12,7 @@ use walls::Walls;
 
 use crate::config::GasConfig;
 use crate::error::Result;
-use crate::numerics::rows::{count, mask_dead, select};
+use crate::numerics::rows::{all, mask_dead, select};
 
 /// The box, its periodic axes and the region.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Domain {
         } else {
             region.contains(&mask_dead(x, periods.len(), alive), periods, &mut inside)?;
         }
-        if count(&inside) < inside.len() {
+        if !all(&inside) {
             for i in select(0..alive.len(), |i| alive[i] & !inside[i]) {
                 alive[i as usize] = false;
                 absorbed.push(i);

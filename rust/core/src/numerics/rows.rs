@@ -217,7 +217,7 @@ pub fn clear_dead(values: &mut [f64], d: usize, alive: &[bool]) {
 fn clear_rows(values: &mut [f64], d: usize, chosen: &[u32]) {
     vectorized!(d, [1], {
         for &i in chosen {
-            values[i as usize * d..][..d].fill(0.0);
+            row_mut(values, d, i as usize).fill(0.0);
         }
     });
 }

@@ -77,7 +77,7 @@ impl<'a> Cloning<'a> {
         self.context.domain.circles.wrap(x);
         if let Some(record) = record {
             for (&i, noise) in izip!(recipients, noise.chunks_exact(d.next_multiple_of(2))) {
-                record[(i as usize - start) * d..][..d].copy_from_slice(&noise[..d]);
+                row_mut(record, d, i as usize - start).copy_from_slice(&noise[..d]);
             }
         }
     }
@@ -91,7 +91,7 @@ impl<'a> Cloning<'a> {
             Collision::Copy => {
                 for i in within(self.recipients, range).iter().map(|&i| i as usize) {
                     let donor = row(&input.frame(donors.age(i)).v, d, donors.rows[i] as usize);
-                    v[(i - start) * d..][..d].copy_from_slice(donor);
+                    row_mut(v, d, i - start).copy_from_slice(donor);
                 }
             }
             Collision::Component | Collision::DonorGroup => {

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
 
-use crate::blocks::blocks;
+use crate::blocks::{blocks, take_front};
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
@@ -188,10 +188,10 @@ impl Grouping {
         fit(starts, 1 + formed.iter().map(Groups::count).sum::<usize>());
         starts[0] = 0;
         let (mut members, mut ends, mut written) = (&mut members[..], &mut starts[1..], 0);
-        let tasks = lists.into_iter().filter_map(|(list, member_count)| {
-            let parts = (members.split_off_mut(..member_count)?, ends.split_off_mut(..list.len())?);
+        let tasks = lists.into_iter().map(|(list, member_count)| {
+            let parts = (take_front(&mut members, member_count), take_front(&mut ends, list.len()));
             written += member_count;
-            Some((list, parts, written - member_count))
+            (list, parts, written - member_count)
         });
         threads.for_each(tasks, |(list, (members, ends), offset)| {
             let mut len = 0;

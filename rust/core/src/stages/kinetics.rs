@@ -67,12 +67,12 @@ enum Move {
     Thermostat,
     Diffuse,
     Cap,
-    /// Lets the rows die that this stage remaining outside the domain.
+    /// Lets the rows die that this stage left outside the domain.
     Absorb(Stage),
 }
 
-/// The motion in order. Which of the tests are made depends on [`Absorption`]. A kick comes right after
-/// its force, since what a block keeps in its [`Scratch`] does not outlast a pass.
+/// The motion in order. Which of the tests are made depends on [`Absorption`]. A kick comes right
+/// after its force, since what a block keeps in its [`Scratch`] does not outlast a pass.
 const MOVES: [Move; 15] = [
     Move::Clone,
     Move::Absorb(Stage::Clone),
@@ -262,9 +262,7 @@ impl<'a> Block<'a> {
         let Walkers { x, v, alive, deaths, sink } = walkers;
         Self { motion, d: motion.context.config.d, range, x, v, alive, deaths, sink }
     }
-}
 
-impl Block<'_> {
     /// `swarm_forces` has the accelerations of the whole swarm, unless each block works out its own.
     fn make(&mut self, moves: &[Move], swarm_forces: &[f64], scratch: &mut Scratch) -> Result<()> {
         let Scratch { spans, cloning, forces, noise, cap_factors, .. } = scratch;

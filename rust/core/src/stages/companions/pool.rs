@@ -7,7 +7,7 @@ use std::sync::{Mutex, OnceLock};
 use itertools::{Itertools, izip};
 
 use super::race::RaceTree;
-use crate::blocks::{block_rows, blocks};
+use crate::blocks::{block_rows, blocks, take_front};
 use crate::error::Result;
 use crate::numerics::lanes::{excess, squared_distance};
 use crate::numerics::math::Kernel;
@@ -100,9 +100,8 @@ impl<'a> Pool<'a> {
             let parts = frames.clone().flat_map(|(first, alive)| {
                 izip!((first as u32..).step_by(LISTED_A_TASK), alive.chunks(LISTED_A_TASK))
             });
-            let tasks = parts.filter_map(|(first, alive)| {
-                Some((first, alive, rest.split_off_mut(..count(alive))?))
-            });
+            let tasks =
+                parts.map(|(first, alive)| (first, alive, take_front(&mut rest, count(alive))));
             threads.for_each(tasks, |(first, alive, members)| {
                 let rows = Seekers::Alive(alive).among(0..alive.len());
                 izip!(members, rows).for_each(|(member, i)| *member = first + i);
