@@ -78,7 +78,7 @@ def test_an_unfinished_one_opens_whole(store):
 
 def test_resuming_migrates_it_and_keeps_the_users_files(store):
     mine = [store / "replicas/notes.txt", store / "replicas/velocity_cap=1/seed=4/x/mine.csv"]
-    mine += [store / "cloned/c/figure.png"]
+    mine += [store / "cloned/c/figure.png", store / "cloned/c/77", store / "seed/c/77"]
     for file in mine:
         file.parent.mkdir(exist_ok=True)
         file.write_text("mine")

@@ -18,14 +18,13 @@ import numpy as np
 
 from .._model.config import GasConfig
 from .._model.functions import ROLES
-from .._model.trace import SUMMARY
 from ..storage._arrays import METADATA
 from ..storage._errors import StoreError, damaged
 from ..storage._files import LOCK, Directory, lock, read_archive
 from ..storage._header import Header, remove_run
 from ..storage._reading import open_trace
 from ..storage._resuming import last_snapshot
-from ._batch import COMPLETED, EXTINCT, FAILED, FIGURES, UNFINISHED, Batch, Failure
+from ._batch import COMPLETED, EXTINCT, FAILED, FIGURES, UNFINISHED, Batch, Failure, row_shape
 from ._outline import Label, Outline, Point
 from ._table import Table
 
@@ -106,7 +105,7 @@ def _fill(batch: Batch, path: Path, point: Point) -> None:
 def root_arrays(path: Path) -> list[str]:
     """The arrays that format 1 wrote beside its manifest, if that can be read."""
     try:
-        return [*SUMMARY, "seed", "status", *_manifest(path)["sweep"]]
+        return list(_root_shapes(_manifest(path)))
     except (StoreError, OSError):
         return []
 
@@ -125,13 +124,30 @@ def remove(directory: Directory, renewed: Collection[str]) -> None:
     for _, _, folder in _replicas(manifest):
         with suppress(StoreError, OSError):
             remove_run(directory, folder)
-    for name in root_arrays(path):
-        chunks = (file.relative_to(path).as_posix() for file in (path / name).glob("c/**/*"))
-        numbered = [key for key in chunks if re.fullmatch(r"[^/]+/c(/[0-9]+)+", key)]
-        directory.remove(key for key in numbered if (path / key).is_file())
+    for name, shape in _root_shapes(manifest).items():
+        chunks = path / name / "c"
+        for file in [file for file in chunks.rglob("*") if file.is_file()]:
+            if _could_be_chunk(file.relative_to(chunks).parts, shape):
+                directory.remove([file.relative_to(path).as_posix()])
         if name not in renewed:
             directory.remove([f"{name}/{METADATA}"])
     directory.remove(filter(None, [".outdated", _LOCK, manifest["start"], _MANIFEST]))
+
+
+def _root_shapes(manifest: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
+    """The shape of each array that format 1 wrote beside its manifest."""
+    axes = {**manifest["sweep"], "seed": manifest["seeds"]}
+    replicas, steps = tuple(map(len, axes.values())), manifest["steps"]
+    d = max(point["config"]["d"] for point in manifest["points"])
+    shapes = {name: (*replicas, steps, *row_shape(name, d)) for name in FIGURES}
+    coordinates = {name: (len(labels),) for name, labels in axes.items()}
+    return shapes | coordinates | {"step": (steps,), "status": replicas}
+
+
+def _could_be_chunk(index: tuple[str, ...], shape: tuple[int, ...]) -> bool:
+    return len(index) == len(shape) and all(
+        re.fullmatch("[0-9]+", k) and int(k) < size for k, size in zip(index, shape, strict=True)
+    )
 
 
 def _manifest(path: Path) -> dict[str, Any]:
