@@ -103,6 +103,13 @@ def test_labels_and_paths_stay_text(store):
     assert_same_ensemble(eg.load(path), run(None, sweep=sweep))
 
 
+def test_a_name_that_begins_with_a_tilde_and_names_no_user_is_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("./~no such user")
+    assert os.listdir(tmp_path) == ["~no such user"]
+    assert_same_ensemble(eg.load("./~no such user"), run(None))
+
+
 def test_finished_replicas_are_reused_and_the_ensemble_may_grow(store, capsys):
     calls = []
     counted = bowl(hook=calls.append)

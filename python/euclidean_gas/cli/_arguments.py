@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import os
-from pathlib import Path
 
 from .._core import __version__
+from .._util.paths import expanded
 from ..objectives import BY_NAME
 
 _EXIT_CODES = """\
@@ -52,11 +51,6 @@ def _workers(text: str) -> int:
     return int(text)
 
 
-def _path(text: str) -> Path:
-    """A shell leaves "~" alone in quotes and after "=", and Windows always does."""
-    return Path(os.path.expanduser(text))
-
-
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="euclidean-gas",
@@ -78,11 +72,11 @@ def parser() -> argparse.ArgumentParser:
         "Run the swarm or the ensemble that a TOML file describes, and print a summary.",
         _EXPERIMENT,
     )
-    run.add_argument("file", metavar="FILE", type=_path, help="the experiment, in TOML")
+    run.add_argument("file", metavar="FILE", type=expanded, help="the experiment, in TOML")
     run.add_argument(
         "--store",
         metavar="DIR",
-        type=_path,
+        type=expanded,
         help="write the run here as it goes; a stored ensemble skips its finished replicas",
     )
     run.add_argument("--overwrite", action="store_true", help="replace the store that is at DIR")
@@ -99,15 +93,15 @@ def parser() -> argparse.ArgumentParser:
         "Write a stored run or ensemble as one HTML page that works offline.",
     )
     for each in (resume, report):
-        each.add_argument("store", metavar="DIR", type=_path, help="the store")
+        each.add_argument("store", metavar="DIR", type=expanded, help="the store")
     resume.add_argument(
         "--experiment",
         metavar="FILE",
-        type=_path,
+        type=expanded,
         help="take the functions from this file, as when the code has moved",
     )
     report.add_argument(
-        "-o", "--output", metavar="FILE", type=_path, help="the page (default: DIR-report.html)"
+        "-o", "--output", metavar="FILE", type=expanded, help="the page (default: DIR-report.html)"
     )
     for each in (run, resume):
         each.add_argument(

@@ -15,6 +15,7 @@ from .._model.functions import ROLES
 from .._run.plan import Plan
 from .._run.swarm import Swarm
 from .._util.arrays import Floats, integer, real_array
+from .._util.paths import expanded
 from ..objectives import Native
 from ..regions import Region
 from ._functions import CODE_KEYS, Code, names_code
@@ -189,7 +190,7 @@ def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:
         raise Mistake(allowed)
     if not name.isprintable():
         raise Mistake("TOML took a backslash for an escape; write the path with /")
-    path = folder / Path(name.replace("\\", "/")).expanduser()
+    path = folder / expanded(name.replace("\\", "/"))
     if path.is_dir():
         return _stored_start(path, seeds)
     try:

@@ -20,6 +20,7 @@ from .._model.trace import Trace
 from .._run.plan import Plan
 from .._util.arrays import Floats, flag, integer, shaped
 from .._util.extras import require
+from .._util.paths import expanded
 from ._canvas import RED, Dims, chosen_dims, expect, key, label_axes
 from ._ground import draw_box, draw_ground
 from ._walkers import Walkers, caption, is_crowd
@@ -81,7 +82,7 @@ def animate(
     'run.gif'
     """
     expect("trace", trace, Trace, ', from a run with record="states"')
-    if (path := Path(output).expanduser()).suffix.lower() != ".gif":
+    if (path := expanded(output)).suffix.lower() != ".gif":
         raise ValueError(f"output must end in .gif, got {os.fspath(output)!r}")
     if not _LEAST_FPS <= shaped("fps", fps, ()) <= _MOST_FPS:
         raise ValueError(f"fps must be from {_LEAST_FPS} to {_MOST_FPS}, got {fps}")

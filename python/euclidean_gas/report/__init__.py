@@ -17,6 +17,7 @@ from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._model.trace import Trace
 from .._util.extras import require
+from .._util.paths import expanded
 from . import _tables
 from ._curves import curves
 from ._frames import viewer
@@ -60,7 +61,7 @@ def write_report(
     """
     plotly = require("plotly.offline", "plot")
     points = list(islice(groups(source), _tables.MOST_POINTS))
-    path = Path(output).expanduser()
+    path = expanded(output)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
     if objective is not None:

@@ -25,6 +25,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.extras import require
+from .._util.paths import expanded
 from ._errors import BusyError, StoreError, damaged
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -52,7 +53,7 @@ def locate(path: Location) -> Path:
         raise TypeError(f"a store must be given as the path of a directory, got {path!r}")
     if "://" in os.fspath(path):
         raise ValueError(f"a store must be a directory of this machine, got the URL {path!r}")
-    return Path(path).expanduser().resolve()
+    return expanded(path).resolve()
 
 
 def is_free_or_ours(path: Path) -> bool:

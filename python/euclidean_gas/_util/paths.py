@@ -1,0 +1,14 @@
+"""Paths as users type them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with "~" for home, which a shell leaves alone in quotes, after "=" and on Windows.
+
+    Unlike `Path.expanduser`, it takes a name such as "~draft" as it is if there is no such user.
+    """
+    return Path(os.path.expanduser(path))
