@@ -1,6 +1,6 @@
 //! The optimizer's ask and tell.
 
-use euclidean_gas::minimize::{self, Answers, Ending, STATE_VERSION};
+use euclidean_gas_minimize::{self as minimize, Answers, Ending, STATE_VERSION};
 use numpy::ndarray::ArrayView2;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;

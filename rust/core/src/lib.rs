@@ -9,12 +9,10 @@ mod config;
 mod domain;
 mod draws;
 pub mod ensemble;
-mod error;
 mod helpers;
 mod landscape;
 pub mod laws;
 mod memory;
-pub mod minimize;
 mod narrow;
 mod numerics;
 mod objective;
@@ -39,6 +37,21 @@ pub use config::{Absorption, Collision, GasConfig, MAX_DIMENSION, Pairing, PerAx
 pub use domain::{Ball, Polytope, Region};
 pub use draws::Innovations;
 pub use error::{CallbackError, Error, Result};
+use euclidean_gas_base::error;
+/// The optimizer, which is the crate `euclidean-gas-minimize`.
+///
+/// ```
+/// use euclidean_gas::minimize::{Search, Settings};
+/// use euclidean_gas::objectives::Rastrigin;
+///
+/// let mut search = Search::new(&Settings::new(vec![(-4.0, 5.0); 3], 7))?;
+/// search.run(&Rastrigin)?;
+/// assert!(search.progress().value < 1e-9);
+/// # Ok::<(), euclidean_gas::Error>(())
+/// ```
+#[cfg(feature = "minimize")]
+#[doc(inline)]
+pub use euclidean_gas_minimize as minimize;
 pub use landscape::{ExtraForce, FitnessRule, Landscape};
 pub use memory::require_memory;
 pub use numerics::simd::instruction_set;

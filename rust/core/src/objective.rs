@@ -1,88 +1,14 @@
-//! The user's functions, and how the engine calls them.
+//! How the engine calls the user's functions.
 
 use std::ops::Range;
 
+pub use euclidean_gas_base::objective::{Calls, Objective, Quantity};
+
 use crate::blocks::block_rows;
-use crate::error::{CallbackError, Error, Result, require};
+use crate::error::{Error, Result, require};
 use crate::memory::require_memory;
 use crate::numerics::rows::{alive_rows, all, clear_dead, mask_dead, rows, select};
 use crate::threads::Threads;
-
-/// How an objective wants to be called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Calls {
-    /// On any alive rows, from any thread.
-    Parallel,
-    /// On any alive rows, from the thread that steps the swarm.
-    Serial,
-    /// On all N rows at once, from that thread. A dead row's slot holds a copy of an alive row.
-    Batched,
-}
-
-/// A function U to minimize. `x` holds whole rows of `d` coordinates.
-///
-/// ```
-/// use euclidean_gas::{CallbackError, Objective};
-///
-/// struct Slope;
-///
-/// impl Objective for Slope {
-///     fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError> {
-///         x.chunks(d).zip(out).for_each(|(point, out)| *out = point.iter().sum());
-///         Ok(())
-///     }
-///
-///     fn gradients(&self, _: &[f64], _: usize, out: &mut [f64]) -> Result<(), CallbackError> {
-///         out.fill(1.0);
-///         Ok(())
-///     }
-/// }
-/// ```
-pub trait Objective: Send + Sync {
-    /// Writes U at each row.
-    fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
-
-    /// Writes ∇U at each row. Rows may lie outside the box.
-    fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
-
-    /// Whether the gradient comes from differences. A swarm then takes them itself, from `values`,
-    /// with steps that suit its box.
-    fn is_numeric(&self) -> bool {
-        false
-    }
-
-    /// How to call each of the two methods above.
-    fn calls(&self, _quantity: Quantity) -> Calls {
-        Calls::Parallel
-    }
-
-    /// A rough cost of one row, for a function that may be slow. It steers how the rows are shared
-    /// among threads, and changes no result.
-    fn seconds_per_row(&self, _quantity: Quantity) -> f64 {
-        0.0
-    }
-
-    /// The second derivative along each axis, if U is a sum of one parabola for each. The laws of
-    /// death then have closed forms, and take this on trust.
-    fn constant_curvatures(&self, _d: usize) -> Option<Vec<f64>> {
-        None
-    }
-
-    /// Refuses a dimension in which the function is not defined.
-    fn check(&self, _d: usize) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// Which of an objective's two functions to evaluate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quantity {
-    /// U: one number a row.
-    Value,
-    /// ∇U: `d` numbers a row.
-    Gradient,
-}
 
 /// A rough cost of the gradient at one row.
 pub(crate) fn seconds_per_gradient(objective: &dyn Objective, d: usize) -> f64 {
@@ -116,8 +42,7 @@ pub(crate) fn evaluate(
             Quantity::Value => objective.values(x, d, out),
             Quantity::Gradient => objective.gradients(x, d, out),
         };
-        // Numeric gradients pass the engine's own errors through this interface.
-        done.map_err(|error| error.downcast().map_or_else(Error::Callback, |own| *own))
+        done.map_err(Error::from_callback)
     };
     let call_on_alive = |range: Range<usize>, out: &mut [f64], (): &mut ()| {
         let (x, alive) = (rows(x, d, &range), &alive[range]);
@@ -143,7 +68,7 @@ pub(crate) fn evaluate(
             return Ok(());
         }
         Calls::Serial => n,
-        Calls::Parallel => rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d)),
+        _ => rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d)),
     };
     threads.run_blocks((n, size), out, &mut (), call_on_alive, drop)
 }

@@ -4,10 +4,10 @@
 pub mod column;
 pub mod kd_tree;
 pub mod kernel_sum;
-pub mod lanes;
 pub mod math;
 pub mod moments;
 pub mod near_sum;
 pub mod rows;
-pub mod simd;
 pub mod tiles;
+
+pub use euclidean_gas_base::{lanes, simd};

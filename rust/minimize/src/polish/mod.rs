@@ -10,6 +10,7 @@ mod quadratic;
 mod slopes;
 mod stall;
 
+use euclidean_gas_base::lanes::{dot, max_abs};
 use itertools::{Itertools, izip};
 use line::Line;
 use model::Model;
@@ -19,7 +20,6 @@ use stall::Stall;
 
 use super::Standing;
 use super::constraints::Constraints;
-use crate::numerics::lanes::{dot, max_abs};
 
 /// The length of central differences, as a share of the last step's, or after a failure of theirs.
 const PROBE: f64 = 0.25;

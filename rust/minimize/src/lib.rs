@@ -6,14 +6,20 @@
 //! A [`Search`] evaluates nothing itself: it asks for values and is told them.
 //!
 //! ```
-//! use euclidean_gas::minimize::{Search, Settings};
-//! use euclidean_gas::objectives::Rastrigin;
+//! use euclidean_gas_minimize::{Answers, Search, Settings};
 //!
-//! let mut search = Search::new(&Settings::new(vec![(-4.0, 5.0); 3], 7))?;
-//! search.run(&Rastrigin)?;
+//! let mut search = Search::new(&Settings::new(vec![(-4.0, 5.0); 2], 7))?;
+//! while search.ending().is_none() {
+//!     let points = search.ask().chunks(2);
+//!     let values: Vec<f64> = points.map(|x| (x[0] - 1.0).powi(2) + x[1].powi(2)).collect();
+//!     search.tell(Answers { values: &values, ..Answers::default() })?;
+//! }
 //! assert!(search.progress().value < 1e-9);
-//! # Ok::<(), euclidean_gas::Error>(())
+//! # Ok::<(), euclidean_gas_minimize::Error>(())
 //! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod axis;
 mod constraints;
@@ -30,6 +36,8 @@ mod search;
 mod space;
 mod view;
 
+pub use euclidean_gas_base::error::{CallbackError, Error, Result};
+pub use euclidean_gas_base::objective::Objective;
 pub use portfolio::Minimum;
 pub use progress::Progress;
 pub use run::Kind;
@@ -109,4 +117,9 @@ struct Standing {
     precision: f64,
     /// The evaluations that all runs together may still make.
     left: u64,
+}
+
+/// Row `i` of an array with rows of length `d`.
+fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
+    &values[i * d..][..d]
 }

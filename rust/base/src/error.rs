@@ -3,7 +3,7 @@
 /// An error raised by the caller's own code: an objective, a force or an interrupt check.
 pub type CallbackError = Box<dyn std::error::Error + Send + Sync>;
 
-/// The result of the engine's operations.
+/// The result of an operation that can be refused.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an operation was refused. A failed step leaves its swarm as it was.
@@ -40,6 +40,14 @@ pub enum Error {
     Callback(#[from] CallbackError),
 }
 
+impl Error {
+    /// Wraps the error of an objective. Numeric gradients pass this crate's own errors that way,
+    /// and those come back as they were.
+    pub fn from_callback(error: CallbackError) -> Self {
+        error.downcast().map_or_else(Self::Callback, |own| *own)
+    }
+}
+
 fn shortage(available: Option<f64>) -> String {
     match available {
         Some(bytes) => format!("and {:.3} GB is available", bytes / 1e9),
@@ -48,6 +56,7 @@ fn shortage(available: Option<f64>) -> String {
 }
 
 /// Returns [`Error::Invalid`] with the formatted message unless the condition holds.
+#[macro_export]
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
         let holds: bool = $condition;
@@ -56,4 +65,4 @@ macro_rules! require {
         }
     };
 }
-pub(crate) use require;
+pub use require;

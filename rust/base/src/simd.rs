@@ -30,20 +30,21 @@ pub fn instruction_set() -> &'static str {
 /// The bound makes the closure `FnOnce` from the start. Any other kind is called through a shim,
 /// which is not inlined and so loses the instruction set.
 #[inline(always)]
-pub(crate) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     ARCH.dispatch(body)
 }
 
 /// Runs code that is generic over the instruction set with the widest one.
-pub(crate) fn run<Job: WithSimd>(job: Job) -> Job::Output {
+pub fn run<Job: WithSimd>(job: Job) -> Job::Output {
     ARCH.dispatch(job)
 }
 
 /// Runs the body with the widest instructions. Given a variable that holds a row length, it also
 /// compiles a copy for each short length, in which the loops along a row disappear.
+#[macro_export]
 macro_rules! vectorized {
     ($body:expr) => {
-        $crate::numerics::simd::dispatch(
+        $crate::simd::dispatch(
             #[inline(always)]
             move || $body,
         )
@@ -61,4 +62,4 @@ macro_rules! vectorized {
         }
     };
 }
-pub(crate) use vectorized;
+pub use vectorized;

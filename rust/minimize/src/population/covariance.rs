@@ -1,12 +1,12 @@
 //! The covariance of a Gaussian population.
 
+use euclidean_gas_base::lanes::{add_scaled, dot, scale};
+use euclidean_gas_base::simd::vectorized;
 use itertools::izip;
 use nalgebra::{Cholesky, DMatrix};
 use serde::{Deserialize, Serialize};
 
 use super::diagonal;
-use crate::numerics::lanes::{add_scaled, dot, scale};
-use crate::numerics::simd::vectorized;
 
 /// Keeps a covariance positive definite in floating point.
 const RIDGE: f64 = 1e-14;

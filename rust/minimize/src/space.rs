@@ -2,12 +2,12 @@
 //!
 //! A *point* has all the variables. Its *coordinates* in a chart have only the free ones.
 
+use euclidean_gas_base::error::{Result, require};
 use itertools::izip;
 use serde::{Deserialize, Serialize};
 
 use super::axis::{Axis, Variable};
 use super::view::View;
-use crate::error::{Result, require};
 
 /// The most variables that are not fixed. The polish's memory grows with their square.
 pub const MAX_VARIABLES: usize = 1000;

@@ -1,5 +1,6 @@
 //! One run: a population, and then the polish of its best point.
 
+use euclidean_gas_base::lanes::scale;
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +10,7 @@ use super::population::{AnyPopulation, Generation, diagonal};
 use super::score::Score;
 use super::space::Chart;
 use super::{Generator, Standing};
-use crate::numerics::lanes::scale;
-use crate::numerics::rows::row;
+use crate::row;
 
 /// The polish's first differences, as a share of the population's size.
 const FIRST_PROBE: f64 = 0.2;

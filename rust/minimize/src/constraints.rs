@@ -1,10 +1,10 @@
 //! Constraints `low <= c <= high`, turned into residuals that must not be positive.
 
+use euclidean_gas_base::error::{Result, require};
 use itertools::izip;
 use serde::{Deserialize, Serialize};
 
 use super::score::Score;
-use crate::error::{Result, require};
 
 /// An equality holds within this distance, times the size of its target if that is above 1.
 const EQUALITY_TOLERANCE: f64 = 1e-8;

@@ -1,17 +1,17 @@
 //! Draws from a Gaussian that adapts to the better half of them: CMA-ES, with negative weights for
 //! the worse half. The numbers in its formulas are the method's usual ones.
 
+use euclidean_gas_base::lanes::{add_scaled, dot, scale};
 use itertools::{Itertools, izip};
 use rand_distr::{Distribution, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::covariance::{Covariance, Shape};
 use super::{Generation, Population, is_spent};
-use crate::minimize::Generator;
-use crate::minimize::score::{Score, ranking};
-use crate::minimize::space::Chart;
-use crate::numerics::lanes::{add_scaled, dot, scale};
-use crate::numerics::rows::row;
+use crate::Generator;
+use crate::row;
+use crate::score::{Score, ranking};
+use crate::space::Chart;
 
 /// The largest deviation along an axis. Wider draws would only be mirrored back.
 const MAX_SIZE: f64 = 0.7;

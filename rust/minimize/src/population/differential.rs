@@ -12,9 +12,9 @@ use rand_distr::{Distribution, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::{Generation, Population, diagonal, is_spent};
-use crate::minimize::Generator;
-use crate::minimize::score::{Score, ranking};
-use crate::minimize::space::Chart;
+use crate::Generator;
+use crate::score::{Score, ranking};
+use crate::space::Chart;
 
 /// With a share s of successes, F has the mean `FACTOR + FACTOR_GAIN * tanh(FACTOR_SLOPE * s)`.
 const FACTOR: f64 = 0.4;

@@ -7,10 +7,10 @@ use rand_distr::{Distribution, StandardNormal};
 use serde::{Deserialize, Serialize};
 
 use super::{Generation, Population, diagonal};
-use crate::minimize::Generator;
-use crate::minimize::score::{Score, ranking};
-use crate::minimize::space::Chart;
-use crate::numerics::rows::row;
+use crate::Generator;
+use crate::row;
+use crate::score::{Score, ranking};
+use crate::space::Chart;
 
 /// The logarithm of a jump's deviation is uniform over this range, down from this top, and capped
 /// at 0. So three jumps in ten span the box, and the shortest are a hundredth of it.

@@ -1,5 +1,7 @@
 //! The whole search, as rounds of points that are asked for and told.
 
+use euclidean_gas_base::error::{Error, Result, require};
+use euclidean_gas_base::objective::Objective;
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +11,6 @@ use super::portfolio::{Minimum, Portfolio};
 use super::run::Rules;
 use super::space::Space;
 use super::{Ending, Progress, Settings, Standing};
-use crate::error::{Result, require};
-use crate::objective::{Objective, Quantity, evaluate_points};
 
 /// Without `maxfev`, the evaluations for each free variable. They are all made: however many
 /// populations agree on a minimum, a narrow well may lie elsewhere.
@@ -195,13 +195,19 @@ impl Search {
 
     /// Evaluates `objective` on this thread until the search ends. There may be no constraints.
     pub fn run(&mut self, objective: &dyn Objective) -> Result<Ending> {
+        let d = self.variables();
+        objective.check(d)?;
         loop {
             if let Some(ending) = self.ending() {
                 return Ok(ending);
             }
-            let at = |quantity| evaluate_points(objective, quantity, self.ask(), self.variables());
-            let values = at(Quantity::Value)?;
-            let gradients = if self.needs_gradient() { at(Quantity::Gradient)? } else { vec![] };
+            let points = self.ask();
+            let (mut values, mut gradients) = (vec![0.0; points.len() / d], Vec::new());
+            objective.values(points, d, &mut values).map_err(Error::from_callback)?;
+            if self.needs_gradient() {
+                gradients.resize(points.len(), 0.0);
+                objective.gradients(points, d, &mut gradients).map_err(Error::from_callback)?;
+            }
             self.tell(Answers { values: &values, gradients: &gradients, constraints: &[] })?;
         }
     }

@@ -1,9 +1,9 @@
 //! How the polish measures slopes: from a gradient, or by central or forward differences.
 
+use euclidean_gas_base::lanes::{careful_norm, dot};
 use itertools::{Itertools, izip};
 
 use super::{Polish, Standing};
-use crate::numerics::lanes::{careful_norm, dot};
 
 /// The length of forward differences, as a share of that of central ones.
 const FORWARD_PROBE: f64 = 0.005;

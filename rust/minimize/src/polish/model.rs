@@ -3,12 +3,12 @@
 //! Slopes and steps are counted along the columns of S, the *directions*. The curvature is about 1
 //! along each of them, however badly the problem is scaled.
 
+use euclidean_gas_base::lanes::{add_scaled, dot, scale};
+use euclidean_gas_base::simd::vectorized;
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::quadratic::{self, Solution};
-use crate::numerics::lanes::{add_scaled, dot, scale};
-use crate::numerics::simd::vectorized;
 
 /// The shares of the violations that a step tries to remove, until the linearized constraints
 /// allow it within the box.

@@ -3,9 +3,8 @@
 //! Its dual is a non-negative least-squares problem in the multipliers λ, with p = -g - Aᵀ·λ. An
 //! active set solves that: the most violated row enters, and rows leave when their λ reaches 0.
 
+use euclidean_gas_base::lanes::{add_scaled, dot, scale};
 use itertools::{Itertools, izip};
-
-use crate::numerics::lanes::{add_scaled, dot, scale};
 
 /// Lets dependent rows be active together.
 const RIDGE: f64 = 1e-13;
@@ -136,7 +135,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::minimize::Generator;
+    use crate::Generator;
 
     #[test]
     fn solutions_meet_the_optimality_conditions() {
