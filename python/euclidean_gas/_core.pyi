@@ -17,6 +17,7 @@ __all__ = [
     "Search",
     "SearchEnding",
     "SearchMinimum",
+    "SearchPopulation",
     "SearchProgress",
     "StepTrace",
     "Swarm",
@@ -199,6 +200,7 @@ SEARCH_VERSION: int
 @final
 class SearchEnding:
     Budget: SearchEnding
+    Settled: SearchEnding
     Fixed: SearchEnding
     Unbounded: SearchEnding
 
@@ -206,6 +208,11 @@ class SearchEnding:
 class SearchMinimum:
     x: NDArray[np.float64]
     value: float
+
+@final
+class SearchPopulation:
+    x: NDArray[np.float64]
+    values: NDArray[np.float64]
 
 @final
 class SearchProgress:
@@ -240,6 +247,8 @@ class Search:
         self, values: list[float] = ..., constraints: NDArray[np.float64] | None = None
     ) -> SearchProgress: ...
     def minima(self) -> list[SearchMinimum]: ...
+    def keep_population(self, size: int) -> None: ...
+    def population(self) -> SearchPopulation: ...
     @property
     def needs_gradient(self) -> bool: ...
     @property

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import OptimizeResult, rosen_der
 
 import euclidean_gas as eg
-from support.minimizing import Recorded, rastrigin, rosen
+from support.minimizing import Recorded, lennard_jones, lennard_jones_gradient, rastrigin, rosen
 
 BOX = [(-4.0, 5.0)] * 4
 
@@ -256,6 +256,20 @@ def test_a_gradient_saves_evaluations():
     options = {"bounds": [(-5, 5)] * 20, "x0": np.zeros(20), "maxfev": 500, "rng": 0}
     assert eg.minimize(rosen, jac=rosen_der, **options).fun < 1e-15
     assert eg.minimize(rosen, **options).fun > 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hops_find_the_best_cluster_of_26_atoms(seed):
+    least = -108.315616
+    result = eg.minimize(
+        lennard_jones,
+        [(-2, 2)] * 78,
+        jac=lennard_jones_gradient,
+        maxfev=60_000,
+        callback=lambda intermediate_result: intermediate_result.fun < least + 1e-5,
+        rng=seed,
+    )
+    assert result.fun == pytest.approx(least, abs=1e-5)
 
 
 @pytest.mark.parametrize("jac", [lambda x: np.full(4, np.nan), lambda x: -rosen_der(x)])

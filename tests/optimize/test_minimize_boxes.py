@@ -56,6 +56,36 @@ def test_x0_on_a_wall_finds_a_narrow_well_beside_it(high):
     assert eg.minimize(well, [(0, high)] * 3, x0=[0] * 3, maxfev=300, rng=0).fun < -1 + 1e-10
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("maxfev", [300, 10_000])
+def test_a_bound_that_only_guards_against_zero_does_not_matter(maxfev, sign):
+    def mean_value(guard):
+        values = []
+        for seed in range(12):
+            rng = np.random.default_rng(seed)
+            centre, rotation = sign * rng.uniform(2, 8, 8), np.linalg.qr(rng.normal(size=(8, 8))).Q
+            result = eg.minimize(
+                lambda x, centre, rotation: rastrigin((x - centre) @ rotation),
+                [sorted([sign * guard, sign * 10])] * 8,
+                (centre, rotation),
+                batched=True,
+                maxfev=maxfev,
+                rng=seed,
+            )
+            values.append(result.fun)
+        return np.mean(values)
+
+    assert mean_value(1e-9) < 1.4 * mean_value(0)
+
+
+def test_a_tiny_bound_whose_decades_matter_is_searched_by_decades_at_once():
+    centre = np.array([1e-7, 1e-5, 1e-2, 3])
+    result = eg.minimize(
+        lambda x: (np.log(x / centre) ** 2).sum(), [(1e-9, 10)] * 4, maxfev=100, rng=0
+    )
+    assert_allclose(result.x, centre, rtol=1e-3)
+
+
 def test_the_bounds_of_a_wide_box_are_reached_exactly():
     result = eg.minimize(lambda x: np.log(x[0] / x[1]), [(1e-7, 3e5)] * 2, maxfev=1000, rng=0)
     assert result.x.tolist() == [1e-7, 3e5]

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -35,7 +36,7 @@ SHORT = {"maxfev": 300, "rng": 0}
         {"fun": lambda x: valley(x.T), "batched": True},
         {"fun": lambda x: valley(x.T)[:, None], "batched": True},
         {"vectorized": True},
-        {"vectorized": True, "workers": map},
+        {"fun": lambda x: valley(x.T), "batched": True, "workers": map},
         {"workers": 2, "batch_size": 1},
         {"batch_size": 1, "batched": True, "fun": lambda x: valley(x.T)},
         {"fun": None, "func": valley},
@@ -146,7 +147,7 @@ except KeyboardInterrupt as interrupt:
     assert (run.stdout, run.stderr) == ("3 True\n", "")
 
 
-def test_each_form_of_callback_sees_the_best_point_after_each_round():
+def test_each_form_of_callback_sees_the_best_point_after_each_iteration():
     results, points, shares = [], [], []
     result = eg.minimize(
         valley,
@@ -175,11 +176,18 @@ def test_a_callback_stops_the_search(callback):
 
 
 @pytest.mark.parametrize("keyword", ["progress", "disp"])
-def test_the_progress_bar_appears_on_request_only(capsys, keyword):
+def test_outside_a_terminal_the_progress_bar_appears_on_request_only(capsys, keyword):
     eg.minimize(valley, BOX, **SHORT)
     assert capsys.readouterr() == ("", "")
     eg.minimize(valley, BOX, **{keyword: True}, **SHORT)
     assert "300/300" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("options", [{}, {"progress": False}, {"disp": False}])
+def test_a_long_call_shows_a_bar_in_a_terminal(capsys, monkeypatch, options):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    eg.minimize(lambda x: time.sleep(0.03) or valley(x), BOX, maxfev=20, **options)
+    assert ("/20" in capsys.readouterr().err) == (not options)
 
 
 @pytest.mark.parametrize(
@@ -201,6 +209,11 @@ def test_the_progress_bar_appears_on_request_only(capsys, keyword):
         ({"x0": [[0, 0]]}, ValueError, "x0 must be one point"),
         ({"x0": [0, 6]}, ValueError, r"x0\[1\] must be within its bounds"),
         ({"x0": [np.nan, 0]}, ValueError, r"x0\[0\] .* got NaN"),
+        ({"init": [0, 0]}, ValueError, r"init must hold points as rows, of shape \(S, 2\)"),
+        ({"init": [[0, np.nan]]}, ValueError, r"init\[1\] .* got NaN"),
+        ({"tol": -1}, ValueError, "tol must be at least 0"),
+        ({"atol": np.nan}, ValueError, "atol must be at least 0"),
+        ({"tol": [1, 2]}, ValueError, "tol must be one number"),
         ({"maxfev": 0}, ValueError, "maxfev must be at least 1"),
         ({"maxfev": 2.5}, TypeError, "maxfev must be an integer"),
         ({"rng": -1}, ValueError, "rng must be"),

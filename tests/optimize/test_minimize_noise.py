@@ -1,5 +1,7 @@
 """Functions that give another value each time."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,43 @@ def test_a_noisy_answer_meets_the_constraints():
     assert result.success
     assert result.x[0] <= 0
     assert bowl(result.x) < 1.3
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, excess: rng.random(len(excess)) < 0.95 - 0.9 * np.exp(-excess / 8),
+        lambda rng, excess: rng.poisson(0.05 + excess / 10),
+        lambda rng, excess: excess + (rng.random(len(excess)) < 0.02),
+    ],
+)
+def test_noise_that_is_mostly_one_value_is_found(draw):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        options = {"args": (rng,), "batched": True, "maxfev": 2000, "rng": seed}
+        result = eg.minimize(lambda x, rng: 1.0 * draw(rng, bowl(x)), [(-5, 5)] * 2, **options)
+        assert result.stderr > 0
+
+
+def test_steps_without_noise_are_exact():
+    result = eg.minimize(lambda x: np.floor(bowl(x)), [(-5, 5)] * 2, batched=True, rng=0)
+    assert (result.fun, result.stderr) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("noisy", "most"),
+    [
+        (lambda rng, f: f + 0.1 * rng.standard_cauchy(len(f)), 0.005),
+        (lambda rng, f: (1 + f) * rng.lognormal(0, 0.3, len(f)), 0.01),
+    ],
+)
+def test_heavy_tailed_and_multiplicative_noise(noisy, most):
+    chosen, luckiest = [], []
+    for seed in range(7):
+        function = Recorded(
+            partial(lambda rng, x: noisy(rng, bowl(x)), np.random.default_rng(seed))
+        )
+        result = eg.minimize(function, [(-5, 5)] * 5, batched=True, maxfev=20_000, rng=seed)
+        chosen.append(bowl(result.x))
+        luckiest.append(bowl(np.vstack(function.points)[np.concatenate(function.values).argmin()]))
+    assert np.median(chosen) < most < np.median(luckiest)

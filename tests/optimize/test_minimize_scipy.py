@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import Bounds, OptimizeWarning, differential_evolution, rosen, rosen_der
 
 import euclidean_gas as eg
-from support.minimizing import assert_same, paired, valley
+from support.minimizing import Recorded, assert_same, paired, rastrigin, valley
 
 BOX = [(-4.0, 5.0)] * 2
 SHORT = {"maxfev": 300, "rng": 0}
@@ -19,6 +19,7 @@ SHORT = {"maxfev": 300, "rng": 0}
         {"maxiter": 7},
         {"maxiter": 0},
         {"maxiter": 7, "popsize": 1},
+        {"maxiter": 4, "init": np.random.default_rng(0).uniform(-4, 5, (7, 2))},
         {"maxiter": 3, "popsize": 20, "bounds": [*BOX, (1, 1)]},
     ],
 )
@@ -40,8 +41,8 @@ def test_popsize_alone_has_scipys_maxiter_and_maxfev_limits_both():
 
 
 def test_tuning_keywords_are_ignored_with_one_warning():
-    tuning = {"strategy": "rand1bin", "tol": 0.1, "atol": 1, "mutation": 0.5, "init": "sobol"}
-    with pytest.warns(OptimizeWarning, match="ignores strategy, tol, .*polish") as caught:
+    tuning = {"strategy": "rand1bin", "mutation": 0.5, "init": "sobol"}
+    with pytest.warns(OptimizeWarning, match="ignores strategy, .*sobol.*polish") as caught:
         result = eg.minimize(valley, BOX, **tuning, updating="deferred", polish=print, **SHORT)
     assert [warning.filename for warning in caught] == [__file__]
     assert_same(result, eg.minimize(valley, BOX, **SHORT))
@@ -69,6 +70,90 @@ def test_a_callback_keeps_the_data_in_its_default():
     assert len(seen) == result.nit
 
 
+@pytest.mark.parametrize("d", [2, 3, 10])
+@pytest.mark.parametrize(
+    ("floor", "options"), [(1, {"tol": 0.01}), (0, {"tol": 0.01}), (0, {"atol": 1e-6})]
+)
+def test_a_tolerance_ends_the_search_of_a_bowl_about_as_soon_as_scipys(d, floor, options):
+    def bowl(x):
+        return floor + ((x - 0.3) ** 2).sum()
+
+    ours = eg.minimize(bowl, [(-5, 5)] * d, maxiter=5000, rng=0, **options)
+    assert (ours.success, ours.fun) == (True, pytest.approx(floor, abs=1e-12))
+    assert "settled" in ours.message
+    assert ours.nfev < 2 * differential_evolution(bowl, [(-5, 5)] * d, atol=0.01, rng=0).nfev
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tolerance_does_not_end_the_search_in_a_ripple(seed):
+    options = {"batched": True, "rng": seed, "tol": 0.01}
+    result = eg.minimize(lambda x: 1 + rastrigin(x), [(-4, 6)] * 5, **options)
+    assert result.fun < 1 + 1e-9
+    assert result.nfev < 40_000
+
+
+def test_tolerances_of_zero_and_noise_above_the_tolerance_spend_the_budget():
+    assert eg.minimize(valley, BOX, tol=0, atol=0, maxfev=5000, rng=0).nfev == 5000
+    noise = np.random.default_rng(0)
+    for deviation, settles in (1, False), (1e-9, True):
+        result = eg.minimize(
+            lambda x, s: x @ x + s * noise.normal(), BOX, (deviation,), atol=1e-4, rng=0
+        )
+        assert (result.nfev < 20_000) == settles
+        assert result.stderr > 0
+
+
+@pytest.mark.parametrize("batch_size", [None, 8])
+def test_the_points_of_init_are_evaluated_first_and_lead_to_their_well(batch_size):
+    well = np.array([3.3, -7.1, 5.5, 10.0])
+    function = Recorded(lambda x: 1e-3 * abs(x).sum() - np.exp(-50 * ((x - well) ** 2).sum()))
+    init = well + np.random.default_rng(0).normal(0, 0.1, (20, 4))
+    options = {"bounds": [(-10, 10)] * 4, "maxfev": 1000, "batch_size": batch_size, "rng": 0}
+    assert eg.minimize(function, init=init, **options).fun < 1e-3 * abs(well).sum() - 1
+    assert_allclose(function.points[:20], init.clip(-10, 10), rtol=0)
+    assert eg.minimize(function, **options).fun > -0.5
+
+
+def test_a_callback_sees_scipys_iterations_and_a_population_of_evaluated_points():
+    seen = []
+    eg.minimize(
+        valley, BOX, callback=lambda intermediate_result: seen.append(intermediate_result), **SHORT
+    )
+    assert len(seen) == 300 // 30 - 1
+    for result in seen:
+        assert result.nfev >= 30 * (result.nit + 1)
+        assert result.population.shape == (30, 2)
+        assert result.population_energies.tolist() == sorted(map(valley, result.population))
+        assert result.population_energies[0] == result.fun
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_usual_early_stops_wait_for_the_global_minimum(seed):
+    history = []
+
+    def converged(intermediate_result):
+        return np.std(intermediate_result.population_energies) < 1e-6
+
+    def stalled(intermediate_result):
+        history.append(intermediate_result.fun)
+        return len(history) > 20 and history[-21] - history[-1] < 1e-6
+
+    for callback in converged, stalled:
+        result = eg.minimize(rastrigin, [(-4, 6)] * 3, batched=True, callback=callback, rng=seed)
+        assert (result.status, result.fun) == (99, pytest.approx(0, abs=1e-6))
+
+
+@pytest.mark.parametrize("options", [{"workers": map}, {"workers": 2, "batch_size": 1}])
+def test_workers_override_vectorized(options):
+    def misfit(x):
+        return np.sum((x - [0.3, -0.6]) ** 2)
+
+    limit = {"type": "ineq", "fun": lambda x: 1 - x @ x}
+    with pytest.warns(OptimizeWarning, match="workers overrides vectorized"):
+        result = eg.minimize(misfit, BOX, constraints=limit, vectorized=True, **options, **SHORT)
+    assert_allclose(result.x, [0.3, -0.6], atol=1e-7)
+
+
 def through_scipy(fun=rosen, x0=(0, 0), **keywords):
     keywords = {"bounds": BOX, "options": SHORT, **keywords}
     return scipy.optimize.minimize(fun, x0, method=eg.scipy_method, **keywords)
@@ -78,7 +163,7 @@ def test_scipy_method_is_minimize():
     assert_same(through_scipy(), eg.minimize(rosen, BOX, x0=[0, 0], **SHORT))
     clipped = through_scipy(x0=[9, 0], bounds=Bounds(-4, 5), jac=rosen_der)
     assert_same(clipped, eg.minimize(rosen, BOX, x0=[5, 0], jac=rosen_der, **SHORT))
-    assert through_scipy(valley, callback=lambda xk: valley(xk) < 0.01).status == 99
+    assert_same(through_scipy(bounds=BOX[:1]), through_scipy())
     assert through_scipy(lambda x, c: valley(x - c), args=[1, 2]).x.round(3).tolist() == [2, 3]
 
 
@@ -97,5 +182,27 @@ def test_scipy_method_takes_constraints_and_open_bounds(bounds):
 
 
 def test_scipy_method_says_what_it_ignores():
-    with pytest.warns(OptimizeWarning, match="ignores ftol, tol"):
-        assert through_scipy(tol=1e-3, options={"ftol": 0, "maxiter": 3}).nit == 3
+    with pytest.warns(OptimizeWarning, match="ignores ftol$"):
+        assert through_scipy(options={"ftol": 0, "maxiter": 3}).nit == 3
+
+
+def test_scipy_method_stops_at_its_tolerance():
+    result = through_scipy(tol=1e-6, options={"rng": 0})
+    assert result.fun < 1e-12
+    assert result.nfev < 5000
+
+
+@pytest.mark.parametrize("method", ["L-BFGS-B", eg.scipy_method])
+def test_scipy_method_calls_back_as_scipys_own_methods_do(method):
+    def status(callback):
+        options = SHORT if callable(method) else {}
+        return scipy.optimize.minimize(
+            rosen, [0, 0], method=method, callback=callback, options=options
+        ).status
+
+    def stop(intermediate_result):
+        raise StopIteration
+
+    assert status(lambda xk: True) == status(lambda intermediate_result: True) == 0
+    assert status(lambda xk, one=1: xk[one]) == 0
+    assert status(stop) == 99

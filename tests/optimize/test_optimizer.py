@@ -3,12 +3,13 @@
 import copy
 import json
 import pickle
+import re
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import NonlinearConstraint, rosen, rosen_der
+from scipy.optimize import Bounds, NonlinearConstraint, rosen, rosen_der
 
 import euclidean_gas as eg
 from support import FIXTURES
@@ -17,13 +18,20 @@ from support.minimizing import answer, assert_same, valley, valley_gradient
 BOX = [(-4.0, 5.0)] * 2
 DISC = NonlinearConstraint(lambda x: x @ x, 0, 1)
 
-# Release 0.1.0 wrote these while it minimized `rosen` in 2,000 evaluations. It also wrote
-# expected.json, which holds what each optimizer showed at that moment.
-with ZipFile(FIXTURES / "optimizers-0.1.0.zip") as archive:
-    RELEASED = {
-        moment: (archive.read(f"{moment}.pickle"), expected)
-        for moment, expected in json.loads(archive.read("expected.json")).items()
-    }
+
+def released(version):
+    """The pickles that a release wrote while it minimized `rosen` in 2,000 evaluations.
+
+    Each comes with what its optimizer showed at that moment.
+    """
+    with ZipFile(FIXTURES / f"optimizers-{version}.zip") as archive:
+        return {
+            f"{version} {moment}": (archive.read(f"{moment}.pickle"), expected)
+            for moment, expected in json.loads(archive.read("expected.json")).items()
+        }
+
+
+RELEASED = released("0.1.0") | released("0.2.0")
 
 
 @pytest.mark.parametrize(
@@ -33,6 +41,8 @@ with ZipFile(FIXTURES / "optimizers-0.1.0.zip") as archive:
         {"jac": True},
         {"jac": True, "batch_size": 7},
         {"constraints": DISC},
+        {"constraints": NonlinearConstraint(np.prod, 2, 2), "integrality": [True, False]},
+        {"init": np.eye(2), "tol": 0.01},
         {"integrality": [False, True], "batch_size": 16},
     ],
 )
@@ -63,7 +73,7 @@ def test_a_refused_tell_changes_nothing():
 
 
 @pytest.mark.parametrize("moment", RELEASED)
-def test_a_pickle_of_the_first_release_keeps_its_best_point_counts_and_questions(moment):
+def test_a_pickle_of_a_release_keeps_its_best_point_counts_and_questions(moment):
     saved, expected = RELEASED[moment]
     optimizer = pickle.loads(pickle.dumps(pickle.loads(saved)))
     result = optimizer.result
@@ -93,3 +103,35 @@ def test_a_later_search_keeps_the_constraints_and_the_best_feasible_point():
     while not later.done:
         answer(later)
     assert_allclose(later.result.x, [0.7864, 0.6177], atol=1e-4)
+
+
+def test_a_released_pickle_keeps_its_constraints():
+    optimizer = pickle.loads(RELEASED["0.2.0 constraints"][0])
+    while not optimizer.done:
+        optimizer.tell(-optimizer.ask()[:, 0])
+    x = optimizer.result.x
+    assert x[0] == 5
+    assert x.prod() == pytest.approx(1, abs=1e-9)
+    assert x.sum() <= 4
+
+
+def test_a_pickle_names_nothing_private():
+    saved = pickle.dumps(eg.Optimizer(BOX, constraints=[DISC, Bounds(0, 1)], rng=0))
+    assert set(re.findall(rb"euclidean_gas[.a-z_]*", saved)) == {b"euclidean_gas"}
+
+
+def test_a_pickle_in_a_later_format_is_refused():
+    state = eg.Optimizer(BOX).__getstate__() | {"format": 99}
+    with pytest.raises(ValueError, match=r"format 99.*upgrade"):
+        eg.Optimizer.__new__(eg.Optimizer).__setstate__(state)
+
+
+def test_a_noisy_search_goes_on_bit_for_bit():
+    def result(renew):
+        optimizer, noise = eg.Optimizer(BOX, maxfev=1500, rng=0), np.random.default_rng(0)
+        while len(points := optimizer.ask()):
+            optimizer.tell(valley(points.T) + noise.normal(size=len(points)))
+            optimizer = renew(optimizer)
+        return optimizer.result
+
+    assert_same(result(copy.deepcopy), result(lambda optimizer: optimizer))

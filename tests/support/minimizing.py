@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.testing import assert_equal
+from scipy.spatial.distance import pdist, squareform
 
 
 def rosen(x):
@@ -25,6 +26,19 @@ def valley_gradient(x, steepness=100.0):
 
 def paired(x):
     return valley(x), valley_gradient(x)
+
+
+def lennard_jones(x):
+    """The energy of a cluster of atoms, three coordinates each."""
+    sixth = pdist(x.reshape(-1, 3), "sqeuclidean") ** -3
+    return float(4 * sixth @ (sixth - 1))
+
+
+def lennard_jones_gradient(x):
+    atoms = x.reshape(-1, 3)
+    squared = pdist(atoms, "sqeuclidean")
+    pull = squareform((24 - 48 * squared**-3) * squared**-4)
+    return (pull.sum(axis=1)[:, None] * atoms - pull @ atoms).ravel()
 
 
 def answer(optimizer):

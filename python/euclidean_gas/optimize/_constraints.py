@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
@@ -29,6 +29,23 @@ class _Constraint:
     keep_feasible: Any
     #: Whether `function` takes many points, as columns.
     vectorized: bool
+    #: The number of components, once a call has shown it.
+    size: int = 0
+
+    def sized(self, first: Floats) -> Self:
+        """Calls it at one point, of shape (1, d). Booleans that can never fail are refused."""
+        answer = self.function((first.T if self.vectorized else first[0]).copy(), *self.args)
+        sized = replace(self, size=real_array(f"the result of {self.name}", answer).size)
+        low, high = sized.for_each("lb", self.low), sized.for_each("ub", self.high)
+        idle = np.array(_booleans(answer), dtype=bool) & (low <= 0) & (high >= 1)
+        if idle.any():
+            k = idle.argmax()
+            raise TypeError(
+                f"{self.name} returns a boolean, and can never fail: False counts as 0 and True as "
+                f"1, which are both within its limits ({low[k]:g}, {high[k]:g}). Return a number "
+                "that says by how much it holds, such as x[0] - 1 in place of x[0] > 1"
+            )
+        return sized
 
     def evaluate(self, points: Floats) -> Floats:
         """A row of components for each point. The function gets arrays of its own."""
@@ -41,15 +58,23 @@ class _Constraint:
             raise ValueError(f"{name} must have shape (M, {n}) for {n} points, got {columns.shape}")
         return columns.reshape(-1, n).T
 
-    def for_each(self, field: str, value: Any, size: int) -> Floats:
+    def for_each(self, field: str, value: Any) -> Floats:
         """One of its settings, with an entry for each component."""
         entries = real_array(f"{field} of {self.name}", value).ravel()
-        if entries.size not in (1, size):
+        if entries.size not in (1, self.size):
             raise ValueError(
-                f"{field} of {self.name} must have 1 or {size} entries, as its result has, "
-                f"got {entries.size}"
+                f"{field} of {self.name} must have 1 or {self.size} entries, as its result "
+                f"has, got {entries.size}"
             )
-        return np.broadcast_to(entries, size)
+        return np.broadcast_to(entries, self.size)
+
+
+def _booleans(answer: Any) -> list[bool]:
+    """Whether each entry is a boolean. An array made of a list would hide those among numbers."""
+    if isinstance(answer, list | tuple):
+        return [mark for entry in answer for mark in _booleans(entry)]
+    entries = np.asarray(answer)
+    return [entries.dtype == bool] * entries.size
 
 
 def _read(name: str, given: Any, d: int, vectorized: bool) -> _Constraint:
@@ -87,20 +112,34 @@ def listed(constraints: Any) -> list[Any]:
 
 
 class Constraints:
-    """At least one constraint. `first` is one point, of shape (1, d), which shows their sizes."""
+    """At least one constraint."""
 
-    def __init__(self, given: list[Any], first: Floats, *, vectorized: bool) -> None:
-        d = first.shape[1]
-        self._parts = [_read(f"constraints[{k}]", c, d, vectorized) for k, c in enumerate(given)]
-        self._sizes = [part.evaluate(first).shape[1] for part in self._parts]
-        sized = list(zip(self._parts, self._sizes, strict=True))
-        self._low = np.concatenate([c.for_each("lb", c.low, n) for c, n in sized])
-        self._high = np.concatenate([c.for_each("ub", c.high, n) for c, n in sized])
-        keep = np.concatenate([c.for_each("keep_feasible", c.keep_feasible, n) for c, n in sized])
+    def __init__(self, parts: list[_Constraint]) -> None:
+        self._parts = parts
+        self._low = np.concatenate([part.for_each("lb", part.low) for part in parts])
+        self._high = np.concatenate([part.for_each("ub", part.high) for part in parts])
+        keep = np.concatenate(
+            [part.for_each("keep_feasible", part.keep_feasible) for part in parts]
+        )
         # As in SciPy, it has no effect on an equality.
         self._kept = (keep != 0) & (self._low < self._high)
         #: Whether there are points at which the function must not be called.
         self.guards = bool(self._kept.any())
+
+    @classmethod
+    def read(cls, given: list[Any], first: Floats, *, vectorized: bool) -> Self:
+        """From SciPy's forms. `first` is one point, of shape (1, d), which shows their sizes."""
+        d = first.shape[1]
+        parts = [_read(f"constraints[{k}]", one, d, vectorized) for k, one in enumerate(given)]
+        return cls([part.sized(first) for part in parts])
+
+    @classmethod
+    def from_fields(cls, fields: list[dict[str, Any]]) -> Self:
+        return cls([_Constraint(**part) for part in fields])
+
+    def fields(self) -> list[dict[str, Any]]:
+        """Plain values and the user's functions, for a pickle that names no private class."""
+        return [dict(vars(part)) for part in self._parts]
 
     @property
     def limits(self) -> list[list[float]]:
@@ -112,8 +151,8 @@ class Constraints:
         """A C-ordered row of all components for each point."""
         table = np.empty((len(points), len(self._low)))
         start = 0
-        for part, size in zip(self._parts, self._sizes, strict=True):
-            rows = part.evaluate(points)
+        for part in self._parts:
+            rows, size = part.evaluate(points), part.size
             if rows.shape[1] != size:
                 raise ValueError(
                     f"the result of {part.name} must always have {size} entries, "
@@ -130,4 +169,4 @@ class Constraints:
 
     def split(self, components: Floats) -> list[Floats]:
         """An array for each constraint."""
-        return np.split(components, np.cumsum(self._sizes)[:-1])
+        return np.split(components, np.cumsum([part.size for part in self._parts])[:-1])

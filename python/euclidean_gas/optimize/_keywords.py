@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Number
@@ -12,47 +13,66 @@ from scipy.optimize import OptimizeResult
 
 from ._search import Settings, count
 
-#: They tune SciPy's population or end its search, and `minimize` needs neither.
-TUNING = ("strategy", "tol", "atol", "mutation", "recombination", "init", "updating")
+#: They tune SciPy's population, which `minimize` does not have.
+TUNING = ("strategy", "mutation", "recombination", "updating")
 #: SciPy's defaults, for when only one of the two is given.
 _MAXITER, _POPSIZE = 1000, 15
 _SMALLEST_POPULATION = 5
 _LARGEST_BUDGET = 2**63 - 1
 
 
-def ignored(tuning: Mapping[str, Any], polish: Any) -> list[str]:
+def ignored(tuning: Mapping[str, Any], init: Any, polish: Any) -> list[str]:
     """What was given and has no effect. A keyword that SciPy does not have either is refused."""
     for name in tuning.keys() - TUNING:
         advice = "give maxfev" if name == "maxfun" else "see help(eg.minimize) for those it takes"
         raise TypeError(f"minimize takes no keyword {name!r}: {advice}")
-    return [*tuning, "the function given as polish"] if callable(polish) else list(tuning)
+    names = list(tuning)
+    if isinstance(init, str):
+        names.append(f"init={init!r}")
+    if callable(polish):
+        names.append("the function given as polish")
+    return names
 
 
 @dataclass(frozen=True)
 class Generations:
-    """The generations that SciPy would run: a first one, and `iterations` more."""
+    """The generations that SciPy would run: a first one, and then one in each iteration."""
 
     size: int
-    iterations: int
+    #: The most iterations, if `maxiter` or `popsize` limits them.
+    iterations: int | None
 
-    def budget(self, maxfev: int | None) -> int:
+    def budget(self, maxfev: int | None) -> int | None:
         """Their evaluations, or `maxfev` if that is less."""
+        if self.iterations is None:
+            return maxfev
         return min((1 + self.iterations) * self.size, maxfev or _LARGEST_BUDGET)
 
-    def completed(self, nfev: int) -> int:
-        """The iterations that this many evaluations stand for."""
-        return max(0, nfev // self.size - 1)
+    def completed(self, nfev: int, *, ended: bool) -> int:
+        """The iterations that this many evaluations stand for. The last one may be short."""
+        if not ended or self.iterations == 0:
+            return max(0, nfev // self.size - 1)
+        return max(1, math.ceil(nfev / self.size) - 1)
 
 
-def generations(settings: Settings, maxiter: Any, popsize: Any) -> Generations | None:
-    if maxiter is None and popsize is None:
-        return None
+def generations(settings: Settings, maxiter: Any, popsize: Any) -> Generations:
     multiple = _POPSIZE if popsize is None else count("popsize", popsize, 1)
     free = sum(low < high for low, high in settings["bounds"])
-    return Generations(
-        size=max(_SMALLEST_POPULATION, multiple * max(1, free)),
-        iterations=_MAXITER if maxiter is None else count("maxiter", maxiter, 0),
-    )
+    given = len(settings["init"]) // max(1, len(settings["bounds"]))
+    size = max(_SMALLEST_POPULATION, given or multiple * max(1, free))
+    if maxiter is not None:
+        return Generations(size, count("maxiter", maxiter, 0))
+    return Generations(size, None if popsize is None else _MAXITER)
+
+
+def parameters(callback: Any) -> dict[str, inspect.Parameter]:
+    """Those of a callback, or none if it does not tell them."""
+    if not callable(callback):
+        raise TypeError(f"callback must be callable, got {callback!r}")
+    try:
+        return dict(inspect.signature(callback).parameters)
+    except ValueError:
+        return {}
 
 
 def _takes_convergence(parameters: list[inspect.Parameter]) -> bool:
@@ -75,14 +95,9 @@ def stopper(
 
     `best` gives the best point so far, which is quicker than the whole `result`.
     """
-    if not callable(callback):
-        raise TypeError(f"callback must be callable, got {callback!r}")
-    try:
-        parameters = dict(inspect.signature(callback).parameters)
-    except ValueError:
-        parameters = {}
-    takes_result = "intermediate_result" in parameters
-    takes_convergence = _takes_convergence(list(parameters.values()))
+    taken = parameters(callback)
+    takes_result = "intermediate_result" in taken
+    takes_convergence = _takes_convergence(list(taken.values()))
 
     def stops(convergence: float) -> bool:
         try:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult, OptimizeWarning
 
 from .. import _core
-from .._util.arrays import Floats, Marks
+from .._util.arrays import Floats, Marks, flag
 from .._util.progress import Progress
 from . import _keywords, _search
 from ._constraints import Constraints
@@ -27,10 +27,13 @@ def minimize(
     args: Any = (),
     *,
     x0: ArrayLike | None = None,
+    init: ArrayLike | str | None = None,
     constraints: Any = (),
     integrality: ArrayLike | None = None,
     jac: Any = None,
     maxfev: int | None = None,
+    tol: float | None = None,
+    atol: float | None = None,
     rng: Any = None,
     callback: Callable[..., Any] | None = None,
     polish: bool = True,
@@ -39,12 +42,12 @@ def minimize(
     batch_size: int | None = None,
     workers: Any = 1,
     executor: Executor | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
     func: Any = None,
     seed: Any = None,
     maxiter: int | None = None,
     popsize: int | None = None,
-    disp: bool = False,
+    disp: bool | None = None,
     **tuning: Any,
 ) -> OptimizeResult:
     """Finds the global minimum of a function, within bounds and constraints.
@@ -62,6 +65,9 @@ def minimize(
         Further arguments of `fun` and `jac`. A sequence is unpacked.
     x0
         A point within the bounds to evaluate and refine first.
+    init
+        Points to evaluate next, of shape (S, d). They are clipped into the bounds, and the search
+        starts around the best of them. SciPy's names of designs are ignored with a warning.
     constraints
         One or a sequence of SciPy's `LinearConstraint`, `NonlinearConstraint`, `Bounds` and
         dictionaries. `fun` is called outside them too, unless they have ``keep_feasible``.
@@ -73,18 +79,24 @@ def minimize(
         ``"3-point"`` mean False. It is not used under constraints.
     maxfev
         The number of points to evaluate. By default it is 10,000 for each free variable.
+    tol, atol
+        If either is positive, the search ends once its best value has settled within
+        ``atol + tol * abs(fun)``. Otherwise it makes all its evaluations.
     rng, seed
         Anything that `numpy.random.default_rng` takes. `seed` is SciPy's older name for it.
     callback
         ``callback(intermediate_result)``, ``callback(xk)`` or ``callback(xk, convergence)``,
         called with the best point after each iteration. `convergence` is the share of the budget
         that is spent. It ends the search by raising `StopIteration` or returning a true value.
+        An iteration is as many evaluations as SciPy's population has members, and an
+        `intermediate_result` has a `population` of that size.
     polish
         Whether to refine each population's best point by a local method. Under an equality it
         always is.
     batched, vectorized
         Whether `fun` takes many points: as the rows of an (N, d) array, or as the columns of a
         (d, N) array. With `vectorized`, the functions of `constraints` take columns too.
+        As in SciPy, `workers` other than 1 overrides `vectorized`.
     batch_size
         The number of points that are evaluated together, by default the number of `workers`.
         The result depends on it, and not otherwise on where or how `fun` is called. Left out
@@ -95,14 +107,13 @@ def minimize(
     executor
         Evaluates `fun` in place of those processes, and is left open.
     progress, disp
-        Whether to show a progress bar. `disp` is SciPy's name for it.
+        Whether to show a progress bar. By default a long call shows one in a terminal or a
+        notebook. `disp` is SciPy's name for it.
     maxiter, popsize
         Set the budget to the ``(maxiter + 1) * popsize * d`` evaluations that
         `scipy.optimize.differential_evolution` would make, or to `maxfev` if that is less.
-        An iteration is then ``popsize * d`` evaluations, and otherwise a round of the search.
     **tuning
-        Its `strategy`, `tol`, `atol`, `mutation`, `recombination`, `init` and `updating` are
-        ignored with a warning.
+        Its `strategy`, `mutation`, `recombination` and `updating` are ignored with a warning.
 
     Returns
     -------
@@ -125,12 +136,19 @@ def minimize(
     >>> result.x.round(6), result.success
     (array([1., 1., 1.]), True)
     """
-    ignored = _keywords.ignored(tuning, polish)
+    ignored = _keywords.ignored(tuning, init, polish)
     fun = _either(fun=fun, func=func)
+    if workers != 1 and flag("vectorized", vectorized) and not batched:
+        message = "workers overrides vectorized, as in SciPy: fun gets one point, of shape (d,)"
+        warnings.warn(message, OptimizeWarning, stacklevel=2)
+        vectorized = False
     functions = problem(fun, jac, args, batched=batched, vectorized=vectorized)
     settings = _search.settings(
         bounds,
         x0=x0,
+        init=None if isinstance(init, str) else init,
+        tol=tol,
+        atol=atol,
         integrality=integrality,
         maxfev=maxfev,
         batch_size=default_batch_size(workers) if batch_size is None else batch_size,
@@ -138,18 +156,16 @@ def minimize(
         gradient=functions.jac is not False,
         polish=callable(polish) or polish,
     )
-    if generations := _keywords.generations(settings, maxiter, popsize):
-        settings["maxfev"] = generations.budget(settings["maxfev"])
+    generations = _keywords.generations(settings, maxiter, popsize)
+    settings["maxfev"] = generations.budget(settings["maxfev"])
     limits = _search.constrain(settings, constraints, vectorized=vectorized)
     loop = _Loop(_core.Search(settings), limits, generations, callback)
     if ignored:
-        message = (
-            f"eg.minimize tunes itself and spends its budget, and ignores {', '.join(ignored)}"
-        )
+        message = f"eg.minimize tunes itself, and ignores {', '.join(ignored)}"
         warnings.warn(message, OptimizeWarning, stacklevel=2)
     try:
         with spread(functions, workers, executor, loop.search.ask()) as evaluator:
-            return loop.run(evaluator, show=bool(progress or disp))
+            return loop.run(evaluator, show=disp if progress is None else progress)
     except KeyboardInterrupt as interrupt:
         vars(interrupt)["partial_result"] = loop.interrupted()
         raise
@@ -170,13 +186,14 @@ class _Loop:
         self,
         search: _core.Search,
         constraints: Constraints | None,
-        generations: _keywords.Generations | None,
+        generations: _keywords.Generations,
         callback: Callable[..., Any] | None,
     ) -> None:
         self.search, self._constraints, self._generations = search, constraints, generations
         self._stops = None
         if callback is not None:
-            self._stops = _keywords.stopper(callback, lambda: search.progress().x, self._result)
+            self._stops = _keywords.stopper(callback, lambda: search.progress().x, self._so_far)
+            search.keep_population(generations.size)
         #: What is known of the batch that follows the first `_told` evaluations.
         self._values: list[float] = []
         self._table: Floats | None = None
@@ -184,7 +201,7 @@ class _Loop:
         #: The iterations that the callback has been told of.
         self._reported = 0
 
-    def run(self, evaluator: Problem | Mapped, *, show: bool) -> OptimizeResult:
+    def run(self, evaluator: Problem | Mapped, *, show: bool | None) -> OptimizeResult:
         search, constraints, stops = self.search, self._constraints, self._stops
         with Progress(search.budget, show, unit="point") as bar:
             while len(points := search.ask()):
@@ -200,8 +217,7 @@ class _Loop:
                     evaluator.evaluate(points, values)
                 search.tell(values, self._table, gradients)
                 self._values, self._told = [], self._told + len(values)
-                if show:
-                    bar.reach(self._told)
+                bar.reach(self._told)
                 while stops is not None and self._reported < self._iterations():
                     self._reported += 1
                     if stops(self._told / search.budget):
@@ -214,9 +230,15 @@ class _Loop:
         return self._result(Outcome.INTERRUPTED, untold)
 
     def _iterations(self) -> int:
-        if self._generations is None:
+        """SciPy's iterations if a callback or a limit counts in them, or else the rounds."""
+        if self._stops is None and self._generations.iterations is None:
             return self.search.nit
-        return self._generations.completed(self.search.nfev)
+        return self._generations.completed(self.search.nfev, ended=self.search.ending is not None)
+
+    def _so_far(self) -> OptimizeResult:
+        found, population = self._result(), self.search.population()
+        found.update(population=population.x, population_energies=population.values)
+        return found
 
     def _result(self, stop: Outcome | None = None, untold: Sequence[float] = ()) -> OptimizeResult:
         found = _search.result(self.search, self._constraints, stop, untold, self._table)

@@ -11,8 +11,12 @@ from scipy.optimize import OptimizeResult
 
 from .. import _core
 from .._util.arrays import Floats, flag
-from . import _search
+from . import _older_pickles, _search
+from ._constraints import Constraints
 from ._evaluation import batch_gradients, batch_values
+
+#: Changes whenever the keys of a pickled state, or their meanings, do.
+_FORMAT = 1
 
 
 class Optimizer:
@@ -22,8 +26,9 @@ class Optimizer:
 
     Parameters
     ----------
-    bounds, x0, integrality, maxfev, batch_size, rng, polish
-        As for `minimize`. The same arguments and values give the same result.
+    bounds, x0, init, integrality, maxfev, tol, atol, batch_size, rng, polish
+        As for `minimize`, with `init` an array. The same arguments and values give the same
+        result.
     constraints
         As for `minimize`. `tell` calls their functions, and a pickle holds them.
     jac
@@ -39,15 +44,21 @@ class Optimizer:
     array([1., 2.])
     """
 
+    # Pickles name the class by this module, so its file is free to move.
+    __module__ = "euclidean_gas"
+
     def __init__(
         self,
         bounds: Any,
         *,
         x0: ArrayLike | None = None,
+        init: ArrayLike | None = None,
         constraints: Any = (),
         integrality: ArrayLike | None = None,
         jac: bool = False,
         maxfev: int | None = None,
+        tol: float | None = None,
+        atol: float | None = None,
         batch_size: int | None = None,
         rng: Any = None,
         polish: bool = True,
@@ -55,6 +66,9 @@ class Optimizer:
         self._settings = _search.settings(
             bounds,
             x0=x0,
+            init=init,
+            tol=tol,
+            atol=atol,
             integrality=integrality,
             maxfev=maxfev,
             batch_size=batch_size,
@@ -110,9 +124,10 @@ class Optimizer:
 
     def __getstate__(self) -> dict[str, Any]:
         return {
+            "format": _FORMAT,
             "settings": self._settings,
             # The functions of constraints are often lambdas, which pickle refuses.
-            "constraints": self._constraints and cloudpickle.dumps(self._constraints),
+            "constraints": self._constraints and cloudpickle.dumps(self._constraints.fields()),
             "progress": self._search.saved_progress(),
             "points": self.ask().ravel().tolist(),
             "version": _core.SEARCH_VERSION,
@@ -120,10 +135,16 @@ class Optimizer:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if isinstance(state["progress"], tuple):
-            state = _from_first_release(state)
+        if "format" not in state:
+            state = _older_pickles.upgraded(state)
+        elif state["format"] > _FORMAT:
+            raise ValueError(
+                f"this Optimizer was pickled in format {state['format']}, and this release reads "
+                f"up to format {_FORMAT}: upgrade euclidean-gas"
+            )
         self._settings = state["settings"]
-        self._constraints = state["constraints"] and pickle.loads(state["constraints"])
+        pickled = state["constraints"]
+        self._constraints = Constraints.from_fields(pickle.loads(pickled)) if pickled else None
         if state["version"] == _core.SEARCH_VERSION:
             self._search = _core.Search.from_bytes(state["search"])
         else:
@@ -133,19 +154,3 @@ class Optimizer:
     def __repr__(self) -> str:
         found = self.result
         return f"<Optimizer: best value {found.fun:g} after {found.nfev} evaluations>"
-
-
-def _from_first_release(state: dict[str, Any]) -> dict[str, Any]:
-    """The state of an optimizer of release 0.1.0, in today's form."""
-    progress = dict(zip(("x", "value", "nit", "nfev", "njev"), state["progress"], strict=True))
-    added: dict[str, Any] = {
-        "integrality": [],
-        "constraints": [],
-        "batch_size": None,
-        "without": [],
-    }
-    return state | {
-        "settings": state["settings"] | added,
-        "constraints": None,
-        "progress": progress | {"stderr": 0.0, "violations": [], "infeasibility": 0.0},
-    }

@@ -22,11 +22,13 @@ class Settings(TypedDict):
     integrality: list[bool]
     constraints: list[list[float]]
     x0: list[float] | None
+    init: list[float]
+    tol: float
+    atol: float
     maxfev: int | None
     batch_size: int | None
     gradient: bool
     polish: bool
-    without: list[str]
     seed: int
 
 
@@ -34,6 +36,7 @@ class Outcome(Enum):
     """The status and the message of a result. Only status 0 is a success."""
 
     BUDGET = 0, "All the evaluations were made."
+    SETTLED = 0, "The best value has settled within the tolerance."
     FIXED = 0, "The bounds leave only one point."
     NOTHING_FINITE = 1, "The function was not finite at any point evaluated."
     UNBOUNDED = 2, "The function is -inf at x, or still falls toward an infinite bound."
@@ -48,6 +51,7 @@ class Outcome(Enum):
 
 _ENDINGS = {
     _core.SearchEnding.Budget: Outcome.BUDGET,
+    _core.SearchEnding.Settled: Outcome.SETTLED,
     _core.SearchEnding.Fixed: Outcome.FIXED,
     _core.SearchEnding.Unbounded: Outcome.UNBOUNDED,
 }
@@ -88,10 +92,28 @@ def _integer_marks(integrality: Any, d: int) -> list[bool]:
     return [bool(mark) for mark in np.broadcast_to(marks, d)]
 
 
+def _first_points(init: Any, pairs: Floats) -> Floats:
+    """The points of `init`, clipped into the bounds as SciPy does."""
+    points, d = real_array("init", init), len(pairs)
+    if points.ndim != 2 or points.shape[1] != d or not points.size:
+        raise ValueError(f"init must hold points as rows, of shape (S, {d}), got {points.shape}")
+    return points.clip(pairs[:, 0], pairs[:, 1])
+
+
+def _tolerance(name: str, value: Any) -> float:
+    tolerance = real_array(name, 0 if value is None else value)
+    if tolerance.ndim:
+        raise ValueError(f"{name} must be one number, got shape {tolerance.shape}")
+    return float(tolerance)
+
+
 def settings(
     bounds: Any,
     *,
     x0: Any,
+    init: Any,
+    tol: Any,
+    atol: Any,
     integrality: Any,
     maxfev: Any,
     batch_size: Any,
@@ -116,11 +138,13 @@ def settings(
         integrality=_integer_marks(integrality, len(pairs)),
         constraints=[],
         x0=None if x0 is None else x0.tolist(),
+        init=[] if init is None else _first_points(init, pairs).ravel().tolist(),
+        tol=_tolerance("tol", tol),
+        atol=_tolerance("atol", atol),
         maxfev=None if maxfev is None else count("maxfev", maxfev, 1),
         batch_size=None if batch_size is None else count("batch_size", batch_size, 1),
         gradient=gradient,
         polish=flag("polish", polish),
-        without=[],
         seed=int.from_bytes(generator.bytes(16)),
     )
 
@@ -129,7 +153,8 @@ def constrain(settings: Settings, given: Any, *, vectorized: bool) -> Constraint
     """Reads the argument `constraints`, and writes their limits into `settings`."""
     if not (parts := listed(given)):
         return None
-    constraints = Constraints(parts, _core.Search(settings).ask()[:1], vectorized=vectorized)
+    first = _core.Search(settings).ask()[:1]
+    constraints = Constraints.read(parts, first, vectorized=vectorized)
     settings["constraints"] = constraints.limits
     return constraints
 

@@ -1,5 +1,7 @@
 //! The optimizer's ask and tell.
 
+use std::cell::OnceCell;
+
 use euclidean_gas_minimize::{self as minimize, Answers, Ending, STATE_VERSION};
 use numpy::ndarray::ArrayView2;
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
@@ -23,6 +25,7 @@ fn entries<'a>(table: &'a Option<PyReadonlyArray2<f64>>) -> PyResult<&'a [f64]> 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum SearchEnding {
     Budget,
+    Settled,
     Fixed,
     Unbounded,
 }
@@ -45,6 +48,13 @@ struct SearchProgress {
 struct SearchMinimum {
     x: Py<PyArray1<f64>>,
     value: f64,
+}
+
+/// Evaluated points and their values, best first.
+#[pyclass(module = "euclidean_gas._core", frozen, get_all)]
+struct SearchPopulation {
+    x: Py<PyAny>,
+    values: Py<PyArray1<f64>>,
 }
 
 #[pyclass(module = "euclidean_gas._core")]
@@ -92,12 +102,25 @@ impl Search {
     #[pyo3(signature = (values, constraints=None, gradients=None))]
     fn tell(
         &mut self,
+        py: Python,
         values: Vec<f64>,
         constraints: Option<PyReadonlyArray2<f64>>,
         gradients: Option<PyReadonlyArray2<f64>>,
     ) -> PyResult<()> {
         let (constraints, gradients) = (entries(&constraints)?, entries(&gradients)?);
-        self.0.tell(Answers { values: &values, constraints, gradients }).or_raise()
+        let answers = Answers { values: &values, constraints, gradients };
+        // This keeps the GIL, since most calls take less time than it does to release it.
+        let raised = OnceCell::new();
+        let interrupted = || {
+            if raised.get().is_none()
+                && let Err(error) = py.check_signals()
+            {
+                raised.get_or_init(|| error);
+            }
+            raised.get().is_some()
+        };
+        self.0.tell_unless(answers, &interrupted).or_raise()?;
+        raised.into_inner().map_or(Ok(()), Err)
     }
 
     /// The progress, as if the first points asked for had been told these answers.
@@ -124,6 +147,18 @@ impl Search {
         self.0.minima().iter().map(convert).collect()
     }
 
+    fn keep_population(&mut self, size: usize) {
+        self.0.keep_population(size);
+    }
+
+    fn population(&self, py: Python) -> PyResult<SearchPopulation> {
+        let members = self.0.population();
+        let points = members.iter().flat_map(|member| member.x.iter().copied()).collect();
+        let x = convert::array(py, points, &[members.len(), self.0.variables()])?.unbind();
+        let values = PyArray1::from_iter(py, members.iter().map(|member| member.value())).unbind();
+        Ok(SearchPopulation { x, values })
+    }
+
     #[getter]
     fn needs_gradient(&self) -> bool {
         self.0.needs_gradient()
@@ -132,6 +167,7 @@ impl Search {
     #[getter]
     fn ending(&self) -> Option<SearchEnding> {
         self.0.ending().map(|ending| match ending {
+            Ending::Settled => SearchEnding::Settled,
             Ending::Fixed => SearchEnding::Fixed,
             Ending::Unbounded => SearchEnding::Unbounded,
             _ => SearchEnding::Budget,
@@ -158,6 +194,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SEARCH_VERSION", STATE_VERSION)?;
     module.add_class::<SearchEnding>()?;
     module.add_class::<SearchMinimum>()?;
+    module.add_class::<SearchPopulation>()?;
     module.add_class::<SearchProgress>()?;
     module.add_class::<Search>()
 }

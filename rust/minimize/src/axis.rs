@@ -15,6 +15,8 @@ const ON_WALL: f64 = 1e-6;
 const LOST: f64 = 0.5 * BEND + 0.5 * ON_WALL * ON_WALL / BEND;
 /// How far from a wall, where the map has no slope, a descent can start.
 const OFF_WALL: f64 = 1e-3;
+/// On a logarithmic axis, a width is at most this many times the size of the variable.
+const MAX_LOG_WIDTH: f64 = 2.0;
 /// Stands for an infinite bound. Its square is finite.
 const FARTHEST: f64 = 1e150;
 /// Beyond this share of that stand-in, a variable counts as being at infinity.
@@ -38,7 +40,7 @@ impl Variable {
     }
 
     /// The finite range that is mapped. Each integer gets an equal part of it.
-    fn range(&self) -> [f64; 2] {
+    pub fn range(&self) -> [f64; 2] {
         let margin = if self.integer { 0.5 } else { 0.0 };
         let farthest = |other: f64| (other.abs() * FARTHEST).clamp(FARTHEST, f64::MAX);
         let finite = |bound: f64| if bound.is_finite() { bound } else { 0.0 };
@@ -69,6 +71,12 @@ impl Axis {
     /// An axis on which [-1, 1] covers the bounds evenly.
     pub fn linear(variable: Variable) -> Self {
         Self::new(variable, None, variable.range(), variable.range())
+    }
+
+    /// An axis whose coordinate is the variable itself.
+    pub fn plain(variable: Variable) -> Self {
+        let ends = variable.range();
+        Self { variable, unit: None, walls: ends, ends, centre: 0.0, slope: 1.0, bend: 0.0 }
     }
 
     /// An axis that is linear within `unit` of 0 and logarithmic beyond. [-1, 1] covers the part
@@ -149,6 +157,12 @@ impl Axis {
         let slope = if gap < self.bend { self.slope * (gap / BEND) } else { self.slope };
         let stretch = self.unit.map_or(1.0, |unit| unit * libm::cosh(self.level(folded)));
         if mirrored { -slope * stretch } else { slope * stretch }
+    }
+
+    /// The change of the variable from `x` that counts as large on this axis.
+    pub fn width_at(&self, x: f64) -> f64 {
+        let around = |unit| self.slope.min(MAX_LOG_WIDTH) * libm::hypot(unit, x);
+        self.unit.map_or(self.slope, around).min(f64::MAX)
     }
 
     /// The distance from `t` to the next integer's coordinate. It is 0 for a real variable.

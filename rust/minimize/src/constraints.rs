@@ -1,13 +1,14 @@
 //! Constraints `low <= c <= high`, turned into residuals that must not be positive.
 
 use euclidean_gas_base::error::{Result, require};
-use itertools::izip;
+use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::score::Score;
 
-/// An equality holds within this distance, times the size of its target if that is above 1.
-const EQUALITY_TOLERANCE: f64 = 1e-8;
+/// An equality among integers holds within this share of its scale. Other tolerances depend on the
+/// point, and the polish finds them.
+const INTEGER_TOLERANCE: f64 = 1e-13;
 
 /// One finite limit of one constraint. An equality has two.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,12 +17,19 @@ struct Side {
     limit: f64,
     /// 1 for an upper limit, and -1 for a lower one.
     sign: f64,
+    equality: bool,
+    /// A typical change of the residual, in which its violation is counted.
+    scale: f64,
     tolerance: f64,
 }
 
 impl Side {
     fn residual(&self, constraints: &[f64]) -> f64 {
         (self.sign * (constraints[self.constraint] - self.limit)).min(f64::INFINITY)
+    }
+
+    fn excess(&self, residual: f64) -> f64 {
+        if residual > self.tolerance { (residual / self.scale).max(f64::MIN_POSITIVE) } else { 0.0 }
     }
 }
 
@@ -41,14 +49,31 @@ impl Constraints {
                 "constraints must have lb <= ub and allow a finite value, \
                  got ({low:?}, {high:?}) for component {constraint}"
             );
-            let tolerance = if low == high { EQUALITY_TOLERANCE * low.abs().max(1.0) } else { 0.0 };
+            let equality = low == high;
             for (limit, sign) in [(low, -1.0), (high, 1.0)] {
                 if limit.is_finite() {
-                    sides.push(Side { constraint, limit, sign, tolerance });
+                    sides.push(Side { constraint, limit, sign, equality, scale: 1.0, tolerance: 0.0 });
                 }
             }
         }
         Ok(Self { count: limits.len(), sides })
+    }
+
+    /// Takes the scales from the outcomes of a survey, whose pairs of points share their integers.
+    pub fn calibrate(&mut self, outcomes: &[f64], has_integers: bool) {
+        let width = self.width();
+        for (i, side) in izip!(1.., &mut self.sides) {
+            let residuals = outcomes.iter().skip(i).step_by(width).copied().collect_vec();
+            let changes = residuals.iter().tuple_combinations().map(|(a, b)| (a - b).abs());
+            let Some(scale) = median(changes) else {
+                side.scale = median(residuals.iter().map(|r| r.abs())).unwrap_or(1.0);
+                continue;
+            };
+            side.scale = scale;
+            if side.equality && has_integers && residuals.iter().tuples().all(|(a, b)| a == b) {
+                side.tolerance = INTEGER_TOLERANCE * scale;
+            }
+        }
     }
 
     /// The constraint values of one point.
@@ -63,7 +88,7 @@ impl Constraints {
 
     /// Whether each residual belongs to an equality.
     pub fn equalities(&self) -> impl Iterator<Item = bool> {
-        self.sides.iter().map(|side| side.tolerance > 0.0)
+        self.sides.iter().map(|side| side.equality)
     }
 
     pub fn has_equality(&self) -> bool {
@@ -76,8 +101,13 @@ impl Constraints {
     }
 
     pub fn infeasibility(&self, outcome: &[f64]) -> f64 {
-        let excess = |(side, residual): (&Side, &f64)| (residual - side.tolerance).max(0.0);
-        izip!(&self.sides, &outcome[1..]).map(excess).sum()
+        izip!(&self.sides, &outcome[1..]).map(|(side, &residual)| side.excess(residual)).sum()
+    }
+
+    /// The infeasibility of a point with these [`Self::violations`].
+    pub fn weigh(&self, violations: &[f64]) -> f64 {
+        let sides = self.sides.iter().dedup_by(|a, b| a.constraint == b.constraint);
+        sides.filter_map(|side| Some(side.excess(*violations.get(side.constraint)?))).sum()
     }
 
     pub fn score(&self, outcome: &[f64]) -> Score {
@@ -94,4 +124,10 @@ impl Constraints {
         }
         violations
     }
+}
+
+/// The median of the sizes that are neither 0 nor infinite.
+fn median(sizes: impl Iterator<Item = f64>) -> Option<f64> {
+    let sorted = sizes.filter(|size| size.is_normal()).sorted_by(f64::total_cmp).collect_vec();
+    sorted.get(sorted.len() / 2).copied()
 }

@@ -1,6 +1,6 @@
 //! A global optimizer over a box, with constraints and integer variables.
 //!
-//! Short and long *runs* take turns. A run is a population of one of a few [`Kind`]s, and then a
+//! Short and long *runs* take turns. A run is a population of one of a few kinds, and then a
 //! local polish of its best point. No stage of the gas takes part.
 //!
 //! A [`Search`] evaluates nothing itself: it asks for values and is told them.
@@ -22,8 +22,12 @@
 #![warn(missing_docs)]
 
 mod axis;
+mod census;
+mod constrained;
 mod constraints;
+mod hopper;
 mod noise;
+mod opening;
 mod plan;
 mod polish;
 mod population;
@@ -33,6 +37,7 @@ mod run;
 mod schedule;
 mod score;
 mod search;
+mod settling;
 mod space;
 mod view;
 
@@ -40,18 +45,18 @@ pub use euclidean_gas_base::error::{CallbackError, Error, Result};
 pub use euclidean_gas_base::objective::Objective;
 pub use portfolio::Minimum;
 pub use progress::Progress;
-pub use run::Kind;
 pub use search::{Answers, Search};
 use serde::{Deserialize, Serialize};
 pub use space::MAX_VARIABLES;
 
 /// Changes whenever the serialized form of a [`Search`], or its meaning, does.
-pub const STATE_VERSION: u32 = 2;
+pub const STATE_VERSION: u32 = 3;
 
 type Generator = rand_xoshiro::Xoshiro256PlusPlus;
 
 /// What to search, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     /// The lowest and the highest value of each variable. They may be equal, or infinite.
@@ -62,6 +67,12 @@ pub struct Settings {
     pub constraints: Vec<(f64, f64)>,
     /// A point to evaluate and polish first.
     pub x0: Option<Vec<f64>>,
+    /// Points to evaluate next, row after row. The search starts around the best of them.
+    pub init: Vec<f64>,
+    /// If either is positive, the search ends once it has settled within `atol + tol * |value|`.
+    pub tol: f64,
+    /// See `tol`.
+    pub atol: f64,
     /// The number of evaluations. Without it, 10,000 for each free variable.
     pub maxfev: Option<u64>,
     /// The number of points in every batch but the last. Without it the points are those of a size
@@ -72,8 +83,9 @@ pub struct Settings {
     /// Whether each population's best point is refined by a local method. Under an equality it
     /// always is.
     pub polish: bool,
-    /// Kinds of population to leave out, for measuring what each is worth.
-    pub without: Vec<Kind>,
+    #[cfg(feature = "ablation")]
+    #[serde(default)]
+    without: Vec<run::Kind>,
     /// Determines every draw.
     pub seed: u128,
 }
@@ -86,13 +98,25 @@ impl Settings {
             integrality: Vec::new(),
             constraints: Vec::new(),
             x0: None,
+            init: Vec::new(),
+ tol: 0.0,
+ atol: 0.0,
             maxfev: None,
             batch_size: None,
             gradient: false,
             polish: true,
+            #[cfg(feature = "ablation")]
             without: Vec::new(),
             seed,
         }
+    }
+
+    /// The kinds of run to leave out. Only the benchmarks' own build has any.
+    fn left_out(&self) -> &[run::Kind] {
+        #[cfg(feature = "ablation")]
+        return &self.without;
+        #[cfg(not(feature = "ablation"))]
+        &[]
     }
 }
 
@@ -102,6 +126,8 @@ impl Settings {
 pub enum Ending {
     /// All the evaluations were made.
     Budget,
+    /// The best value settled within the tolerance.
+    Settled,
     /// The box is a single point.
     Fixed,
     /// A feasible point's value was -∞, or the best point ran off toward an infinite bound.
@@ -110,16 +136,23 @@ pub enum Ending {
 
 /// What a run knows of the whole search.
 #[derive(Clone, Copy)]
-struct Standing {
+struct Standing<'a> {
     /// The lowest value at a feasible point, or +∞.
     record: f64,
     /// The relative rounding error of a value.
     precision: f64,
     /// The evaluations that all runs together may still make.
     left: u64,
+    /// Those made so far.
+    nfev: u64,
+    /// Whether the caller wants a long computation to stop.
+    interrupted: &'a dyn Fn() -> bool,
 }
 
 /// Row `i` of an array with rows of length `d`.
 fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
     &values[i * d..][..d]
 }
+
+macro_rules! knob { ($n:literal, $v:expr) => {{ static K: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var(concat!("K_", $n)).map_or($v, |s| s.parse().unwrap())); *K }}; }
+pub(crate) use knob;

@@ -2,14 +2,16 @@
 //!
 //! Lengths are in coordinates, in which the box has a half width of 1.
 
+use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::Generator;
-use super::population::{AnyPopulation, Axial, Differential, Gaussian, Shape};
+use super::hopper::Hopper;
+use super::population::{AnyPopulation, Axial, Differential, Gaussian, Growing, Shape};
 use super::run::{Kind, Rules, Run};
-use super::space::{Chart, Space};
-use super::view::View;
+use super::space::Space;
+use super::view::{FIRST_REACH, View};
 
 /// The first scout and the first wide run start this close to the centre. The centre itself is
 /// often a singular or a stationary point.
@@ -24,6 +26,8 @@ const AXIALS_FROM_BEST: f64 = 0.75;
 const SCOUT_STEP: f64 = 0.3;
 const WIDE_STEP: f64 = 0.25;
 const SCOUT_GENERATIONS: usize = 20;
+/// Among given points it is this share of their median distance from the best.
+const INIT_STEP: f64 = 0.5;
 
 /// The first wide run's size in multiples of the smallest Gaussian's, and the factor for each next.
 const WIDE_SIZE: f64 = 3.5;
@@ -37,6 +41,10 @@ const MAX_GENERATIONS_PER_COORDINATE: usize = 250;
 const EVALUATIONS_PER_ENTRY: f64 = 20.0;
 /// It is always used up to the first number of coordinates, and never beyond the second.
 const FULL_SHAPE: [usize; 2] = [20, 100];
+
+/// A growing run's first size, in the same multiples, and its first deviation.
+const GROWING_SIZE: f64 = 4.0;
+const GROWING_STEP: f64 = 0.05;
 
 /// An axial generation has this many jumps, or this many for each coordinate.
 const AXIAL_SIZE: f64 = 10.0;
@@ -59,13 +67,9 @@ const RESERVE_PER_SLOT: usize = 15;
 /// Bounds the memory of a population, whatever the budget.
 const MAX_COORDINATES: usize = 1 << 22;
 
-/// The first scout sees wide bounds up to this multiple of their typical scale. Later ones see up
-/// to this many decades more below and above, and mostly few.
-const FIRST_REACH: f64 = 10.0;
+/// Later scouts see wide bounds up to this many decades further below and above than the first,
+/// and mostly few.
 const MORE_DECADES: [f64; 2] = [15.0, 24.0];
-/// The share of the scouts that move the best point's integers by 1 and polish the rest.
-const INTEGER_NEIGHBOURS: f64 = 0.5;
-const MAX_INTEGER_MOVES: usize = 3;
 
 /// What the next run is planned from.
 pub struct Situation<'a> {
@@ -74,7 +78,9 @@ pub struct Situation<'a> {
     /// The best point, if one has a finite value.
     pub best: Option<&'a [f64]>,
     pub left: u64,
-    pub noisy: bool,
+    pub hopper: &'a Hopper,
+    /// Whether only scouts that owe nothing to other runs are wanted.
+    pub independent: bool,
 }
 
 pub struct Plan<'a> {
@@ -91,22 +97,48 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     pub fn start(&self, rng: &mut Generator) -> Run {
         let Situation { space, rules, .. } = *self.situation;
+        if let Some(run) = self.hop(rng) {
+            return run;
+        }
         let share = if self.kind == Kind::Axial { AXIALS_FROM_BEST } else { SCOUTS_FROM_BEST };
-        let from_best = rng.random_bool(share);
+        let from_best = rng.random_bool(share) && !self.situation.independent;
         let chart = space.chart(self.view(from_best, rng));
         let best = self.situation.best.map(|best| chart.coordinates(best));
-        if let Some(x) = self.start_of_polish(&chart, best.as_deref(), rng)
-            && let Some(run) = Run::from_drawn(chart.clone(), x, rules)
+        if (self.kind, self.earlier) == (Kind::Scout, 0)
+            && let Some(run) = Run::from_drawn(chart.clone(), self.anywhere(CENTRAL_START, rng), rules)
         {
             return run;
         }
         let population = match self.kind {
-            Kind::Scout => self.scout(best.filter(|_| from_best), rng),
+            Kind::Scout | Kind::Hop => self.scout(best.filter(|_| from_best), rng),
             Kind::Axial => self.axial(best.filter(|_| from_best), rng),
             Kind::Wide => self.wide(rng),
             Kind::Differential => self.differential(),
+            Kind::Growing => self.growing(best, rng),
         };
         Run::of_population(self.kind, chart, population, self.reserve())
+    }
+
+    /// A scout that starts from the best point, and draws as widely as `points` lie around it.
+    pub fn among(&self, points: &[f64]) -> Option<Run> {
+        let (space, best) = (self.situation.space, self.situation.best?);
+        let chart = space.chart(View::Around(best));
+        let distances = points.chunks_exact(space.variables()).map(|x| chart.distance(x, best));
+        let distances = distances.sorted_by(f64::total_cmp).collect_vec();
+        let step = Some(INIT_STEP * distances[distances.len() / 2]).filter(|&step| step > 0.0)?;
+        let size = self.smallest_gaussian() as usize;
+        let generations = MAX_GENERATIONS_PER_COORDINATE * self.d();
+        let gaussian = self.gaussian(chart.coordinates(best), step.min(SCOUT_STEP), size, generations);
+        Some(Run::of_population(self.kind, chart, AnyPopulation::Gaussian(gaussian), self.reserve()))
+    }
+
+    fn hop(&self, rng: &mut Generator) -> Option<Run> {
+        let Situation { space, rules, hopper, .. } = *self.situation;
+        let from = &hopper.current.as_ref().filter(|_| self.kind == Kind::Hop)?.x;
+        let chart = space.chart(View::Around(from));
+        let mut x = chart.coordinates(from);
+        let hop = hopper.hop(&chart, &mut x, rules.gradient, rng);
+        Run::from_hop(chart, x, hop, hopper.haste()?, rules)
     }
 
     /// The evaluations that the population must leave, to its polish and to others.
@@ -125,9 +157,7 @@ impl Plan<'_> {
         let [down, up] = MORE_DECADES.map(|most| libm::exp10(most * rng.random::<f64>().powi(2)));
         let random_reach = View::Decades { below: down.recip(), above: FIRST_REACH * up };
         match (self.kind, self.situation.best) {
-            (Kind::Scout, _) if self.earlier == 0 => {
-                View::Decades { below: 1.0, above: FIRST_REACH }
-            }
+            (Kind::Scout, best) if self.earlier == 0 => View::First(best),
             (Kind::Scout, _) if self.earlier == 1 => View::Even,
             (Kind::Scout, Some(best)) => {
                 let largest = best.iter().fold(0.0, |largest, x| x.abs().max(largest));
@@ -140,33 +170,6 @@ impl Plan<'_> {
             (_, None) if rng.random() => View::Even,
             (_, None) => random_reach,
         }
-    }
-
-    /// Where a scout starts that needs no population.
-    fn start_of_polish(
-        &self,
-        chart: &Chart,
-        best: Option<&[f64]>,
-        rng: &mut Generator,
-    ) -> Option<Vec<f64>> {
-        if self.kind != Kind::Scout {
-            return None;
-        }
-        if self.earlier == 0 {
-            return Some(self.anywhere(CENTRAL_START, rng));
-        }
-        let integers: Vec<_> = (0..self.d()).filter(|&k| chart.axes[k].variable.integer).collect();
-        if integers.is_empty() || !rng.random_bool(INTEGER_NEIGHBOURS) {
-            return None;
-        }
-        let mut x = best?.to_vec();
-        let moves = rng.random_range(1..=integers.len().min(MAX_INTEGER_MOVES));
-        for _ in 0..moves {
-            let k = *integers.choose(rng)?;
-            let step = chart.axes[k].integer_step(x[k]);
-            x[k] += if rng.random() { step } else { -step };
-        }
-        Some(x)
     }
 
     fn anywhere(&self, radius: f64, rng: &mut Generator) -> Vec<f64> {
@@ -190,12 +193,12 @@ impl Plan<'_> {
         step: f64,
         size: usize,
         generations: usize,
-    ) -> AnyPopulation {
+    ) -> Gaussian {
         let d = self.d();
         let learnable = self.allowance as f64 >= EVALUATIONS_PER_ENTRY * (d * d) as f64;
         let full = d <= FULL_SHAPE[0] || (d <= FULL_SHAPE[1] && learnable);
         let shape = if full { Shape::Full } else { Shape::Diagonal };
-        AnyPopulation::Gaussian(Gaussian::new(mean, step, size, shape, generations))
+        Gaussian::new(mean, step, size, shape, generations)
     }
 
     fn scout(&self, best: Option<Vec<f64>>, rng: &mut Generator) -> AnyPopulation {
@@ -204,7 +207,7 @@ impl Plan<'_> {
             None => (self.anywhere(SCOUT_START, rng), SCOUT_STEP),
         };
         let generations = rng.random_range(0..SCOUT_GENERATIONS);
-        self.gaussian(mean, step, self.smallest_gaussian() as usize, generations)
+        AnyPopulation::Gaussian(self.gaussian(mean, step, self.smallest_gaussian() as usize, generations))
     }
 
     fn wide(&self, rng: &mut Generator) -> AnyPopulation {
@@ -213,7 +216,18 @@ impl Plan<'_> {
         let wanted = WIDE_SIZE * libm::pow(GROWTH, self.earlier.into()) * smallest;
         let generations = GENERATIONS + GENERATIONS_PER_COORDINATE * self.d() as f64;
         let size = self.size(wanted.min(self.allowance as f64 / generations).max(smallest));
-        self.gaussian(mean, WIDE_STEP, size, MAX_GENERATIONS_PER_COORDINATE * self.d())
+        let generations = MAX_GENERATIONS_PER_COORDINATE * self.d();
+        AnyPopulation::Gaussian(self.gaussian(mean, WIDE_STEP, size, generations))
+    }
+
+    /// Its generations fill whole batches.
+    fn growing(&self, best: Option<Vec<f64>>, rng: &mut Generator) -> AnyPopulation {
+        let mean = best.unwrap_or_else(|| self.anywhere(CENTRAL_START, rng));
+        let wanted = (GROWING_SIZE * self.smallest_gaussian()) as usize;
+        let most = MAX_COORDINATES / self.d();
+        let size = wanted.next_multiple_of(self.situation.rules.slots).min(most);
+        let gaussian = self.gaussian(mean, GROWING_STEP, size, usize::MAX);
+        AnyPopulation::Growing(Growing::new(gaussian, most))
     }
 
     fn axial(&self, best: Option<Vec<f64>>, rng: &mut Generator) -> AnyPopulation {

@@ -1,9 +1,14 @@
 //! The runs in progress, which share each round, and what the ended ones found.
 
+use itertools::Itertools;
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::plan::Situation;
+use super::hopper::Hopper;
+use super::noise::Entrant;
+use super::plan::{Plan, Situation};
+use super::progress::Progress;
+use super::settling::Settling;
 use super::run::{Kind, Rules, Run};
 use super::schedule::Schedule;
 use super::score::Score;
@@ -13,15 +18,17 @@ use super::{Generator, Settings, Standing};
 
 /// Points this close on every axis are the same minimum.
 const SAME_MINIMUM: f64 = 1e-3;
+/// Points this close are the same for any purpose.
+const SAME_POINT: f64 = 1e-8;
 /// The number of minima, and of centres, that are kept.
 const KEPT: usize = 16;
 
-/// The best point of a run.
+/// An evaluated point, such as the best of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Minimum {
     /// Where it is.
     pub x: Vec<f64>,
-    score: Score,
+    pub(crate) score: Score,
 }
 
 impl Minimum {
@@ -35,8 +42,12 @@ impl Minimum {
 pub struct Portfolio {
     pub space: Space,
     pub rules: Rules,
-    rng: Generator,
-    schedule: Schedule,
+    pub rng: Generator,
+    pub schedule: Schedule,
+    pub settling: Option<Settling>,
+    hopper: Hopper,
+    /// The number of runs that have started.
+    started: u64,
     /// In the order in which they are served.
     runs: Vec<Run>,
     /// How many points each of the first runs has in this round.
@@ -44,7 +55,10 @@ pub struct Portfolio {
     /// Distinct minima, best first.
     pub minima: Vec<Minimum>,
     /// The centres of long runs, newest first.
-    pub centres: Vec<Vec<f64>>,
+    centres: Vec<Vec<f64>>,
+    /// Under noise, the point from which the growing run started, and its centre once it has ended.
+    unrefined: Option<Entrant>,
+    refined: Option<Vec<f64>>,
 }
 
 impl Portfolio {
@@ -55,7 +69,12 @@ impl Portfolio {
         let rng = halves.into_iter().fold(Generator::seed_from_u64(spent), mix);
         let left = budget.saturating_sub(spent);
         Self {
-            schedule: Schedule::new(space.free(), left, &rules, &settings.without),
+            schedule: Schedule::new(&space, left, &rules, settings.left_out()),
+ settling: Settling::new(settings.tol, settings.atol),
+ hopper: Hopper::new(),
+ started: 0,
+ unrefined: None,
+ refined: None,
             space,
             rules,
             rng,
@@ -66,34 +85,81 @@ impl Portfolio {
         }
     }
 
+    fn add(&mut self, place: usize, mut run: Run) {
+        self.started += 1;
+        run.number = self.started;
+        self.runs.insert(place, run);
+    }
+
+    /// What runs are planned from, and the two things that planning changes.
+    fn planning<'a>(
+        &'a mut self,
+        best: Option<&'a [f64]>,
+        left: u64,
+    ) -> (Situation<'a>, &'a mut Schedule, &'a mut Generator) {
+        let independent = self.wants_scouts();
+        let Self { space, rules, hopper, schedule, rng, .. } = self;
+        (Situation { space, rules, best, left, hopper, independent }, schedule, rng)
+    }
+
+    fn wants_scouts(&self) -> bool {
+        self.settling.as_ref().is_some_and(Settling::wants_scouts)
+    }
+
     /// Adds a run that polishes this point.
     pub fn polish(&mut self, point: &[f64]) {
         let chart = self.space.chart(View::Around(point));
-        self.runs.extend(Run::from_given(chart, point, &self.rules));
+        if let Some(run) = Run::from_given(chart, point, &self.rules) {
+            self.add(self.runs.len(), run);
+        }
+    }
+
+    /// Adds a run that polishes the `best` of some given points, and one that searches among them.
+    pub fn start_among(&mut self, points: &[f64], best: &[f64], left: u64) {
+        self.polish(best);
+        let situation = &self.planning(Some(best), left).0;
+        let plan = Plan { situation, kind: Kind::Scout, earlier: 0, allowance: left, set_aside: 0 };
+        if let Some(run) = plan.among(points) {
+            self.add(self.runs.len(), run);
+        }
+    }
+
+    /// Adds the run that refines the winner of the first race.
+    pub fn refine(&mut self, winner: Entrant, left: u64) {
+        let (situation, schedule, rng) = self.planning(Some(&winner.x), left);
+        let run = schedule.start(Kind::Growing, &situation, rng);
+        self.add(0, run);
+        self.unrefined = Some(winner);
+    }
+
+    /// Ends all runs, and lists the points that may be the best under noise, the likeliest first.
+    pub fn entrants(&mut self, luckiest: &Progress) -> Vec<Entrant> {
+        self.close();
+        let favourite = self.refined.take().map(Entrant::favourite);
+        let minima = self.minima.iter().filter(|minimum| minimum.x != luckiest.x);
+        let minima = minima.map(|known| Entrant::new(known.x.clone(), known.score.is_feasible()));
+        let lucky = [Entrant::new(luckiest.x.clone(), luckiest.infeasibility == 0.0)];
+        let centres = self.centres.iter().map(|x| Entrant::new(x.clone(), false));
+        let others = lucky.into_iter().chain(minima).interleave(centres);
+        favourite.into_iter().chain(self.unrefined.take()).chain(others).collect()
     }
 
     /// Appends up to `room` points. A batch size above 1 fills the room, with as many runs as that
     /// takes. Otherwise the points are one generation of one run.
-    pub fn issue(
-        &mut self,
-        mut room: usize,
-        best: Option<&[f64]>,
-        left: u64,
-        noisy: bool,
-        points: &mut Vec<f64>,
-    ) {
-        let situation = Situation { space: &self.space, rules: &self.rules, best, left, noisy };
-        if let Some(first) = self.runs.first_mut()
-            && let Some(rival) = self.schedule.rival(first, &situation, &mut self.rng)
-        {
-            first.waits = true;
-            self.runs.insert(0, rival);
+    pub fn issue(&mut self, mut room: usize, best: Option<&[f64]>, left: u64, points: &mut Vec<f64>) {
+        if self.runs.first().is_some_and(|first| self.schedule.needs_rival(first)) {
+            self.runs[0].waits = true;
+            let (situation, schedule, rng) = self.planning(best, left);
+            let rival = schedule.rival(&situation, rng);
+            self.add(0, rival);
         }
         // A polish wants few points in each of many rounds, so it goes first.
         self.runs.sort_by_key(|run| run.waits || !run.is_polishing());
         while room > 0 && (self.issued.is_empty() || self.rules.slots > 1) {
             if self.issued.len() == self.runs.len() {
-                self.runs.push(self.schedule.next(&situation, &mut self.rng));
+                let (situation, schedule, rng) = self.planning(best, left);
+                let run = schedule.next(&situation, rng);
+                self.add(self.runs.len(), run);
             }
             let run = &mut self.runs[self.issued.len()];
             let count = run.issue(room, &mut self.rng, points);
@@ -103,13 +169,22 @@ impl Portfolio {
         }
     }
 
+    /// The number of the run that issued the point with this index in the round.
+    pub fn owner(&self, index: usize) -> u64 {
+        let mut ends = self.issued.iter().scan(0, |end, count| {
+            *end += count;
+            Some(*end)
+        });
+        ends.position(|end| index < end).map_or(0, |run| self.runs[run].number)
+    }
+
     /// Whether a run would use gradients at the points that it has in this round.
     pub fn uses_gradient(&self) -> bool {
         self.rules.gradient && self.runs[..self.issued.len()].iter().any(Run::uses_gradient)
     }
 
     /// Takes the outcomes of the points issued, and the gradients there if they are used.
-    pub fn learn(&mut self, mut outcomes: &[f64], mut gradients: &[f64], standing: Standing) {
+    pub fn learn(&mut self, mut outcomes: &[f64], mut gradients: &[f64], standing: Standing, progress: &mut Progress) {
         let (d, width) = (self.space.variables(), self.rules.constraints.width());
         let mut index = 0;
         for count in std::mem::take(&mut self.issued) {
@@ -121,6 +196,11 @@ impl Portfolio {
                 index += 1;
             } else {
                 let run = self.runs.remove(index);
+                if let Some(outcome) = &run.landed {
+                    let point = run.chart.point(&run.best);
+                    progress.consider_feasible(&point, outcome, &self.rules.constraints);
+                }
+                self.note_settling(&run, standing.nfev);
                 self.retire(&run);
             }
         }
@@ -129,10 +209,23 @@ impl Portfolio {
     /// Whether a scout's polish has come to the best minimum again, which it need not refine.
     fn repeats_the_best(&self, run: &Run) -> bool {
         let Some(best) = self.minima.first() else { return false };
-        let behind = run.kind == Kind::Scout && run.is_polishing() && run.score > best.score;
+        let is_short = matches!(run.kind, Kind::Scout | Kind::Hop);
+        let behind = is_short && run.is_polishing() && run.score > best.score;
+        // Under constraints the polish is short, and has no score to show until its end.
         behind
+            && self.rules.constraints.width() == 1
+            && !self.wants_scouts()
             && !run.best.is_empty()
             && run.chart.distance(&best.x, &run.chart.point(&run.best)) < SAME_MINIMUM
+    }
+
+    fn note_settling(&mut self, run: &Run, nfev: u64) {
+        let Some(settling) = &mut self.settling else { return };
+        let at_best_point = self.minima.first().is_some_and(|best| {
+            let chart = self.space.chart(View::Around(&best.x));
+            !run.best.is_empty() && chart.distance(&best.x, &run.chart.point(&run.best)) < SAME_POINT
+        });
+        settling.note(run.kind, run.score, at_best_point, nfev);
     }
 
     /// Ends all runs, and keeps what they have found.
@@ -147,12 +240,23 @@ impl Portfolio {
         if !run.score.value.is_finite() {
             return;
         }
-        if let Some(centre) = run.centre.as_ref().filter(|_| run.kind != Kind::Scout) {
-            self.centres.insert(0, run.chart.point(centre));
-            self.centres.truncate(KEPT);
+        match (run.kind, &run.centre) {
+            (Kind::Scout | Kind::Hop, _) | (_, None) => {}
+            (Kind::Growing, Some(centre)) => self.refined = Some(centre.clone()),
+            (_, Some(centre)) => {
+                self.centres.insert(0, centre.clone());
+                self.centres.truncate(KEPT);
+            }
         }
         let found = Minimum { x: run.chart.point(&run.best), score: run.score };
         let rank = self.minima.partition_point(|known| known.score <= found.score);
+        self.hopper.visit(&run.chart, &run.best);
+        if crate::knob!("LOG", 0.0) > 0.0 { eprintln!("{:?} {:?} {} {:.3} {}", run.kind, run.hop, run.evaluations, run.score.value, self.hopper.dbg()); }
+        match run.hop {
+            Some(hop) => self.hopper.learn(hop, &found, &mut self.rng),
+            None if rank == 0 => self.hopper.restart(&found),
+            None => {}
+        }
         if rank == KEPT {
             return;
         }

@@ -17,7 +17,8 @@ pub struct Progress {
     pub stderr: f64,
     /// How far each constraint is outside its limits at `x`.
     pub violations: Vec<f64>,
-    /// The sum of those violations, less the tolerances of equalities. 0 means feasible.
+    /// The sum of those violations, each in its constraint's own scale. It is 0 if `x` is feasible,
+    /// which allows for rounding where the constraints leave no interior.
     pub infeasibility: f64,
     /// The rounds that were completed.
     pub nit: u64,
@@ -59,6 +60,14 @@ impl Progress {
         let first_number = new == old && self.value.is_nan() && !value.is_nan();
         if new < old || first_number || self.x.is_empty() {
             self.choose(point, value, outcome, constraints);
+        }
+    }
+
+    /// Makes `point`, which meets the constraints within their tolerances, the answer if it is better.
+    pub(super) fn consider_feasible(&mut self, point: &[f64], outcome: &[f64], constraints: &Constraints) {
+        if Score::new(outcome[0], 0.0) < self.score() {
+            self.choose(point, outcome[0], outcome, constraints);
+            self.infeasibility = 0.0;
         }
     }
 

@@ -1,11 +1,13 @@
 //! One run: a population, and then the polish of its best point.
 
-use euclidean_gas_base::lanes::scale;
+use euclidean_gas_base::lanes::{max_abs, scale};
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
+use super::constrained::{ConstrainedPolish, Verdict};
 use super::constraints::Constraints;
-use super::polish::{Polish, Report};
+use super::hopper::Move;
+use super::polish::{Haste, Polish, Report, Stall};
 use super::population::{AnyPopulation, Generation, diagonal};
 use super::score::Score;
 use super::space::Chart;
@@ -25,11 +27,12 @@ const WIDE_PROBE: f64 = 0.25;
 const FORGIVEN_SHARE: f64 = 0.2;
 const TIGHTENING: f64 = 0.5;
 const TIGHTENING_DELAY: f64 = 3.0;
+/// Below this slack, in the constraints' scales, the polish is quicker.
+const LAST_SLACK: f64 = 1e-4;
 
 /// How a run searches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Kind {
     /// A small Gaussian for a few generations: many basins for the polish.
     Scout,
@@ -39,6 +42,10 @@ pub enum Kind {
     Wide,
     /// One long differential evolution, for groups of variables with different structure.
     Differential,
+    /// A move from a good minimum, for the polish: many minima that lead to one another.
+    Hop,
+    /// Under noise, a Gaussian around the best point that grows as it needs to.
+    Growing,
 }
 
 /// What all runs of a search have in common.
@@ -55,11 +62,16 @@ pub struct Rules {
 enum Phase {
     Population(Box<AnyPopulation>),
     Polish(Box<Polish>),
+    Constrained(Box<ConstrainedPolish>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Run {
     pub kind: Kind,
+    /// How it began, if it is a hop.
+    pub hop: Option<Move>,
+    /// Its place in the order in which runs started.
+    pub number: u64,
     pub chart: Chart,
     phase: Phase,
     /// The coordinates that the phase wants, and what is known of the first of them.
@@ -80,14 +92,19 @@ pub struct Run {
     /// The best trial's score and coordinates.
     pub score: Score,
     pub best: Vec<f64>,
-    /// The population's centre, once it has ended.
+    /// The point at the population's centre, once that has ended.
     pub centre: Option<Vec<f64>>,
+    /// The outcome at `best`, if the polish found that it meets the constraints only within their
+    /// tolerances there.
+    pub landed: Option<Vec<f64>>,
 }
 
 impl Run {
     fn new(kind: Kind, chart: Chart, phase: Phase, reserve: u64) -> Self {
         Self {
             kind,
+ hop: None,
+ number: 0,
             chart,
             phase,
             trials: Vec::new(),
@@ -102,6 +119,7 @@ impl Run {
             score: Score::WORST,
             best: Vec::new(),
             centre: None,
+ landed: None,
         }
     }
 
@@ -125,14 +143,30 @@ impl Run {
         Self::of_polish(chart, x, WIDE_PROBE, 0, rules)
     }
 
+    /// A run that only polishes, from the coordinates at which a hop has arrived.
+    pub fn from_hop(chart: Chart, x: Vec<f64>, hop: Move, haste: Haste, rules: &Rules) -> Option<Self> {
+        let probe = if rules.gradient { crate::knob!("HOPPROBE", 0.25) } else { BLIND_PROBE };
+        let mut run = Self::of_polish(chart, x, probe, 0, rules)?;
+        if let Phase::Polish(polish) = &mut run.phase {
+            polish.stall = Stall::hasty(haste);
+        }
+        Some(Self { kind: Kind::Hop, hop: Some(hop), ..run })
+    }
+
     fn of_polish(chart: Chart, x: Vec<f64>, probe: f64, zooms: u32, rules: &Rules) -> Option<Self> {
-        let x = izip!(&chart.axes, x).map(|(axis, t)| axis.off_wall(t)).collect();
-        let polish = polish(&chart, x, &diagonal(&vec![probe; chart.d()]), zooms, rules)?;
-        Some(Self::new(Kind::Scout, chart, polish, 0))
+        let directions = diagonal(&vec![probe; chart.d()]);
+        let (chart, phase) = if rules.constraints.width() > 1 {
+            constrained_polish(&chart, &x, &directions, rules)?
+        } else {
+            let x = izip!(&chart.axes, x).map(|(axis, t)| axis.off_wall(t)).collect();
+            let phase = free_polish(&chart, x, &directions, zooms, rules)?;
+            (chart, phase)
+        };
+        Some(Self::new(Kind::Scout, chart, phase, 0))
     }
 
     pub fn is_polishing(&self) -> bool {
-        matches!(self.phase, Phase::Polish(_))
+        !matches!(self.phase, Phase::Population(_))
     }
 
     pub fn uses_gradient(&self) -> bool {
@@ -145,6 +179,7 @@ impl Run {
             match &mut self.phase {
                 Phase::Population(any) => any.get().propose(&self.chart, rng, &mut self.trials),
                 Phase::Polish(polish) => polish.propose(&mut self.trials),
+                Phase::Constrained(polish) => polish.propose(&mut self.trials),
             }
         }
         let trials = self.trials.chunks_exact(self.chart.d()).skip(self.issued).take(room);
@@ -194,7 +229,7 @@ impl Run {
     /// Sets `centre`, if the population is still going.
     pub fn note_centre(&mut self) {
         if let Phase::Population(any) = &mut self.phase {
-            self.centre = any.get().centre();
+            self.centre = any.get().centre().map(|centre| self.chart.point(&centre));
         }
     }
 
@@ -204,8 +239,20 @@ impl Run {
         let constraints = &rules.constraints;
         let population = match &mut self.phase {
             Phase::Polish(polish) => {
-                return polish.learn(&Report { outcomes, gradients, constraints, standing });
+                return polish.learn(&Report { values: outcomes, gradients, standing });
             }
+            Phase::Constrained(polish) => match polish.learn(outcomes, constraints, standing) {
+                Verdict::GoesOn => return true,
+                Verdict::Ends => return false,
+                Verdict::Lands { x, outcome } => {
+                    let score = Score::new(outcome[0], 0.0);
+                    if score < self.score {
+                        (self.score, self.best) = (score, x.to_vec());
+                        self.landed = Some(outcome.to_vec());
+                    }
+                    return false;
+                }
+            },
             Phase::Population(any) => any.get(),
         };
         if self.evaluations > self.probation && self.score.value > standing.record {
@@ -220,20 +267,30 @@ impl Run {
         };
         self.slack = Some(slack);
         let generation = Generation { trials, scores: &scores, slack, standing };
-        if population.learn(&generation) && standing.left > self.reserve {
+        let is_close = slack > 0.0 && slack < LAST_SLACK && self.chart.has_reals();
+        let is_done = is_close && !scores.iter().any(|score| score.is_feasible());
+        if population.learn(&generation) && standing.left > self.reserve && !is_done {
             return true;
         }
         if !self.score.value.is_finite() {
             return false;
         }
-        self.centre = population.centre();
         let mut directions = population.directions();
         scale(&mut directions, FIRST_PROBE);
-        let Some(polish) = polish(&self.chart, self.best.clone(), &directions, 0, rules) else {
-            return false;
-        };
-        self.phase = polish;
-        true
+        self.note_centre();
+        self.start_polish(&directions, rules).is_some()
+    }
+
+    /// Passes from the population to the polish of its best point, if there is to be one.
+    fn start_polish(&mut self, directions: &[f64], rules: &Rules) -> Option<()> {
+        if rules.constraints.width() == 1 {
+            self.phase = free_polish(&self.chart, self.best.clone(), directions, 0, rules)?;
+            return Some(());
+        }
+        let point = self.chart.point(&self.best);
+        (self.chart, self.phase) = constrained_polish(&self.chart, &self.best, directions, rules)?;
+        self.best = self.chart.coordinates(&point);
+        Some(())
     }
 }
 
@@ -244,7 +301,7 @@ fn first_slack(scores: &[Score]) -> f64 {
 }
 
 /// A polish of the real coordinates, if there are any and if it is wanted.
-fn polish(
+fn free_polish(
     chart: &Chart,
     x: Vec<f64>,
     directions: &[f64],
@@ -258,6 +315,17 @@ fn polish(
         kept.extend(direction.map(|(j, &entry)| if is_real(&j) { entry } else { 0.0 }));
     }
     let wanted = rules.polish && !kept.is_empty();
-    wanted
-        .then(|| Phase::Polish(Polish::new(x, kept, zooms, &rules.constraints, rules.slots).into()))
+    wanted.then(|| Phase::Polish(Polish::new(x, kept, zooms, rules.slots).into()))
+}
+
+/// The same under constraints, with the chart of its trials.
+fn constrained_polish(chart: &Chart, x: &[f64], directions: &[f64], rules: &Rules) -> Option<(Chart, Phase)> {
+    let wanted = rules.polish && chart.has_reals();
+    wanted.then(|| {
+        let plain = chart.plain();
+        let x = plain.coordinates(&chart.point(x));
+        let probe = max_abs(directions);
+        let polish = ConstrainedPolish::new(&chart.axes, x, probe, &rules.constraints, rules.slots);
+        (plain, Phase::Constrained(polish.into()))
+    })
 }

@@ -57,6 +57,14 @@ impl Space {
         self.free.len()
     }
 
+    pub fn has_reals(&self) -> bool {
+        self.free.iter().any(|variable| !variable.integer)
+    }
+
+    pub fn has_integers(&self) -> bool {
+        self.free.iter().any(|variable| variable.integer)
+    }
+
     /// The point of the box that is nearest to the origin.
     pub fn template(&self) -> &[f64] {
         &self.template
@@ -77,8 +85,7 @@ impl Space {
     }
 
     pub fn chart(&self, view: View) -> Chart {
-        let axes = self.free.iter().map(|&variable| view.axis(variable)).collect();
-        Chart { template: self.template.clone(), axes }
+        Chart { template: self.template.clone(), axes: view.axes(&self.free) }
     }
 }
 
@@ -92,6 +99,16 @@ impl Chart {
     /// The number of coordinates.
     pub fn d(&self) -> usize {
         self.axes.len()
+    }
+
+    pub fn has_reals(&self) -> bool {
+        self.axes.iter().any(|axis| !axis.variable.integer)
+    }
+
+    /// The chart whose coordinates are the free variables themselves.
+    pub fn plain(&self) -> Self {
+        let axes = self.axes.iter().map(|axis| Axis::plain(axis.variable)).collect();
+        Self { template: self.template.clone(), axes }
     }
 
     /// Appends the point that `coordinates` stand for.

@@ -2,6 +2,11 @@
 //!
 //! Bounds that span many decades do not tell where the minimum's scale lies, so runs see them in
 //! different views. Other bounds are seen evenly, unless a run looks closely at a point near 0.
+//!
+//! A bound such as 1e-9 may be the smallest scale of interest, or only a guard that keeps the function
+//! from 0. The best point tells which: unless it lies far down among the decades, the bound counts as 0.
+
+use itertools::Itertools;
 
 use super::axis::{Axis, Variable};
 
@@ -13,8 +18,15 @@ const PLAUSIBLE: f64 = 1e6;
 const SMALLEST_SCALE: f64 = 1e-20;
 /// A larger one stands for "no bound".
 const LARGEST_SCALE: f64 = 1e20;
+/// A variable is far down among the decades below this share of its ordinary size. If one in so many
+/// is, the decades matter for all.
+const FAR_DOWN: f64 = 0.01;
+const FAR_DOWN_PART: usize = 4;
 /// A chart around a point reaches this many times as far from 0 as the point is.
 const SURROUNDINGS: f64 = 30.0;
+
+/// The first scout sees wide bounds up to this multiple of their typical scale.
+pub const FIRST_REACH: f64 = 10.0;
 
 /// How a chart shows wide bounds.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +35,8 @@ pub enum View<'a> {
     Even,
     /// Logarithmically, from `below` times their smallest scale to `above` times their typical one.
     Decades { below: f64, above: f64 },
+    /// As for the first scout, given the best point so far.
+    First(Option<&'a [f64]>),
     /// All at this scale.
     Common(f64),
     /// Each at the scale of this point, unless that is below their smallest scale.
@@ -32,8 +46,16 @@ pub enum View<'a> {
 }
 
 impl View<'_> {
-    pub fn axis(self, variable: Variable) -> Axis {
-        let scales = Scales::new(variable);
+    pub fn axes(self, variables: &[Variable]) -> Vec<Axis> {
+        let mut scales = variables.iter().copied().map(Scales::new).collect_vec();
+        if let Self::First(Some(point)) | Self::Around(point) = self {
+            drop_guards(&mut scales, point);
+        }
+        scales.into_iter().map(|scales| self.axis(scales)).collect()
+    }
+
+    fn axis(self, scales: Scales) -> Axis {
+        let variable = scales.variable;
         let size = |point: &[f64]| point[variable.index].abs();
         match self {
             Self::Close(x) if size(x) > 0.0 && scales.spans(size(x), WIDE) => scales.close(size(x)),
@@ -41,11 +63,37 @@ impl View<'_> {
             Self::Even if scales.largest.is_finite() => Axis::linear(variable),
             Self::Even => scales.decades(1.0, WIDE),
             Self::Decades { below, above } => scales.decades(below, above),
+            Self::First(_) => scales.decades(1.0, FIRST_REACH),
             Self::Common(scale) => scales.at(scale),
             Self::Around(x) => scales.around(size(x)),
             Self::Close(x) => scales.at(size(x).max(scales.smallest)),
         }
     }
+}
+
+/// Takes for 0 the bounds that a good point shows to be only guards.
+fn drop_guards(scales: &mut [Scales], point: &[f64]) {
+    let guarded = scales.iter_mut().filter(|scales| scales.may_guard());
+    let (far_down, others): (Vec<_>, Vec<_>) = guarded.partition(|s| s.is_far_down(point));
+    if FAR_DOWN_PART * far_down.len() < far_down.len() + others.len() {
+        for scales in others {
+            (scales.one_sign, scales.smallest) = (false, 1.0);
+        }
+    }
+}
+
+/// If a bound may be only a guard, the value at this share of the way down to it, by decades.
+pub fn toward_guard(variable: Variable, share: f64) -> Option<f64> {
+    let scales = Scales::new(variable);
+    let top = scales.ordinary();
+    let size = top * libm::pow(scales.smallest / top, share);
+    scales.may_guard().then(|| size.copysign(variable.high).clamp(variable.low, variable.high))
+}
+
+/// The size that the bounds suggest for a variable near 0.
+pub fn smallest_scale(variable: Variable) -> f64 {
+    let scales = Scales::new(variable);
+    scales.smallest.min(scales.largest)
 }
 
 /// The sizes that a variable's bounds suggest.
@@ -72,6 +120,22 @@ impl Scales {
             _ => nearer.clamp(floor, 1.0),
         };
         Self { variable, one_sign, floor, smallest, largest }
+    }
+
+    /// Whether the bound nearer to 0 may be only a guard.
+    fn may_guard(&self) -> bool {
+        self.one_sign && self.smallest < 1.0 && self.spans(self.smallest, WIDE)
+    }
+
+    /// The size that the variable would most likely have if that bound were 0.
+    fn ordinary(&self) -> f64 {
+        if self.spans(1.0, WIDE) { 1.0 } else { 0.5 * self.largest }
+    }
+
+    /// Whether the variable is far down among the decades. One that presses on its bound wants 0.
+    fn is_far_down(&self, point: &[f64]) -> bool {
+        let size = point[self.variable.index].abs();
+        size > self.smallest && size < FAR_DOWN * self.ordinary()
     }
 
     /// Whether the bounds reach beyond `ratio` times `scale`.

@@ -9,6 +9,7 @@ const HOPELESS: f64 = 0.03;
 /// Recent are this many iterations, and one more for every two directions up to a limit.
 const WINDOW: usize = 5;
 const MAX_WINDOW: usize = 15;
+const HASTY_WINDOW: usize = 6;
 
 /// A number that grows with the number of directions.
 struct Limit {
@@ -28,37 +29,56 @@ const MISPREDICTIONS_WITH_GRADIENT: Limit = Limit { base: 0, per_direction: 50 }
 /// With differences, a longer crawl costs more than a new start.
 const ITERATIONS: Limit = Limit { base: 100, per_direction: 20 };
 
+/// For one of many hops. Unless it takes the record, it ends once its value is roughly known.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Haste {
+    /// The value to beat.
+    pub level: f64,
+    /// The difference in value that hardly matters.
+    pub margin: f64,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stall {
     recent_values: VecDeque<f64>,
     iterations: usize,
     /// By how many the lines that gained far less than predicted outnumber the others, of late.
     mispredictions: usize,
+    haste: Option<Haste>,
 }
 
 impl Stall {
+    pub fn hasty(haste: Haste) -> Self {
+        Self { haste: Some(haste), ..Self::default() }
+    }
+
+    fn window(&self, directions: usize) -> usize {
+        let most = if self.haste.is_some() { crate::knob!("HWIN", 8.0) as usize } else { MAX_WINDOW };
+        (WINDOW + directions / 2).min(most)
+    }
+
     /// Notes the value after a line, and whether the line gained far less than predicted.
     pub fn note(&mut self, value: f64, mispredicted: bool, directions: usize) {
         self.iterations += 1;
         let change = if mispredicted { 1 } else { -1 };
         self.mispredictions = self.mispredictions.saturating_add_signed(change);
         self.recent_values.push_back(value);
-        if self.recent_values.len() > window(directions) + 1 {
+        if self.recent_values.len() > self.window(directions) + 1 {
             self.recent_values.pop_front();
         }
     }
 
     pub fn is_stalled(&self, record: f64, directions: usize, gradient: bool) -> bool {
         let values = &self.recent_values;
-        let hopeless = values
-            .get(window(directions))
-            .is_some_and(|&value| (values[0] - value).abs() < HOPELESS * (value - record));
+        let hopeless = values.get(self.window(directions)).is_some_and(|&value| {
+            let behind = match self.haste {
+                Some(Haste { level, margin }) if value > record => crate::knob!("HH", 0.33) * ((value - level).max(0.0) + margin),
+                _ => value - record,
+            };
+            (values[0] - value).abs() < HOPELESS * behind
+        });
         let limit = if gradient { MISPREDICTIONS_WITH_GRADIENT } else { MISPREDICTIONS };
         let crawls = !gradient && self.iterations > ITERATIONS.at(directions);
         hopeless || crawls || self.mispredictions > limit.at(directions)
     }
-}
-
-fn window(directions: usize) -> usize {
-    (WINDOW + directions / 2).min(MAX_WINDOW)
 }

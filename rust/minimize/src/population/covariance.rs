@@ -25,7 +25,7 @@ pub enum Shape {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Covariance {
     d: usize,
-    shape: Shape,
+    pub shape: Shape,
     /// The diagonal, or the rows of the matrix, of which only the lower triangle is kept up.
     entries: Vec<f64>,
     /// The Cholesky factor: its diagonal, or its rows.

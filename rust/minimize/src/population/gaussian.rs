@@ -120,6 +120,27 @@ impl Gaussian {
         }
     }
 
+    pub fn mean(&self) -> &[f64] {
+        &self.mean
+    }
+
+    /// The largest deviation of a coordinate of the trials.
+    pub fn extent(&self) -> f64 {
+        self.step * self.widest()
+    }
+
+    /// Sets the size of the next generations.
+    pub fn resize(&mut self, size: usize) {
+        let d = self.mean.len();
+        self.rates = Rates::new(d, size, self.covariance.shape);
+        self.normals.resize(size * d, 0.0);
+        self.draws.resize(size * d, 0.0);
+    }
+
+    pub fn widen(&mut self, factor: f64) {
+        self.step = (factor * self.step).min(MAX_SIZE / self.widest());
+    }
+
     /// The largest deviation of a coordinate of the draws.
     fn widest(&self) -> f64 {
         (0..self.mean.len()).map(|k| self.covariance.variance(k)).fold(0.0, f64::max).sqrt()
@@ -142,7 +163,7 @@ impl Gaussian {
     }
 
     /// Moves the mean, and adapts the step and the covariance. False if the latter fails.
-    fn adapt(&mut self, order: &[usize]) -> bool {
+    pub fn adapt(&mut self, order: &[usize]) -> bool {
         let (d, rates) = (self.mean.len(), &self.rates);
         let shift = self.recombine(&self.draws, order);
         let normal_shift = self.recombine(&self.normals, order);
@@ -213,7 +234,7 @@ impl Population for Gaussian {
         izip!(&mut self.centre, &self.mean).for_each(|(c, m)| *c += share * (m - *c));
         self.generations < self.max_generations
             && self.is_progressing([best, median])
-            && !is_spent(best, median, self.step * self.widest(), standing)
+            && !is_spent(best, median, self.extent(), standing)
     }
 
     fn directions(&self) -> Vec<f64> {

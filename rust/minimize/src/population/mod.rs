@@ -1,14 +1,16 @@
-//! Three ways for a population to search, behind one interface.
+//! Four ways for a population to search, behind one interface.
 
 mod axial;
 mod covariance;
 mod differential;
 mod gaussian;
+mod growing;
 
 pub use axial::Axial;
 pub use covariance::Shape;
 pub use differential::Differential;
 pub use gaussian::Gaussian;
+pub use growing::Growing;
 use serde::{Deserialize, Serialize};
 
 use super::score::Score;
@@ -32,7 +34,7 @@ pub struct Generation<'a> {
     pub scores: &'a [Score],
     /// The violation to forgive when scores are compared.
     pub slack: f64,
-    pub standing: Standing,
+    pub standing: Standing<'a>,
 }
 
 pub trait Population {
@@ -53,6 +55,7 @@ pub trait Population {
 #[derive(Serialize, Deserialize)]
 pub enum AnyPopulation {
     Gaussian(Gaussian),
+    Growing(Growing),
     Axial(Axial),
     Differential(Differential),
 }
@@ -61,6 +64,7 @@ impl AnyPopulation {
     pub fn get(&mut self) -> &mut dyn Population {
         match self {
             Self::Gaussian(population) => population,
+            Self::Growing(population) => population,
             Self::Axial(population) => population,
             Self::Differential(population) => population,
         }

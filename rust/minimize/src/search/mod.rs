@@ -1,16 +1,20 @@
 //! The whole search, as rounds of points that are asked for and told.
 
+mod rounds;
+
 use euclidean_gas_base::error::{Error, Result, require};
 use euclidean_gas_base::objective::Objective;
-use itertools::{Itertools, izip};
+use itertools::izip;
 use serde::{Deserialize, Serialize};
 
-use super::constraints::Constraints;
-use super::noise::{Race, Watch};
-use super::portfolio::{Minimum, Portfolio};
-use super::run::Rules;
-use super::space::Space;
-use super::{Ending, Progress, Settings, Standing};
+use crate::constraints::Constraints;
+use crate::census::Census;
+use crate::noise::{self, Race, Watch};
+use crate::opening::{self, Opening};
+use crate::portfolio::{Minimum, Portfolio};
+use crate::run::Rules;
+use crate::space::Space;
+use crate::{Ending, Progress, Settings};
 
 /// Without `maxfev`, the evaluations for each free variable. They are all made: however many
 /// populations agree on a minimum, a narrow well may lie elsewhere.
@@ -35,10 +39,11 @@ pub struct Answers<'a> {
 #[derive(Default, Serialize, Deserialize)]
 struct Round {
     points: Vec<f64>,
-    /// How many of the first points belong to no run: given ones, or the check for noise.
+    /// How many of the first points belong to no run, and how many of those to the opening.
     extra: usize,
-    /// The value that the check should give again.
-    expected: Option<f64>,
+    opening: usize,
+    /// The values that the check for noise, which follows the opening, should give again.
+    expected: Vec<f64>,
     /// Whether it must be asked for in one batch.
     whole: bool,
     /// The points told so far, with their outcomes and gradients.
@@ -57,7 +62,13 @@ pub struct Search {
     progress: Progress,
     /// Whether every value so far fits single precision.
     single: bool,
+    opening: Opening,
+    census: Option<Census>,
+    /// Whether the budget has been cut short, since the search had settled.
+    settled: bool,
     watch: Watch,
+    /// The evaluations after which the race that leads to the refinement starts, until it has ended.
+    first_race_start: Option<u64>,
     race: Option<Race>,
 }
 
@@ -65,15 +76,16 @@ impl Search {
     /// Starts a search.
     pub fn new(settings: &Settings) -> Result<Self> {
         let mut search = Self::idle(settings, Progress::default())?;
-        let mut given = Vec::new();
+        let (d, mut first) = (search.variables(), Vec::new());
         if let Some(x0) = &settings.x0 {
-            let (d, len) = (search.variables(), x0.len());
+            let len = x0.len();
             require!(len == d, "x0 must have {d} coordinates, as bounds has, got {len}");
-            require_inside(x0, &settings.bounds)?;
-            given = search.portfolio.space.rounded(x0);
-            search.portfolio.polish(&given);
+            require_inside("x0", x0, &settings.bounds)?;
+            first = search.portfolio.space.rounded(x0);
+            search.portfolio.polish(&first);
         }
-        search.start_round(&given);
+        search.open(&first, settings);
+        search.start_round();
         Ok(search)
     }
 
@@ -87,12 +99,14 @@ impl Search {
             "points must have {d} coordinates, as bounds has"
         );
         require!(!best.is_empty() || search.progress.nfev == 0, "progress must have a point");
-        require_inside(&points, &settings.bounds)?;
+        require_inside("points", &points, &settings.bounds)?;
+        require_inside("progress.x", best, &settings.bounds)?;
         if let Some(start) = best.chunks(d).chain(points.chunks(d)).next() {
             search.portfolio.polish(start);
         }
+        search.open(&[], settings);
         if points.is_empty() {
-            search.start_round(&[]);
+            search.start_round();
         } else {
             let extra = points.len() / d;
             search.round = Round { points, extra, whole: true, ..Round::default() };
@@ -105,6 +119,12 @@ impl Search {
         let space = Space::new(&settings.bounds, &settings.integrality)?;
         let constraints = Constraints::new(&settings.constraints)?;
         require!(settings.maxfev != Some(0), "maxfev must be at least 1, got 0");
+        for (name, value) in [("tol", settings.tol), ("atol", settings.atol)] {
+            require!(value >= 0.0, "{name} must be at least 0, got {value:?}");
+        }
+        let d = space.variables();
+        require!(settings.init.len().is_multiple_of(d), "init must have {d} coordinates in each point");
+        require_inside("init", &settings.init, &settings.bounds)?;
         let slots = settings.batch_size.unwrap_or(1);
         let most = MAX_BATCH_NUMBERS / (space.variables() + constraints.width());
         require!((1..=most).contains(&slots), "batch_size must be from 1 to {most}, got {slots}");
@@ -120,9 +140,23 @@ impl Search {
             round: Round::default(),
             progress,
             single: true,
-            watch: Watch::new(budget, slots as u64),
+            opening: Opening::default(),
+            census: None,
+            settled: false,
+            watch: Watch::new(budget.saturating_sub(noise::race_length(budget, slots as u64))),
+            first_race_start: None,
             race: None,
         })
+    }
+
+    /// Lines up the points that come before the runs. `x0` may be empty.
+    fn open(&mut self, x0: &[f64], settings: &Settings) {
+        let (d, left) = (self.variables(), self.budget.saturating_sub(self.progress.nfev));
+        let Portfolio { space, rules, rng, .. } = &mut self.portfolio;
+        let init: Vec<_> = settings.init.chunks_exact(d).flat_map(|x| space.rounded(x)).collect();
+        let constrained = rules.constraints.width() > 1;
+        let survey = if constrained { opening::survey(space, left, rng) } else { Vec::new() };
+        self.opening = Opening::new(x0, &init, &opening::ladder(space, left), &survey, d);
     }
 
     /// The points whose values are wanted, row after row. There are none once the search has ended.
@@ -145,6 +179,12 @@ impl Search {
 
     /// Takes the answers at the points asked for. A refused call changes nothing.
     pub fn tell(&mut self, answers: Answers) -> Result<()> {
+        self.tell_unless(answers, &|| false)
+    }
+
+    /// [`Self::tell`], which under many constraints may compute for long. Once `interrupted` returns
+    /// true it soon returns, with the answers taken. The polish that it was working on is given up.
+    pub fn tell_unless(&mut self, answers: Answers, interrupted: &dyn Fn() -> bool) -> Result<()> {
         self.check(answers)?;
         let (d, width) = (self.variables(), self.constraints().width());
         if self.needs_gradient() {
@@ -153,7 +193,8 @@ impl Search {
             self.round.gradients.extend_from_slice(answers.gradients);
             self.round.gradients.resize((self.round.told + answers.values.len()) * d, f64::NAN);
         }
-        let Self { round, progress, race, portfolio, .. } = self;
+        let (precision, is_last_race) = (self.precision(), self.first_race_start.is_none());
+        let Self { round, progress, race, portfolio, census, watch, .. } = self;
         let constraints = &portfolio.rules.constraints;
         let count = constraints.count();
         for (i, &value) in answers.values.iter().enumerate() {
@@ -161,11 +202,21 @@ impl Search {
             constraints.push_outcome(value, &answers.constraints[i * count..], &mut round.outcomes);
             let outcome = &round.outcomes[round.told * width..];
             if let Some(race) = race {
-                if let Some(winner) = race.add(constraints.score(outcome)) {
-                    progress.choose(point, winner.mean, outcome, constraints);
-                    progress.stderr = winner.stderr();
+                if let Some(winner) = race.add(constraints.score(outcome)).filter(|_| is_last_race) {
+                    progress.choose(point, winner.mean(), outcome, constraints);
+                    progress.stderr = winner.stderr(watch.noise);
+                    if winner.feasible {
+                        progress.infeasibility = 0.0;
+                    }
                 }
             } else {
+                if round.told >= round.extra {
+                    watch.observe(point, value, progress, precision);
+                }
+                if let Some(census) = census {
+                    let run = round.told.checked_sub(round.extra).map_or(0, |i| portfolio.owner(i));
+                    census.add(run, point, constraints.score(outcome));
+                }
                 progress.consider(point, value, outcome, constraints);
             }
             progress.nfev += 1;
@@ -173,7 +224,7 @@ impl Search {
             self.single &= f64::from(outcome[0] as f32) == outcome[0];
         }
         if self.ask().is_empty() || self.ending().is_some() {
-            self.finish_round();
+            self.finish_round(interrupted);
         }
         Ok(())
     }
@@ -238,6 +289,17 @@ impl Search {
         &self.portfolio.minima
     }
 
+    /// From now on, keeps a [`Self::population`] of this size. That changes nothing in the search.
+    pub fn keep_population(&mut self, size: usize) {
+        self.census = Some(Census::new(size));
+    }
+
+    /// The best points evaluated, best first, of which no run has more than a fifth. Their values
+    /// draw together as the runs come to agree.
+    pub fn population(&self) -> Vec<&Minimum> {
+        self.census.as_ref().map(Census::members).unwrap_or_default()
+    }
+
     /// Why the search ended, if it has.
     pub fn ending(&self) -> Option<Ending> {
         let space = &self.portfolio.space;
@@ -249,6 +311,8 @@ impl Search {
             None
         } else if self.progress.value.is_finite() && space.is_at_infinity(&self.progress.x) {
             Some(Ending::Unbounded)
+        } else if self.settled {
+            Some(Ending::Settled)
         } else {
             Some(Ending::Budget)
         }
@@ -271,96 +335,13 @@ impl Search {
     fn precision(&self) -> f64 {
         if self.single { f32::EPSILON.into() } else { f64::EPSILON }
     }
-
-    /// The evaluations that are left to the runs.
-    fn left_to_runs(&self) -> u64 {
-        let end = if self.watch.noisy { self.watch.race_start } else { self.budget };
-        end.saturating_sub(self.progress.nfev)
-    }
-
-    fn finish_round(&mut self) {
-        let (d, width) = (self.variables(), self.constraints().width());
-        self.progress.nit += 1;
-        if let Some(expected) = self.round.expected {
-            self.watch.compare(expected, self.round.outcomes[0], self.precision());
-            if self.watch.noisy {
-                self.progress.stderr = f64::NAN;
-            }
-        }
-        if self.ending().is_some() {
-            self.portfolio.close();
-        } else if let Some(race) = &mut self.race {
-            race.finish_round(self.budget - self.progress.nfev);
-        } else {
-            let best = self.progress.score();
-            let record = if best.is_feasible() { best.value } else { f64::INFINITY };
-            let standing =
-                Standing { record, precision: self.precision(), left: self.left_to_runs() };
-            let Round { extra, outcomes, gradients, .. } = &self.round;
-            let gradients = gradients.get(extra * d..).unwrap_or_default();
-            self.portfolio.learn(&outcomes[extra * width..], gradients, standing);
-        }
-        self.start_round(&[]);
-    }
-
-    /// Chooses the next points, of which `given` are the first.
-    fn start_round(&mut self, given: &[f64]) {
-        let mut points = std::mem::take(&mut self.round).points;
-        points.clear();
-        if self.ending().is_some() {
-            return;
-        }
-        if self.portfolio.space.free() == 0 {
-            self.round.points = self.portfolio.space.template().to_vec();
-            return;
-        }
-        let (nfev, slots) = (self.progress.nfev, self.portfolio.rules.slots as u64);
-        let left = self.budget - nfev;
-        if self.watch.noisy && self.left_to_runs() == 0 && self.race.is_none() {
-            self.race = Some(self.start_race(left));
-        }
-        // With a batch size of 1 a round is a whole generation, unless the race may be due sooner.
-        let room = match &self.race {
-            _ if slots > 1 => slots,
-            Some(race) => race.heat_left(),
-            None if nfev < self.watch.race_start => self.watch.race_start - nfev,
-            None => left,
-        };
-        let room = usize::try_from(room.min(left)).unwrap_or(usize::MAX);
-        if let Some(race) = &self.race {
-            race.issue(room, &mut points);
-            self.round.points = points;
-            return;
-        }
-        let best = self.progress.value.is_finite().then_some(&self.progress.x[..]);
-        points.extend_from_slice(given);
-        if let Some(best) = best.filter(|_| self.watch.takes_check(nfev)) {
-            points.extend_from_slice(best);
-            self.round.expected = Some(self.progress.value);
-        }
-        let extra = points.len() / self.variables();
-        if extra == 0 || slots > 1 {
-            let left = self.left_to_runs();
-            self.portfolio.issue(room - extra, best, left, self.watch.noisy, &mut points);
-        }
-        (self.round.points, self.round.extra) = (points, extra);
-    }
-
-    fn start_race(&mut self, length: u64) -> Race {
-        self.portfolio.close();
-        let minima = self.portfolio.minima.iter().map(|minimum| &minimum.x);
-        let others = minima.filter(|x| **x != self.progress.x);
-        let entrants =
-            [&self.progress.x].into_iter().chain(others).interleave(&self.portfolio.centres);
-        Race::new(entrants.cloned(), length, self.portfolio.rules.slots as u64)
-    }
 }
 
-fn require_inside(points: &[f64], bounds: &[(f64, f64)]) -> Result<()> {
+fn require_inside(name: &str, points: &[f64], bounds: &[(f64, f64)]) -> Result<()> {
     for (x, (k, (low, high))) in izip!(points, bounds.iter().enumerate().cycle()) {
         require!(
             (low..=high).contains(&x) && x.is_finite(),
-            "x0[{k}] must be within its bounds ({low:?}, {high:?}) and finite, got {x:?}"
+            "{name}[{k}] must be within its bounds ({low:?}, {high:?}) and finite, got {x:?}"
         );
     }
     Ok(())
