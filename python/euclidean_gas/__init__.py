@@ -11,7 +11,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from . import objectives, regions
+from . import objectives, observables, regions
 from ._core import STAGES, __version__
 from ._model.averages import ShortRunWarning, TimeAverage
 from ._model.config import GasConfig
@@ -90,6 +90,7 @@ __all__ = [
     "load",
     "minimize",
     "objectives",
+    "observables",
     "optimize",
     "plot",
     "regions",

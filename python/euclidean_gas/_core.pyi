@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, final, type_check_only
 
 import numpy as np
@@ -10,14 +10,17 @@ __all__ = [
     "STATUSES",
     "STREAM_VERSION",
     "Config",
+    "CoupledRowsError",
     "Function",
     "Landscape",
+    "Plan",
     "Region",
     "Schedule",
     "Search",
     "SearchEnding",
     "SearchMinimum",
     "SearchProgress",
+    "Snapshot",
     "StepTrace",
     "Swarm",
     "WalkerLaws",
@@ -33,7 +36,11 @@ STREAM_VERSION: int
 STAGES: tuple[str, ...]
 STATUSES: tuple[str, ...]
 
-def run_replicas(jobs: object, limits: object) -> dict[str, Any]: ...
+class CoupledRowsError(ValueError): ...
+
+def run_replicas(
+    jobs: object, plan: Plan, limits: object, threads: int | None, batches: list[Batch]
+) -> int: ...
 def require_memory(needed: float, job: str) -> None: ...
 def trace_bytes_per_row(d: int) -> float: ...
 def instruction_set() -> str: ...
@@ -105,17 +112,118 @@ class Swarm:
     @property
     def n(self) -> int: ...
     def is_canonical(self, config: Config) -> bool: ...
-    def best(self) -> dict[str, Any] | None: ...
-    def prepare(self, schedule: Schedule | None, wants_evidence: bool) -> None: ...
-    def evidence(self) -> dict[str, Any] | None: ...
-    def state(self) -> dict[str, NDArray[Any]]: ...
-    def snapshot(self) -> dict[str, Any]: ...
-    def advance(self, steps: int, seconds: float) -> None: ...
-    def step(self, innovations: dict[str, NDArray[Any]] | None, in_run: bool) -> StepTrace: ...
-    def trace(self) -> StepTrace | None: ...
-    def summaries(self, after: int) -> dict[str, NDArray[Any]]: ...
+    def state(self) -> State: ...
+    def snapshot(self) -> Snapshot: ...
+    def step(self, innovations: dict[str, NDArray[Any]] | None) -> StepTrace: ...
+    def prepare(self, schedule: Schedule | None, wants_evidence: bool, is_kept: bool) -> None: ...
+    def run_leg(
+        self,
+        plan: Plan,
+        limits: object | None,
+        until: int,
+        stops: Callable[[], bool] | None,
+        batches: list[Batch],
+    ) -> None: ...
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Ints: TypeAlias = NDArray[np.int64]
+_Counts: TypeAlias = NDArray[np.int32]
+
+@type_check_only
+class State:
+    x: _Floats
+    v: _Floats
+    alive: NDArray[np.bool_]
+
+@type_check_only
+class Frame:
+    state: State
+    reward: _Floats
+    separation: _Floats
+
+@type_check_only
+class Best:
+    x: _Floats
+    value: float
+    step: int
+
+@final
+class Snapshot:
+    def __new__(
+        cls, state: object, steps_taken: int, best: object | None, history: Sequence[object]
+    ) -> Self: ...
+    @classmethod
+    def from_bytes(cls, bytes: bytes) -> Self: ...
+    @property
+    def state(self) -> State: ...
+    @property
+    def steps_taken(self) -> int: ...
+    @property
+    def best(self) -> Best | None: ...
+    @property
+    def history(self) -> list[Frame]: ...
+
+@final
+class Plan:
+    def __new__(
+        cls,
+        first: int,
+        last: int,
+        record: str,
+        every: int,
+        observer: Callable[[Sight], object] | None,
+        needs_traces: bool,
+    ) -> Self: ...
+
+@type_check_only
+class Sight:
+    walkers: State
+    survivors: list[int]
+    size: tuple[int, int, int]
+    traces: list[StepTrace]
+    def rows(self, start: int, stop: int) -> list[_Floats] | None: ...
+    def means(self, start: int, stop: int, values: _Floats) -> _Floats: ...
+
+@type_check_only
+class Summaries:
+    cloned: _Counts
+    revived: _Counts
+    components: _Counts
+    largest_component: _Counts
+    input_best_objective: _Floats
+    input_mean_objective: _Floats
+    output_alive: _Counts
+    output_position_mean: _Floats
+    output_position_variance: _Floats
+    output_kinetic_energy: _Floats
+
+@type_check_only
+class Evidence:
+    before: Snapshot
+    reward: _Floats
+    fitness: _Floats
+
+@type_check_only
+class Batch:
+    job: _Ints
+    first: _Ints
+    last: _Ints
+    status: NDArray[np.int8]
+    unobserved: NDArray[np.bool_]
+    best_step: _Ints
+    best_value: _Floats
+    best_x: _Floats
+    state_count: _Ints
+    trace_count: _Ints
+    summary: Summaries
+    kept_steps: _Ints
+    walkers: State | None
+    observed: list[_Floats | None]
+    traces: list[StepTrace]
+    snapshots: dict[int, Snapshot]
+    errors: dict[int, BaseException]
+    stopped: bool
+    evidence: Evidence | None
 
 @type_check_only
 class Tally:

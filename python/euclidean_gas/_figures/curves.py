@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._model.trace import SUMMARY, Trace
+from .._model.schema import FIGURES, SHOWN, column
+from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
 from ..ensembles._outline import in_words
@@ -19,18 +20,8 @@ Runs: TypeAlias = Trace | Ensemble
 Limits: TypeAlias = tuple[float, float]
 
 #: A title for each figure of the summary.
-TITLES = {
-    "input_mean_objective": "Mean objective, before the step",
-    "input_best_objective": "Lowest objective, before the step",
-    "output_position_variance": "Variance of the positions",
-    "output_kinetic_energy": "Mean kinetic energy",
-    "output_position_mean": "Mean position",
-    "output_alive": "Walkers alive",
-    "cloned": "Walkers cloned",
-    "revived": "Walkers revived",
-    "components": "Components",
-    "largest_component": "Size of the largest component",
-    "survival": "Share of replicas not extinct",
+TITLES = {name: FIGURES[name].title for name in SHOWN} | {
+    "survival": "Share of replicas not extinct"
 }
 
 #: The half-width of a band, in standard errors.
@@ -144,7 +135,7 @@ def curve(source: Runs, quantity: Quantity) -> Curve:
 def entry(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]) -> Curve:
     """One entry of a quantity's `curve`, with the limits that it keeps to."""
     own = whole.part(slice(None), *index)
-    if quantity.name == "output_position_mean":
+    if column(quantity.name).is_position:
         own = replace(own, period=periods(source.config)[index])
     if isinstance(source, Trace) or own.stderr is None:
         return own
@@ -155,10 +146,8 @@ def known_limits(name: str, n: int) -> Limits | None:
     """What a figure of the summary can be with `n` walkers, if that is all that it depends on."""
     if name == "survival":
         return 0, 1
-    if SUMMARY.get(name) == "int64":
-        return 0, n
-    if name in ("output_position_variance", "output_kinetic_energy"):
-        return 0, math.inf
+    if (least := column(name).least) > -math.inf:
+        return least, n if column(name).is_count else math.inf
     return None
 
 
@@ -175,7 +164,7 @@ def _limits(source: Ensemble, quantity: Quantity, own: Curve, index: tuple[int, 
     (point,), name = source.points, quantity.name
     if known := known_limits(name, point.n):
         return known
-    if name == "output_position_mean":
+    if column(name).is_position:
         low, high = point.config.bounds
         return UNLIMITED if source.schedule.keys() & {"low", "high"} else (low[index], high[index])
     # Replicas are read only if the limits would change the band.

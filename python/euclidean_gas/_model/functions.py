@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from .. import _core, objectives, regions
 from .._util.arrays import Floats
-from .callbacks import Callback, Predicate, function_name, require_callable
+from .callbacks import Callback, Predicate, capsule, function_name, require_callable
 from .objective import GRADIENT_CHOICES, Objective, as_objective
+from .row_wise import RowWise
 
 #: An acceleration f(x, v), on (N, d) arrays.
 Force: TypeAlias = Callable[[Floats, Floats], ArrayLike]
@@ -65,6 +66,32 @@ class Functions:
         pair = self.objective, self.potential or self.objective
         return bool(self._callbacks) or any(objective.runs_python for objective in pair)
 
+    def row_wise(self, most_rows: int) -> Functions:
+        """The same functions, with the batched Python ones open to the rows of many swarms."""
+
+        def shared(role: str, function: object, checked: Callable[..., Any]) -> RowWise:
+            name = f"with together=True, the {role} ({function_name(function)})"
+            return RowWise(name, checked, most_rows, "Leave out together=True")
+
+        def shared_objective(role: str, objective: Objective) -> Objective:
+            if objective.given is None or not objective.given.batched:
+                return objective
+            parts = {"value": objective.given.value, "gradient": objective.given.gradient}
+            for part, function in parts.items():
+                if callable(function) and capsule(part, function, batched=True) is None:
+                    callback = Callback(part, function, vector=part == "gradient")
+                    parts[part] = shared(f"{role}'s {part}", function, callback)
+            return Objective(**parts, batched=True)
+
+        roles = self.by_role() | {"objective": shared_objective("objective", self.objective)}
+        if self.potential is self.objective:
+            roles["potential"] = None
+        elif self.potential is not None:
+            roles["potential"] = shared_objective("potential", self.potential)
+        for role, callback in self._callbacks.items():
+            roles[role] = shared(role_in_words(role), roles[role], callback)
+        return Functions(**roles)
+
     def engine(self) -> _core.Landscape:
         """The engine's form of them. It works only as long as this object lives."""
         potential = (self.potential or self.objective).engine
@@ -95,6 +122,13 @@ class Functions:
 
 
 ROLES = tuple(field.name for field in fields(Functions))
+
+
+def as_called(
+    functions: Iterable[Functions], together: bool, most_rows: int
+) -> dict[Functions, Functions]:
+    """The form in which an ensemble calls each set of functions."""
+    return {own: own.row_wise(most_rows) if together else own for own in dict.fromkeys(functions)}
 
 
 def role_in_words(role: str) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
+from .. import _core
 from .._util.arrays import Floats, Marks
 
 
@@ -60,10 +60,22 @@ class Snapshot:
     history: tuple[Frame, ...] = ()
 
     @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        """From the attributes by name, with dictionaries in place of the nested objects."""
-        best = fields["best"]
-        history = (Frame(**frame) for frame in fields["history"])
-        return cls(
-            State(**fields["state"]), fields["steps_taken"], best and Best(**best), (*history,)
+    def from_engine(cls, now: _core.Snapshot) -> Self:
+        """From the engine's form of it, for the package's own use."""
+        history = (
+            Frame(frame.state.x, frame.state.v, frame.state.alive, frame.reward, frame.separation)
+            for frame in now.history
         )
+        return cls(state_of(now.state), now.steps_taken, best_of(now.best), tuple(history))
+
+    def for_engine(self) -> _core.Snapshot:
+        """A copy in the engine's form, for the package's own use."""
+        return _core.Snapshot(self.state, self.steps_taken, self.best, self.history)
+
+
+def state_of(state: _core.State) -> State:
+    return State(state.x, state.v, state.alive)
+
+
+def best_of(best: _core.Best | None) -> Best | None:
+    return None if best is None else Best(best.x, best.value, best.step)

@@ -19,6 +19,7 @@ from . import upward
 from .averages import TimeAverage, time_average
 from .circles import gathered
 from .config import GasConfig
+from .schema import FIGURES
 from .state import Best
 from .step_trace import StepTrace
 
@@ -28,15 +29,6 @@ if TYPE_CHECKING:
 
 Level: TypeAlias = Literal["summary", "states", "full"]
 Status: TypeAlias = Literal["completed", "extinct", "stopped", "interrupted"]
-
-#: The figures of `Trace.summary`, with their types.
-SUMMARY = {
-    **dict.fromkeys(("step", "cloned", "revived", "components", "largest_component"), "int64"),
-    **dict.fromkeys(("input_best_objective", "input_mean_objective"), "float64"),
-    "output_alive": "int64",
-    "output_position_mean": "float64",
-    **dict.fromkeys(("output_position_variance", "output_kinetic_energy"), "float64"),
-}
 
 
 class NotRecordedError(LookupError, AttributeError):
@@ -141,10 +133,10 @@ class Trace:
         """
         if name in self.observed:
             steps, series, spacing = self.steps, self.observed[name], self.every
-        elif name in SUMMARY and name != "step":
+        elif name in FIGURES:
             steps, series, spacing = self.summary["step"], self.summary[name], 1
         else:
-            names = ", ".join([*self.observed, *list(SUMMARY)[1:]])
+            names = ", ".join([*self.observed, *FIGURES])
             raise ValueError(f"name must be one of {names}; got {name!r}")
         used = steps > self.planned.start + integer("burn_in", burn_in, 0)
         if self.status == "extinct" and np.isnan(series[-1:]).any():
@@ -177,7 +169,7 @@ class Trace:
     def to_dataframe(self) -> pandas.DataFrame:
         """The summary, the schedule and the observables, with a row for each step.
 
-        An array gets a column for each entry, such as ``output_position_mean_0``. Observables are
+        An array gets a column for each entry, with its index after the name. Observables are
         NaN at the steps that were not kept, and those of the start have no row.
         """
         pd = require("pandas", "store")

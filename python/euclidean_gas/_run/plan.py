@@ -14,13 +14,15 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._model.callbacks import require_callable
 from .._model.config import DEFAULTS, GasConfig, require_fields
+from .._model.schema import SUMMARY
 from .._model.state import State
-from .._model.trace import SUMMARY, Level, Trace
+from .._model.trace import Level, Trace
 from .._util.arrays import Floats, integer, read_only, real_array
 from .._util.errors import Advised
+from ..observables import Mean, Step
 
 #: A number or an array that is measured on the walkers.
-Observable: TypeAlias = Callable[[State], ArrayLike]
+Observable: TypeAlias = Callable[[State], ArrayLike] | Mean | Step
 
 
 class TooLargeError(Advised, MemoryError):
@@ -92,12 +94,6 @@ class Plan:
         """Whether a complete run keeps its state after `step` steps. It takes arrays too."""
         return ((step - self.first) % self.every == 0) | (step == self.last)
 
-    def next_kept(self, taken: int) -> int:
-        """The first step after `taken` whose state is kept, or else the last step."""
-        if not self.keeps:
-            return self.last
-        return min(self.last, taken + self.every - (taken - self.first) % self.every)
-
     def is_mortal(self, config: GasConfig, valid: object) -> bool:
         """Whether any wall or region could end the run early."""
         if valid is not None or self.schedule.keys() & {"low", "high"}:
@@ -126,36 +122,6 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "engine_schedule"}
-
-
-class Observer:
-    """Takes a plan's observables, and holds each to one shape."""
-
-    def __init__(self, observe: Mapping[str, Observable], shapes: Mapping[str, Any]) -> None:
-        self._observe = observe
-        self.shapes: dict[str, tuple[int, ...]] = dict(shapes)
-
-    def __call__(self, state: State) -> dict[str, Floats]:
-        """Each observable of a state. An extinct state has none, and gets NaN."""
-        if not (self._observe and np.count_nonzero(state.alive)):
-            return self.missing()
-        observed = {}
-        for name, function in self._observe.items():
-            value = function(state)
-            if not isinstance(value, float):
-                # The function may reuse its buffer.
-                value = real_array(f"the result of observe[{name!r}]", value).copy()
-            shape = getattr(value, "shape", ())
-            if self.shapes.setdefault(name, shape) != shape:
-                raise ValueError(
-                    f"the result of observe[{name!r}] must keep its shape {self.shapes[name]}, "
-                    f"got {shape}"
-                )
-            observed[name] = value
-        return observed  # type: ignore[return-value]
-
-    def missing(self) -> dict[str, Floats]:
-        return {name: np.full(self.shapes.get(name, ()), np.nan) for name in self._observe}
 
 
 def _checked_schedule(schedule: Any, steps: int) -> dict[str, Floats]:
@@ -188,7 +154,8 @@ def checked_observables(observe: Any) -> dict[str, Observable]:
             raise ValueError(
                 f"an observable's name must be a string that the summary does not use, got {name!r}"
             )
-        require_callable(f"observe[{name!r}]", function)
+        if not isinstance(function, Mean | Step):
+            require_callable(f"observe[{name!r}]", function)
     return dict(observe or {})
 
 

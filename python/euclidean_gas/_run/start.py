@@ -43,6 +43,10 @@ class Start:
         """Whether walkers outside the domain begin dead, which is no mistake if they were drawn."""
         return callable(self.x)
 
+    def size(self, d: int) -> int:
+        """The number of walkers."""
+        return len(positions(self.x, d)) if self.n is None else self.n
+
     def state(self, d: int, seed: int, uniform: Callable[[int], Floats]) -> State:
         """The walkers of one seed. `uniform` gives the engine's own positions for it."""
         laws = any(map(callable, (self.x, self.v, self.alive)))

@@ -18,7 +18,7 @@ from .._model.callbacks import require_callable
 from .._model.config import GasConfig, checked_config
 from .._model.functions import ROLES, Fitness, Force, Functions, Valid
 from .._model.objective import Objective
-from .._model.state import Best, Snapshot, State
+from .._model.state import Best, Snapshot, State, best_of, state_of
 from .._model.step_trace import Innovations, StepTrace
 from .._model.trace import Level, Trace
 from .._util.arrays import Floats, Marks, integer, seed_or_random
@@ -167,8 +167,9 @@ class Swarm:
         roles = _given(objective=objective, potential=potential, extra_force=extra_force)
         roles |= _given(valid=valid, fitness=fitness)
         functions = replace(self._functions, **roles) if roles else self._functions
-        config = self.config if config is _UNCHANGED else checked_config(config)
-        swarm, now = type(self).__new__(type(self)), self.snapshot
+        own_config, now = self._present()
+        config = own_config if config is _UNCHANGED else checked_config(config)
+        swarm = type(self).__new__(type(self))
         swarm._configure(
             config,
             functions,
@@ -187,7 +188,7 @@ class Swarm:
                 placement = "at"
         if state.x.shape[1] != config.d:
             raise ValueError(f"config has d = {config.d}, so give n or x for walkers of that kind")
-        same_values = functions.objective == self.objective and config.d == self.config.d
+        same_values = functions.objective == self.objective and config.d == own_config.d
         swarm._place(
             Snapshot(state, now.steps_taken, now.best if same_values else None, history), placement
         )
@@ -196,19 +197,26 @@ class Swarm:
         return swarm
 
     def _configure(self, config: GasConfig, functions: Functions, seed: Any, threads: Any) -> None:
-        self._config = config
+        #: The parameters, and the plan of any run that is under way. They change as one.
+        self._course: tuple[GasConfig, Plan | None] = config, None
         self._functions = functions
         self._seed = seed_or_random(seed)
         self._threads = None if threads is None else integer("threads", threads, 1)
-        #: The run that is under way.
-        self._plan: Plan | None = None
         self._lock = Lock()
 
     def _place(self, start: int | Snapshot, placement: str = "at") -> None:
         """Makes the engine, from a number of walkers or from a snapshot."""
-        settings = self._config.engine, self._functions.engine()
-        #: The engine's form of the swarm, for the package's own use.
-        self.engine = _core.Swarm(*settings, start, placement, self._seed, self._threads)
+        settings = self.config.engine, self._functions.engine()
+        walkers = start.for_engine() if isinstance(start, Snapshot) else start
+        self._engine = _core.Swarm(*settings, walkers, placement, self._seed, self._threads)
+
+    def _present(self) -> tuple[GasConfig, Snapshot]:
+        """The parameters and the walkers of one step, even while another thread takes more."""
+        while True:
+            course, now = self._course, self.snapshot
+            if course is self._course:
+                config, plan = course
+                return config if plan is None else plan.config_at(config, now.steps_taken), now
 
     def _uniform_positions(self, n: int) -> Floats:
         self._place(n)
@@ -217,8 +225,8 @@ class Swarm:
     @property
     def config(self) -> GasConfig:
         """The parameters. After a schedule they are those of its last step."""
-        plan = self._plan
-        return self._config if plan is None else plan.config_at(self._config, self.steps_taken)
+        config, plan = self._course
+        return config if plan is None or not plan.schedule else self._present()[0]
 
     @property
     def objective(self) -> Objective:
@@ -258,12 +266,12 @@ class Swarm:
     @property
     def snapshot(self) -> Snapshot:
         """The walkers, the step count, the best point and the history, without a copy."""
-        return Snapshot.from_dict(self.engine.snapshot())
+        return Snapshot.from_engine(self._engine.snapshot())
 
     @property
     def state(self) -> State:
         """The walkers now. Its arrays are read-only, and later steps do not change them."""
-        return State(**self.engine.state())
+        return state_of(self._engine.state())
 
     @property
     def x(self) -> Floats:
@@ -283,28 +291,27 @@ class Swarm:
     @property
     def n(self) -> int:
         """The number of rows, alive or dead."""
-        return self.engine.n
+        return self._engine.n
 
     @property
     def steps_taken(self) -> int:
         """The number of whole steps so far."""
-        return self.engine.steps_taken
+        return self._engine.steps_taken
 
     @property
     def extinct(self) -> bool:
         """Whether no row is alive. An extinct swarm takes no more steps."""
-        return self.engine.extinct
+        return self._engine.extinct
 
     @property
     def best(self) -> Best | None:
         """The best point measured so far. Steps measure their input, so at first there is none."""
-        best = self.engine.best()
-        return None if best is None else Best(**best)
+        return best_of(self._engine.snapshot().best)
 
     @property
     def is_canonical(self) -> bool:
         """Whether the transition is canonical: no variant, potential, extra force or fitness."""
-        return self.engine.is_canonical(self.config.engine)
+        return self._engine.is_canonical(self.config.engine)
 
     def step(self, innovations: Innovations | None = None) -> StepTrace:
         """Takes one step, and returns all that it drew and computed.
@@ -319,7 +326,7 @@ class Swarm:
         d = self.config.d
         given = None if innovations is None else innovations.for_engine(self.n, d)
         with self._stepping():
-            return StepTrace.from_engine(self.engine.step(given, False), d)
+            return StepTrace.from_engine(self._engine.step(given), d)
 
     def run(
         self,
@@ -351,7 +358,8 @@ class Swarm:
             For some fields of the configuration, an array with the value for each step. The run
             equals a loop of `replace` and `step`, and the swarm keeps the last values.
         observe
-            Functions of a `State`, by name. Their results go to `Trace.observed`.
+            By name, functions of a `State` or any of `eg.observables`. Their results go to
+            `Trace.observed`.
         store
             A directory to write the run to as it goes, in place of memory. `eg.load` opens it,
             and `eg.resume` finishes it if the process dies.
@@ -368,10 +376,11 @@ class Swarm:
         if callback is not None:
             require_callable("callback", callback)
         with self._stepping():
+            config = self.config
             plan = Plan.checked(self.steps_taken, steps, record, every, schedule, observe)
-            plan.require_valid(self._config)
+            plan.require_valid(config)
             run = Trace(
-                config=self._config,
+                config=config,
                 seed=self._seed,
                 version=_core.__version__,
                 status="interrupted",
@@ -384,23 +393,11 @@ class Swarm:
                 metadata=checked_metadata(metadata),
             )
             if store is None:
-                recorder = MemoryRecorder(
-                    run, plan, mortal=plan.is_mortal(self._config, self.valid) or self.extinct
-                )
+                is_mortal = plan.is_mortal(config, self.valid) or self.extinct
+                recorder = MemoryRecorder(run, plan, mortal=is_mortal)
                 return self._follow(plan, recorder, progress, callback)
             with upward.storage().record(run, plan, store, overwrite) as recorder:
                 return self._follow(plan, recorder, progress, callback)
-
-    def follow(
-        self,
-        plan: Plan,
-        recorder: Recorder,
-        progress: Show,
-        callback: Callable[[Swarm], object] | None,
-    ) -> Trace:
-        """Goes on with a run that was begun elsewhere. It is for the package's own use."""
-        with self._stepping():
-            return self._follow(plan, recorder, progress, callback)
 
     def _follow(
         self,
@@ -408,21 +405,24 @@ class Swarm:
         recorder: Recorder,
         progress: Show,
         callback: Callable[[Swarm], object] | None,
+        last_step: StepTrace | None = None,
     ) -> Trace:
-        run = Run(self.engine, self._config.d, plan, recorder)
+        config, engine = self.config, self._engine
+        run = Run(engine, config.d, plan, recorder, last_step)
+        stops = None if callback is None else partial(_stops, callback, self)
         self.partial_trace = None
         try:
-            self._plan = plan
-            self.engine.prepare(plan.engine_schedule, recorder.wants_evidence)
-            return run.to_end(
-                progress, None if callback is None else partial(_stops, callback, self)
+            self._course = config, plan
+            engine.prepare(
+                plan.engine_schedule, recorder.wants_evidence, recorder.has_present_state
             )
+            return run.to_end(progress, stops)
         except BaseException:
             self.partial_trace = run.abandon()
             raise
         finally:
-            self.engine.prepare(None, False)
-            self._config, self._plan = self.config, None
+            engine.prepare(None, False, False)
+            self._course = plan.config_at(config, engine.steps_taken), None
 
     def _stepping(self) -> Lock:
         """The lock itself: Ctrl-C could leave a context manager written in Python half entered."""
@@ -434,8 +434,9 @@ class Swarm:
         return self._lock
 
     def __getstate__(self) -> dict[str, Any]:
-        settings = {"config": self.config, "seed": self._seed, "threads": self._threads}
-        return settings | self._functions.by_role() | {"snapshot": self.snapshot}
+        config, now = self._present()
+        settings = {"config": config, "seed": self._seed, "threads": self._threads}
+        return settings | self._functions.by_role() | {"snapshot": now}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         functions = Functions(*(state[role] for role in ROLES))
@@ -447,6 +448,27 @@ class Swarm:
             f"<Swarm of {self.n} walkers in d={self.config.d} on {self.objective!r}: "
             f"{self.alive.sum()} alive after {self.steps_taken} steps, seed={self.seed}>"
         )
+
+
+def engine_of(swarm: Swarm) -> _core.Swarm:
+    """The engine's form of a swarm. It works only as long as the swarm lives."""
+    return swarm._engine
+
+
+def go_on(
+    swarm: Swarm,
+    plan: Plan,
+    recorder: Recorder,
+    progress: Show,
+    callback: Callable[[Swarm], object] | None,
+    last_step: StepTrace | None = None,
+) -> Trace:
+    """Takes a new swarm to the end of a run that was begun elsewhere.
+
+    If the recorder lacks the present state, its `Step` observables are taken of `last_step`.
+    """
+    with swarm._stepping():
+        return swarm._follow(plan, recorder, progress, callback, last_step)
 
 
 def _given(**arguments: Any) -> dict[str, Any]:

@@ -92,6 +92,25 @@ def seed_or_random(seed: Any) -> int:
     return int.from_bytes(os.urandom(16)) if seed is None else integer("seed", seed, 0, bits=128)
 
 
+def starts_of(counts: Ints) -> Ints:
+    """Where each of some consecutive runs of these lengths begins."""
+    return np.cumsum(counts) - counts
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """``arange(start, start + count)`` for each pair, joined."""
+    joined = np.repeat(starts - starts_of(counts), counts)
+    joined += np.arange(len(joined))
+    return joined
+
+
+def groups_of(keys: Ints) -> list[tuple[int, Ints]]:
+    """Each value among the keys, with the places at which it stands, in order."""
+    order = np.argsort(keys, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    return [(int(keys[places[0]]), places) for places in parts if len(places)]
+
+
 def corner(shape: tuple[int, ...]) -> Any:
     """The slices that select the leading part of this shape from a larger array."""
     return tuple(map(slice, shape))

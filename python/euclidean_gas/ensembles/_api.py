@@ -63,6 +63,7 @@ def ensemble(
     every: int = 1,
     schedule: Mapping[str, ArrayLike] | None = None,
     observe: Mapping[str, Observable] | None = None,
+    together: bool = False,
     store: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     verify: bool = True,
@@ -95,6 +96,10 @@ def ensemble(
         Lists of values, which are run in all combinations. A name is a field of `config`, ``n``,
         or a function's role such as ``objective``. Under any name, dictionaries set several of
         them together.
+    together
+        Your word that in each batched function, in any role, a row's result depends on that row
+        alone. Those then get the rows of many replicas in one call, which is far quicker for small
+        swarms. A function that is seen to break that word is refused.
     store
         A directory to write the replicas to as they go. If it holds this ensemble, or one with
         fewer seeds or values, finished replicas are skipped and the others resumed.
@@ -137,6 +142,7 @@ def ensemble(
         seeds,
         Plan.checked(0, steps, record, every, schedule, observe),
         checked_metadata(metadata),
+        together,
     )
     where = Where(workers, executor)
     overwrite = flag("overwrite", overwrite)

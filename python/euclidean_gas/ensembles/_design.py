@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +16,21 @@ import numpy as np
 from .. import _core
 from .._model.callbacks import function_name
 from .._model.config import checked_config
-from .._model.functions import ROLES, Functions
+from .._model.functions import ROLES, Functions, as_called
+from .._model.ready_made import ReadyMade
+from .._model.schema import SUMMARY
 from .._model.state import Snapshot
-from .._model.trace import SUMMARY
 from .._run.plan import Plan
 from .._run.start import Law, Start
 from .._run.swarm import Swarm
-from .._util.arrays import Floats, integer, real_array
+from .._util.arrays import Floats, flag, integer, real_array
 from ..storage._files import PRIVATE
 from ._outline import Label, Outline, Point, in_words, label, per_seed, start_of
 
 MAX_REPLICAS = 1_000_000
+#: About the numbers that a step touches in replicas that share their calls to Python. Fewer would
+#: leave the threads too little work between calls, and more would not stay in the cache.
+_SHARED_NUMBERS = 100_000
 
 #: Names that the results and their store use for themselves.
 RESERVED = ("seed", "dim", "status", "replicas", "kept_step", "planned_step", PRIVATE, *SUMMARY)
@@ -39,6 +45,8 @@ class Design:
     functions: tuple[Functions, ...]
     plan: Plan
     laws: Mapping[str, Law]
+    #: Whether batched functions may get the rows of many replicas.
+    together: bool = False
 
     @classmethod
     def checked(
@@ -50,6 +58,7 @@ class Design:
         seeds: Any,
         plan: Plan,
         metadata: Mapping[str, Any],
+        together: bool = False,
     ) -> Self:
         """`settings` has `n` and the functions by role. A mistake at any point is raised."""
         config = checked_config(config)
@@ -65,7 +74,7 @@ class Design:
             name: part for name, part in starts.items() if part is not None and name not in laws
         }
         arrays = {name: real_array(name, part) for name, part in given.items()}
-        for name in (varied := per_seed(arrays)):
+        for name in per_seed(arrays):
             if len(arrays[name]) != len(seeds):
                 raise ValueError(
                     f"{name} of shape {arrays[name].shape} must have one start for each of the "
@@ -79,15 +88,14 @@ class Design:
             changes = {k: v for name in axes for k, v in axes[name][labels[name]].items()}
             own = {name: changes.pop(name, given) for name, given in settings.items()}
             with _located(labels):
+                for role in ROLES:
+                    own[role] = _with_swept_arguments(role, own[role], changes)
                 own_config, n = config.replace(**changes), own.pop("n")
                 plan.require_valid(own_config)
                 if (key := tuple(id(own[role]) for role in ROLES)) not in known:
                     known[key] = Functions(**own)
-            for k in range(len(seeds) if varied else 1):
-                with _located(labels | ({"seed": seeds[k]} if varied else {})):
-                    start: dict[str, Any] = start_of(arrays, k) | laws
-                    swarm = Swarm(own_config, n=n, seed=seeds[k], **known[key].by_role(), **start)
-            points.append(Point(labels, own_config, swarm.n, known[key].describe()))
+                size = Start(n, **start_of(arrays, 0) | laws).size(own_config.d)
+            points.append(Point(labels, own_config, size, known[key].describe()))
             functions.append(known[key])
 
         outline = Outline(
@@ -105,10 +113,45 @@ class Design:
             laws={name: function_name(law) for name, law in laws.items()},
             schedule=plan.schedule,
             observables=tuple(plan.observe),
+            swept=tuple({s: name for name in axes for s in chain(*axes[name].values())}.items()),
         )
-        return cls(outline, tuple(functions), plan, laws)
+        design = cls(outline, tuple(functions), plan, laws, flag("together", together))
+        design._try_starts()
+        return design
 
-    @property
+    def _try_starts(self) -> None:
+        """Makes a swarm at each point, and for each start that was given."""
+        outline = self.outline
+        seeds = outline.seeds if outline.varied_starts else outline.seeds[:1]
+        for (index, point), (k, seed) in itertools.product(
+            enumerate(outline.points), enumerate(seeds)
+        ):
+            start: dict[str, Any] = {**outline.start_of(k), **self.laws}
+            n = None if "x" in outline.starts else point.n
+            with _located(point.labels | ({"seed": seed} if outline.varied_starts else {})):
+                Swarm(point.config, n=n, seed=seed, **self._roles(index), **start)
+
+    def _roles(self, point: int) -> dict[str, Any]:
+        """A point's functions for a swarm of its own, which calls them in the ensemble's shapes."""
+        return self._called[self.functions[point]].by_role()
+
+    @cached_property
+    def _called(self) -> dict[Functions, Functions]:
+        return as_called(self.functions, self.together, self.shared_rows)
+
+    @cached_property
+    def shared_rows(self) -> int:
+        """The most rows that a Python function gets at once. It cuts a point's seeds into equal parts."""
+        seeds, most = len(self.outline.seeds), 1
+        for point, functions in zip(self.outline.points, self.functions, strict=True):
+            replicas = 1
+            if self.runs_python and (self.together or not functions.runs_python):
+                fitting = max(1, _SHARED_NUMBERS // (point.n * (point.config.d + 4)))
+                replicas = math.ceil(seeds / math.ceil(seeds / fitting))
+            most = max(most, replicas * point.n)
+        return most
+
+    @cached_property
     def runs_python(self) -> bool:
         """Whether running a replica calls any Python code."""
         return bool(self.plan.observe) or any(f.runs_python for f in set(self.functions))
@@ -121,7 +164,7 @@ class Design:
     def has_one_start_a_point(self) -> bool:
         return "x" in self.outline.starts and not (self.laws or self.outline.varied_starts)
 
-    def start(self, replica: int) -> Snapshot:
+    def start(self, replica: int) -> _core.Snapshot:
         """The walkers that a replica begins with."""
         index, k = divmod(replica, len(self.outline.seeds))
         point = self.outline.points[index]
@@ -129,10 +172,24 @@ class Design:
         parts = self.outline.start_of(k)
 
         def uniform(n: int) -> Floats:
-            return Swarm(point.config, n=n, seed=seed, **self.functions[index].by_role()).x
+            return Swarm(point.config, n=n, seed=seed, **self._roles(index)).x
 
         start = Start(None if "x" in parts else point.n, **parts, **self.laws)
-        return Snapshot(start.state(point.config.d, seed, uniform))
+        return Snapshot(start.state(point.config.d, seed, uniform)).for_engine()
+
+
+def _with_swept_arguments(role: str, function: Any, changes: dict[str, Any]) -> Any:
+    """A ready-made function with the settings such as ``objective.center``, which leave `changes`."""
+    names = [name for name in changes if str(name).startswith(f"{role}.")]
+    if not names:
+        return function
+    arguments = {name.partition(".")[2]: changes.pop(name) for name in names}
+    if not isinstance(function, ReadyMade):
+        raise TypeError(f"{names[0]} needs a ready-made {role}, got {function!r}")
+    for name in arguments.keys() - function.parameters.keys():
+        known = ", ".join(function.parameters) or "none"
+        raise TypeError(f"the {role} {function.name} has no argument {name!r}; it has {known}")
+    return type(function)(**function.parameters | arguments)
 
 
 def _require_free_names(axes: Mapping[str, Mapping[Label, dict[str, Any]]], plan: Plan) -> None:
@@ -141,7 +198,7 @@ def _require_free_names(axes: Mapping[str, Mapping[Label, dict[str, Any]]], plan
             raise ValueError(f"the observable {name!r} has the name of a sweep's axis; rename it")
         if name in RESERVED or name.startswith(("schedule_", "observed_")):
             raise ValueError(f"sweep cannot have an axis named {name!r}, as the results do")
-        for field in plan.schedule.keys() & set(itertools.chain(*axis.values())):
+        for field in plan.schedule.keys() & set(chain(*axis.values())):
             raise ValueError(f"{field} is both swept and scheduled; give it in one of the two")
 
 
@@ -184,7 +241,7 @@ def sweep_axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
     axes = {name: _axis(name, values) for name, values in (sweep or {}).items()}
     owners: dict[str, str] = {}
     for name, axis in axes.items():
-        for setting in itertools.chain(*axis.values()):
+        for setting in chain(*axis.values()):
             if owners.setdefault(setting, name) != name:
                 raise ValueError(
                     f"sweep must set {setting} on one axis, got {owners[setting]!r} and {name!r}"

@@ -6,18 +6,19 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from hashlib import sha256
 from typing import Self
 
 import numpy as np
 
-from .._model.state import Snapshot
+from .. import _core
+from .._run.batch import FAILED, Batch, Failure
+from .._run.driver import Driver, Outcome, Work
 from .._util.arrays import Ints
 from .._util.processes import Courier, Processes, Reply, WorkerError, check_executor, worker_count
-from ._batch import FAILED, Batch, Failure
 from ._design import Design
-from ._driver import Driver, Outcome, Work, trial
 from ._table import Table
 
 #: How long the engine runs before the caller hears of it: here, and on a worker.
@@ -62,8 +63,14 @@ class Dispatcher:
 
     def __init__(self, design: Design, where: Where) -> None:
         self._design, self._where = design, where
-        configs = tuple(point.config for point in design.outline.points)
-        self._driver = Driver(configs, design.functions, design.plan, "x" in design.laws)
+        self._driver = Driver(
+            configs=tuple(point.config for point in design.outline.points),
+            functions=design.functions,
+            plan=design.plan,
+            confined="x" in design.laws,
+            together=design.together,
+            shared_rows=design.shared_rows,
+        )
         self._courier: Courier[Driver] | None = None
         self._offer = _FIRST_OFFER
 
@@ -73,7 +80,7 @@ class Dispatcher:
         executor, workers = self._where.executor, self._where.workers
         if executor is None and not (self._design.runs_python and (workers or 1) > 1):
             while queue:
-                if work := self._work(table, self._take(queue, self._offer), steps):
+                if work := self._work(table, self._take(queue, self._offered(queue)), steps):
                     self._settle(table, queue, work, self._driver.run(work, workers, _SECONDS_HERE))
                 report()
         elif queue:
@@ -109,7 +116,9 @@ class Dispatcher:
         most = 2 * (self._where.workers or _ASSUMED_WORKERS)
         while queue and len(backlog.pending) < most:
             share = math.ceil(sum(map(len, queue)) / most)
-            if work := self._work(table, self._take(queue, min(share, self._offer)), steps):
+            if work := self._work(
+                table, self._take(queue, min(share, self._offered(queue))), steps
+            ):
                 yield work
 
     def _receive(
@@ -135,7 +144,7 @@ class Dispatcher:
         by_cost = sorted(range(len(outline.points)), key=lambda k: -outline.points[k].n)
         smallest = {self._design.functions[k]: k * len(outline.seeds) for k in by_cost}
         works = (self._work(table, np.array([k]), min(1, outline.steps)) for k in smallest.values())
-        first_steps = partial(trial, [work for work in works if work])
+        first_steps = partial(_trial, [work for work in works if work])
         if self._where.executor is not None:
             return Courier(self._driver, first_steps)
         return Processes(self._driver, first_steps, min(self._where.workers or 1, len(outline)))
@@ -150,6 +159,13 @@ class Dispatcher:
             refused = _Refused()
             refused.set_exception(error)
             return refused
+
+    def _offered(self, queue: deque[Ints]) -> int:
+        """How many of the next replicas to offer. It is never fewer than can share their calls."""
+        outline = self._design.outline
+        n = outline.points[queue[0][0] // len(outline.seeds)].n
+        side_by_side = max(1, self._design.shared_rows // n)
+        return math.ceil(self._offer / side_by_side) * side_by_side
 
     def _take(self, queue: deque[Ints], most: int) -> Ints:
         """The next replicas, as far as they have one N and d."""
@@ -175,7 +191,7 @@ class Dispatcher:
         size = design.outline.points[replicas[0] // len(seeds)].size
         start = np.full(len(replicas), -1)
         usable = np.ones(len(replicas), np.bool_)
-        snapshots: list[Snapshot] = []
+        snapshots: list[_core.Snapshot] = []
         is_paused = table.steps_taken[replicas] > 0
         if design.has_one_start_a_point:
             start[:], snapshots = 0, [design.start(int(replicas[0]))]
@@ -228,6 +244,16 @@ def _error(future: Future[Reply]) -> BaseException | None:
 
 def _failed(table: Table, size: tuple[int, int], replicas: Ints, error: BaseException) -> Batch:
     batch = Batch.without_steps(size, replicas, table.steps_taken[replicas], FAILED)
-    batch.failures = dict.fromkeys(replicas.tolist(), Failure.of(error))
-    batch.snapshots = {k: table.paused[k] for k in batch.failures.keys() & table.paused.keys()}
-    return batch
+    failures = dict.fromkeys(replicas.tolist(), Failure.of(error))
+    snapshots = {k: table.paused[k] for k in failures.keys() & table.paused.keys()}
+    return replace(batch, failures=failures, snapshots=snapshots)
+
+
+def _trial(samples: list[Work], driver: Driver) -> bytes:
+    """A digest of what the functions give in some first steps."""
+    digest = sha256()
+    for work in samples:
+        for batch in driver.run(work, 1, np.inf).batches:
+            for column in (*batch.summary.values(), *batch.observed.values(), batch.status):
+                digest.update(column.tobytes())
+    return digest.digest()

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from .._core import STATUSES
 from .._model.config import GasConfig
+from .._model.schema import FIGURES
 from .._model.trace import flat_columns
-from .._util.arrays import Floats, Ints
+from .._util.arrays import Floats, Ints, ranges, starts_of
 from .._util.extras import require
 from ..storage import _layout as layout
 from ..storage._header import MARK
-from ._batch import FIGURES, ranges, starts_of
 from ._design import RESERVED
 from ._outline import Label, Outline, Point
 from ._table import Table
@@ -39,7 +39,7 @@ def array_names(outline: Outline) -> dict[str, str]:
 def later_dimensions(column: str, variable: str, row_axes: int) -> list[str]:
     """The dimensions of a figure or an observable that follow the seed."""
     if column in FIGURES:
-        return ["step", "dim"][: 1 + row_axes]
+        return ["step", *FIGURES[column].dimensions]
     return ["kept_step", *layout.own_dimensions(variable, row_axes)]
 
 

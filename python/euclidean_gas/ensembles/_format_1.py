@@ -10,6 +10,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from io import FileIO
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,14 @@ import numpy as np
 
 from .._model.config import GasConfig
 from .._model.functions import ROLES
+from .._model.schema import FIGURES
+from .._run.batch import COMPLETED, EXTINCT, FAILED, UNFINISHED, Batch, Failure
 from ..storage._arrays import METADATA
 from ..storage._errors import StoreError, damaged
 from ..storage._files import LOCK, Directory, lock, read_archive
 from ..storage._header import Header, remove_run
 from ..storage._reading import open_trace
 from ..storage._resuming import last_snapshot
-from ._batch import COMPLETED, EXTINCT, FAILED, FIGURES, UNFINISHED, Batch, Failure, row_shape
 from ._outline import Label, Outline, Point
 from ._table import Table
 
@@ -75,7 +77,8 @@ def read(path: Path) -> Table:
         if (path / folder).exists():
             _fill(batch, path / folder, own_point)
         if failure and batch.status[0] == UNFINISHED:
-            batch.status[0], batch.failures[replica] = FAILED, Failure(**failure)
+            batch.status[0] = FAILED
+            batch = replace(batch, failures={replica: Failure(**failure)})
         table.add(batch)
     return table
 
@@ -87,19 +90,23 @@ def _fill(batch: Batch, path: Path, point: Point) -> None:
         # Format 1 could give two points one folder. This one's replica was never run.
         return
     if not run.finished and len(run):
-        run, batch.snapshots[int(batch.replica[0])] = last_snapshot(path)
+        run, now = last_snapshot(path)
+        vars(batch)["snapshots"] = {int(batch.replica[0]): now.for_engine()}
     recorded = run.recorded
-    batch.last = np.array([len(run)])
-    batch.best_step = np.array([run.best.step if run.best else 0])
+    vars(batch)["last"] = np.array([len(run)])
+    batch.best_step[0] = run.best.step if run.best else 0
     batch.status[0] = {"completed": COMPLETED, "extinct": EXTINCT}.get(run.status, UNFINISHED)
     if run.best is not None:
         batch.best_value[0], batch.best_x[0] = run.best.value, run.best.x
-    batch.summary = {name: run.summary[name] for name in FIGURES}
+    vars(batch)["summary"] = {name: run.summary[name] for name in FIGURES}
     if run.record != "summary":
-        batch.kept_steps, batch.state_count = run.steps, np.array([len(run.steps)])
-        batch.walkers = {name: recorded.states[name] for name in ("x", "v", "alive")}
-        batch.traces = list(recorded.step_traces.values())
-        batch.trace_count = np.array([len(batch.traces)])
+        vars(batch).update(
+            kept_steps=run.steps,
+            state_count=np.array([len(run.steps)]),
+            walkers={name: recorded.states[name] for name in ("x", "v", "alive")},
+            traces=list(recorded.step_traces.values()),
+            trace_count=np.array([len(recorded.step_traces)]),
+        )
 
 
 def root_arrays(path: Path) -> list[str]:
@@ -139,7 +146,7 @@ def _root_shapes(manifest: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
     axes = {**manifest["sweep"], "seed": manifest["seeds"]}
     replicas, steps = tuple(map(len, axes.values())), manifest["steps"]
     d = max(point["config"]["d"] for point in manifest["points"])
-    shapes = {name: (*replicas, steps, *row_shape(name, d)) for name in FIGURES}
+    shapes = {name: (*replicas, steps, *FIGURES[name].row_shape(0, d)) for name in FIGURES}
     coordinates = {name: (len(labels),) for name, labels in axes.items()}
     return shapes | coordinates | {"step": (steps,), "status": replicas}
 

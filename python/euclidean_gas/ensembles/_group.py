@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -17,12 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import STATUSES
-from .._util.arrays import Floats, Ints, corner
+from .._model.schema import FIGURES
+from .._run.batch import EXTINCT, UNFINISHED, Batch
+from .._util.arrays import Floats, Ints, corner, groups_of, ranges
 from ..storage import _layout as layout
 from ..storage._arrays import Array, GrowingArray
 from ..storage._files import Directory
 from . import _exports
-from ._batch import COUNTS, EXTINCT, FIGURES, UNFINISHED, VOID, Batch, groups_of, ranges
+from ._batch import COUNTS, VOID
 from ._outline import Outline
 from ._table import Table
 
@@ -176,7 +178,7 @@ class GroupWriter:
         return min(steps, outline.steps), shapes
 
     def _changed_tiles(
-        self, batches: list[Batch], column: str, chunks: tuple[int, ...]
+        self, batches: Sequence[Batch], column: str, chunks: tuple[int, ...]
     ) -> dict[Tile, list[tuple[Batch, Placed]]]:
         """The tiles that get rows, and the later ones of replicas that died or started over."""
         table, axes = self._table, len(self._table.outline.shape)
@@ -228,7 +230,7 @@ class GroupWriter:
             else:
                 self._blank[column, fill].discard(key)
 
-    def _write_status(self, batches: list[Batch]) -> None:
+    def _write_status(self, batches: Sequence[Batch]) -> None:
         array, names = self._status, np.array(STATUSES, object)
         replicas = np.concatenate([np.empty(0, np.int64), *(batch.replica for batch in batches)])
         for block, _ in self._blocks(replicas[replicas != VOID], array.chunks):

@@ -66,6 +66,8 @@ class Outline:
     laws: Mapping[str, str]
     schedule: Mapping[str, Floats]
     observables: tuple[str, ...]
+    #: Each setting that the sweep changes, with the axis that does.
+    swept: tuple[tuple[str, str], ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -116,6 +118,7 @@ class Outline:
         arrays |= {f"schedule_{name}": array for name, array in self.schedule.items()}
         plain = {name: getattr(self, name) for name in _PLAIN} | {
             "config": self.config.to_dict(),
+            "swept": self.swept,
             "points": [vars(point) | {"config": point.config.to_dict()} for point in self.points],
             "seeds": len(self.seeds) if isinstance(self.seeds, range) else self.seeds,
         }
@@ -132,6 +135,7 @@ class Outline:
             **{name: plain[name] for name in _PLAIN[2:]},
             sweep={name: tuple(labels) for name, labels in plain["sweep"].items()},
             observables=tuple(plain["observables"]),
+            swept=tuple(map(tuple, plain.get("swept", ()))),
             config=GasConfig(**plain["config"]),
             points=tuple(points),
             seeds=range(plain["seeds"])

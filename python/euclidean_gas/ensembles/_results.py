@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._model.circles import gathered
 from .._model.config import GasConfig
+from .._model.schema import FIGURES
 from .._model.trace import Level, NotRecordedError, Trace
+from .._run.batch import COMPLETED, EXTINCT
 from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
 from . import _exports
 from ._averages import Average, at_or_before, average, known_cells, rate, share
-from ._batch import COMPLETED, COUNTS, EXTINCT, FIGURES
+from ._batch import COUNTS
 from ._outline import Label, Point, label
 from ._replica import Replica, Replicas
 from ._table import Table

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._model.state import Best
+from .._model.state import Best, Snapshot
+from .._run.batch import FAILED, Batch, Failure, empty_summary
 from .._util.arrays import Ints
 from .._util.extras import require
 from ..storage import _checkpoints as checkpoints
@@ -31,7 +32,7 @@ from ..storage._lazy import in_pieces, stored_arrays
 from ..storage._reading import StoredSteps
 from ..storage._recorder import next_commit
 from . import _exports, _format_1
-from ._batch import FAILED, VOID, Batch, Failure, empty_summary
+from ._batch import VOID, Held
 from ._group import GroupWriter, read_columns
 from ._outline import Outline, as_bytes
 from ._results import Ensemble
@@ -91,9 +92,10 @@ def _read(header: Header) -> Stored:
         batch = Batch(
             size=size,
             **log | {"replica": replica, "status": log["status"].astype(np.int8)},
+            unobserved=np.zeros(len(best), np.bool_),
             best_value=best[:, 0],
             best_x=best[:, 1:],
-            summary=empty_summary(int((log["last"] - log["first"]).sum()), size[1]),
+            summary=empty_summary(int((log["last"] - log["first"]).sum()), size),
             kept_steps=kept_steps,
             observed={k: np.full((len(kept_steps), *shape), np.nan) for k, shape in shapes.items()},
         )
@@ -107,7 +109,8 @@ def _read(header: Header) -> Stored:
         replica = int(numbers[int(identity)])
         point = Best(np.array(best[0]), *best[1:])
         taken = int(table.steps_taken[replica])
-        table.paused[replica] = checkpoints.unpack_snapshot(progress, taken, point, f"{identity}_")
+        now = checkpoints.unpack_snapshot(progress, taken, point, f"{identity}_")
+        table.paused[replica] = now.for_engine()
     return Stored(table, header, identities)
 
 
@@ -119,7 +122,7 @@ def _attach_walkers(table: Table, header: Header) -> None:
         steps = StoredSteps(arrays)
         for batch in table.batches:
             if batch.size == size:
-                batch.walkers, batch.traces = walkers, steps
+                vars(batch).update(walkers=walkers, traces=steps)
     table.path = header.path
 
 
@@ -220,18 +223,18 @@ class StoreWriter:
             self._logged += 1
         self._writing = False
 
-    def _log_states(self, batch: Batch, logs: Mapping[str, GrowingArray]) -> None:
-        batch.walker_start = logs["step"].length
+    def _log_states(self, batch: Held, logs: Mapping[str, GrowingArray]) -> None:
+        vars(batch)["walker_start"] = logs["step"].length
         logs["step"].append(batch.kept_steps)
         for name, values in batch.walkers.items():
             for piece in in_pieces(values):
                 logs[name].append(piece)
         if "traced_step" in logs:
-            batch.trace_start = logs["traced_step"].length
+            vars(batch)["trace_start"] = logs["traced_step"].length
             for step in batch.traces:
                 for name, rows in layout.step_rows(step):
                     logs[name].append(rows)
-        batch.walkers, batch.traces = {}, ()
+        vars(batch).update(walkers={}, traces=())
 
     def _logs_of(self, size: tuple[int, int]) -> dict[str, GrowingArray]:
         outline, folder, (n, d) = self._table.outline, _FOLDER.format(*size), size
@@ -281,7 +284,8 @@ class StoreWriter:
         """The swarms of the paused replicas, the failures, and the observables' shapes."""
         table, arrays = self._table, checkpoints.Archive()
         notes: dict[str, Any] = {"paused": {}, "shapes": {}}
-        for replica, now in table.paused.items():
+        for replica, paused in table.paused.items():
+            now = Snapshot.from_engine(paused)
             assert now.best is not None
             identity = int(self._identities[replica])
             notes["paused"][identity] = now.best.x.tolist(), now.best.value, now.best.step

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,26 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import STATUSES
-from .._model.state import Best, Snapshot
+from .. import _core
+from .._model.schema import FIGURES
 from .._model.trace import Recorded, Trace
-from .._run.loop import as_summary
-from .._util.arrays import Floats, Ints, Marks, corner, read_only
+from .._run.batch import COMPLETED, EXTINCT, NOT_RUN, UNFINISHED, Batch, Failure
+from .._run.recording import Recording
+from .._util.arrays import Floats, Ints, Marks, corner, groups_of, ranges, starts_of
 from ..storage._lazy import StoredArray
-from ._batch import (
-    COMPLETED,
-    EXTINCT,
-    FIGURES,
-    NOT_RUN,
-    UNFINISHED,
-    VOID,
-    Batch,
-    Failure,
-    groups_of,
-    ranges,
-    row_shape,
-    starts_of,
-)
+from ._batch import VOID, Held
 from ._outline import Outline
 
 #: The most entries that an array over replicas and steps is padded to. Beyond that, its axis of
@@ -62,12 +51,12 @@ class Table:
 
     def __init__(self, outline: Outline, path: Path | None = None) -> None:
         self.outline, self.path = outline, path
-        self.batches: list[Batch] = []
+        self.batches: list[Held] = []
         self.status = np.full(len(outline), UNFINISHED, np.int8)
         self.steps_taken = np.zeros(len(outline), np.int64)
         self.best_values = np.full(len(outline), np.nan)
         #: By replica: where those stand that can go on, and why some failed.
-        self.paused: dict[int, Snapshot] = {}
+        self.paused: dict[int, _core.Snapshot] = {}
         self.failures: dict[int, Failure] = {}
         #: The shape of each observable, for each N and d.
         self.observed_shapes: dict[str, dict[tuple[int, int], tuple[int, ...]]] = {
@@ -87,7 +76,7 @@ class Table:
                         f"replica to the next, got {values.shape[1:]}"
                     )
             shapes[batch.size] = values.shape[1:]
-        self.batches.append(batch)
+        self.batches.append(Held.of(batch))
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -108,7 +97,7 @@ class Table:
                 if replica not in self.failures or len(self.paused) < _MOST_SNAPSHOTS:
                     self.paused[replica] = snapshot
             self._applied += 1
-            batch.snapshots = {}
+            vars(batch)["snapshots"] = {}
 
     def start_over(self, replicas: Ints) -> None:
         """Voids what some replicas have done."""
@@ -155,7 +144,7 @@ class Table:
     def row_shape(self, name: str, sizes: set[tuple[int, int]]) -> tuple[int, ...]:
         """The shape that holds a column's row for each of some N and d."""
         if name in FIGURES:
-            return row_shape(name, max(d for _, d in sizes))
+            return FIGURES[name].row_shape(0, max(d for _, d in sizes))
         shapes = [shape for size, shape in self.observed_shapes[name].items() if size in sizes]
         return tuple(map(max, zip(*shapes, strict=True)))
 
@@ -195,7 +184,12 @@ class Table:
             elif name in batch.observed:
                 column = batch.observed[name]
                 sources = ranges(batch.state_starts[own], counts[places])
-                slot[targets] = self.outline.plan.slot(batch.kept_steps[sources])
+                steps = batch.kept_steps[sources]
+                slot[targets] = self.outline.plan.slot(steps)
+                if self.outline.every > 1:
+                    # The state at which a replica broke off is no part of any average.
+                    on_grid = self.outline.plan.is_kept(steps)
+                    targets, sources = targets[on_grid], sources[on_grid]
             else:
                 continue
             values[targets, *corner(column.shape[1:])] = column[sources]
@@ -212,31 +206,15 @@ class Table:
         ]
         if not parts:
             return None
-        spans = [
-            (
-                batch,
-                slice(
-                    batch.summary_starts[k],
-                    batch.summary_starts[k] + batch.last[k] - batch.first[k],
-                ),
-            )
-            for batch, k in parts
-        ]
-        columns = {name: _joined([b.summary[name][rows] for b, rows in spans]) for name in FIGURES}
-        states, observed = (
-            self._kept(parts) if outline.record != "summary" or outline.observables else ({}, {})
-        )
-        steps = (
-            batch.traces[row]
-            for batch, k in parts
-            for row in batch.trace_start + batch.trace_starts[k] + np.arange(batch.trace_count[k])
-        )
-        traces = {step.step - 1: step for step in steps} if outline.record == "full" else {}
-        (last, k), point = parts[-1], outline.points[replica // len(outline.seeds)]
-        best = Best(
-            read_only(last.best_x[k].copy()), float(last.best_value[k]), int(last.best_step[k])
-        )
-        status: Any = STATUSES[self.status[replica]]
+        point = outline.points[replica // len(outline.seeds)]
+        shapes = {name: own.get(point.size, ()) for name, own in self.observed_shapes.items()}
+        recording = Recording(outline.plan, shapes)
+        recording.room = int(self.steps_taken[replica])
+        is_stored = isinstance(parts[0][0].walkers.get("x"), StoredArray)
+        for batch, k in parts:
+            recording.add(batch.in_memory.stretch(k) if is_stored else batch.stretch(k))
+        recorded = recording.recorded()
+        status: Any = _core.STATUSES[self.status[replica]]
         return Trace(
             config=point.config,
             seed=outline.seeds[replica % len(outline.seeds)],
@@ -246,40 +224,29 @@ class Table:
             every=outline.every,
             n=point.n,
             planned=range(outline.steps),
-            best=best if best.step > 0 else None,
+            best=recording.best,
             functions=point.functions,
             metadata={},
-            recorded=Recorded(
-                as_summary(0, columns), states, observed, traces, outline.schedule, self.path
-            ),
+            recorded=self._with_stored_rows(recorded, parts) if is_stored else recorded,
         )
 
-    def _kept(self, parts: list[tuple[Batch, int]]) -> tuple[dict[str, Any], dict[str, Floats]]:
-        """The states and the observables of some stretches of one replica."""
-        rows = [(b, b.state_starts[k] + np.arange(b.state_count[k])) for b, k in parts]
-        steps = _joined([batch.kept_steps[own] for batch, own in rows])
+    def _with_stored_rows(self, recorded: Recorded, parts: list[tuple[Held, int]]) -> Recorded:
+        """Adds the walkers and the recorded steps of some stretches, which stay on disk."""
+        own = [(b, b.state_starts[k] + np.arange(b.state_count[k])) for b, k in parts]
+        slots = self.outline.plan.slot(np.concatenate([b.kept_steps[rows] for b, rows in own]))
         # The state at which a replica broke off gives way to a later one in the same slot.
-        slots = self.outline.plan.slot(steps)
         latest = np.flatnonzero(np.diff(slots, append=-1))
-        states: dict[str, Any] = {"steps": steps[latest]}
-        for name, column in rows[0][0].walkers.items():
-            if isinstance(column, StoredArray):
-                states[name] = column.select(
-                    _joined([b.walker_start + own for b, own in rows])[latest]
-                )
-            else:
-                pieces = [b.walkers[name][own[0] : own[-1] + 1] for b, own in rows if len(own)]
-                joined = _joined(pieces or [column[:0]])
-                states[name] = read_only(joined if len(joined) == len(latest) else joined[latest])
-        observed = {}
-        for name, shapes in self.observed_shapes.items():
-            shape = shapes.get(parts[0][0].size, ())
-            pieces = [
-                b.observed[name][own] if name in b.observed else np.full((len(own), *shape), np.nan)
-                for b, own in rows
-            ]
-            observed[name] = _joined(pieces)[latest]
-        return states, observed
+        rows = np.concatenate([batch.walker_start + rows for batch, rows in own])[latest]
+        on_disk: Any = parts[0][0].walkers
+        walkers = {name: column.select(rows) for name, column in on_disk.items()}
+        steps = (
+            batch.traces[row]
+            for batch, k in parts
+            for row in batch.trace_start + batch.trace_starts[k] + np.arange(batch.trace_count[k])
+        )
+        traces = {step.step - 1: step for step in steps}
+        states = {**recorded.states, **walkers}
+        return replace(recorded, states=states, step_traces=traces, path=self.path)
 
     @cached_property
     def _index(self) -> _Index:
@@ -291,7 +258,3 @@ class Table:
         return _Index(
             batch, position, np.searchsorted(replicas[order], np.arange(len(self.outline) + 1))
         )
-
-
-def _joined(pieces: list[NDArray[Any]]) -> NDArray[Any]:
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)

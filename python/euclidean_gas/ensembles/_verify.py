@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model.functions import is_built_in, role_in_words
-from .._util.arrays import Ints, Marks
+from .._util.arrays import Ints, Marks, groups_of
 from ..storage._comparing import other_streams
 from ..storage._errors import MismatchError
-from ._batch import groups_of
 from ._design import Design
 from ._dispatch import Dispatcher
 from ._outline import in_words

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._model.config import GasConfig
 from .._model.state import State
-from .._run.swarm import Swarm
+from .._run.swarm import Swarm, engine_of
 from .._util.arrays import Floats, Marks, indices, integer, read_only, seed_or_random
 from ._death import Death, DeathLaws
 from ._distribution import Distribution
@@ -70,7 +70,7 @@ class WalkerLaws:
         # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
         self._swarm = frozen = copy.copy(swarm)
         self._engine = _core.WalkerLaws(
-            frozen.engine, samples, self._seed, max_maps, frozen.threads
+            engine_of(frozen), samples, self._seed, max_maps, frozen.threads
         )
         now = frozen.snapshot
         self._frames = [now.state, *now.history]

@@ -20,6 +20,7 @@ from .._figures.curves import (
     quantities,
     seen_limits,
 )
+from .._model.schema import column
 from .._model.trace import Trace
 from .._util.arrays import shaped
 from .._util.extras import require
@@ -69,7 +70,7 @@ def summary(
         ``"survival"``, or an `Average` of its own. One with a number for each point of the sweep,
         such as the extinction rate, is drawn against the sweep's last axis.
     dim
-        The entry to take of a quantity that is an array, such as ``"output_position_mean"``.
+        The entry to take of a quantity that is an array, such as the mean position.
     burn_in
         For a trace. If given, the time average after so many steps is drawn too, with its band.
     limits
@@ -168,7 +169,7 @@ def _of_name(source: Runs, name: str, dim: Any) -> _Chart:
         whole = curve(group, quantity)
         where = _entry_index(dim, whole.shape)
         curves.append((label, entry(group, quantity, whole, where)))
-    if name == "output_position_mean":
+    if column(name).is_position:
         return _Chart(curves, "step", f"{quantity.title} $x_{{{where[0]}}}$")
     return _Chart(curves, "step", literal(quantity.title) + (str(list(where)) if where else ""))
 

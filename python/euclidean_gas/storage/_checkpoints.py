@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model.state import Best, Frame, Snapshot, State
-from .._run.recorders import Evidence
+from .._run.batch import Evidence
 from .._util.arrays import Floats
 
 Archive: TypeAlias = dict[str, NDArray[Any]]

@@ -13,10 +13,11 @@ from .. import _core
 from .._model.config import GasConfig
 from .._model.functions import Description, Functions, could_be, describe, rebuild
 from .._model.trace import Trace
-from .._run.plan import Observer, Plan
-from .._run.recorders import Evidence
+from .._run.batch import Evidence
+from .._run.plan import Plan
 from .._run.swarm import Swarm
 from ..objectives import Flat
+from ..observables import Step
 from . import _checkpoints as checkpoints
 from ._errors import MissingFunctionError
 from ._files import read_archive
@@ -91,9 +92,12 @@ def other_results(
 def other_observables(archive: checkpoints.Archive, plan: Plan) -> Iterator[Difference]:
     if found := checkpoints.unpack_observation(archive):
         state, values = found
-        for (name, now), was in zip(
-            Observer(plan.observe, {})(state).items(), values, strict=False
-        ):
+        config = GasConfig(state.x.shape[1], low=-np.inf, high=np.inf)
+        swarm = Swarm(config, Flat(), x=state.x, v=state.v, alive=state.alive)
+        observed = swarm.run(0, observe=plan.observe).observed
+        for (name, (now,)), was in zip(observed.items(), values, strict=False):
+            if isinstance(plan.observe[name], Step):
+                continue
             if not np.array_equal(was, now, equal_nan=True):
                 yield Difference(
                     f"observable {name!r}", f"it was {_brief(was)}, and is {_brief(now)}"

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import STAGES
-from .._model import trace as model
+from .._model import schema
 from .._model.config import GasConfig
 from .._model.state import Best
 from .._model.step_trace import FIELDS, Rotations, StepTrace
@@ -47,12 +47,12 @@ def _stages(*parts: str) -> list[str]:
 
 
 #: The arrays behind the names of `Trace.summary`, and behind the states.
-SUMMARY = {name: "summary_step" if name == "step" else name for name in model.SUMMARY}
+SUMMARY = {name: "summary_step" if name == "step" else name for name in schema.SUMMARY}
 STATES = {"steps": "step", "x": "x", "v": "v", "alive": "alive"}
 
 _SUMMARY = {
-    SUMMARY[name]: (("summary_step", "dim")[: 1 + (name == "output_position_mean")], dtype)
-    for name, dtype in model.SUMMARY.items()
+    SUMMARY[name]: (("summary_step", *column.dimensions), column.dtype)
+    for name, column in schema.SUMMARY.items()
 }
 _KEPT = _arrays("step", "int64", "step")
 _STATES = {

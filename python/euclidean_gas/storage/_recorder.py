@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,11 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._model.schema import FIGURES
 from .._model.state import Snapshot, State
 from .._model.step_trace import StepTrace
 from .._model.trace import Status, Trace
+from .._run.batch import UNFINISHED, Batch, Evidence
 from .._run.plan import Plan
-from .._run.recorders import Evidence
+from .._run.recorders import SECONDS_A_BATCH
 from .._util.arrays import Floats, flag
 from . import _checkpoints as checkpoints
 from . import _layout as layout
@@ -107,6 +109,10 @@ class StoreRecorder:
         self._run, self._plan, self._writer = run, plan, writer
         self.wants_evidence = any(f and "name" not in f for f in run.functions.values())
         self.observed_shapes: Mapping[str, tuple[int, ...]] = {}
+        self.has_present_state = False
+        self.pauses: Sequence[int] = (plan.first, plan.first + 1)
+        self.seconds_a_batch = min(SECONDS_A_BATCH, _SECONDS_BETWEEN_COMMITS)
+        self._present: tuple[Snapshot, Evidence | None] | None = None
         self._observables = layout.observable_names(plan.observe)
         self._checkpoint: dict[str, Any] = {"stream_version": _core.STREAM_VERSION}
         self._archives: dict[str, str] = {}
@@ -145,14 +151,38 @@ class StoreRecorder:
         self._saved = taken
         self._kept = (taken - 1, self._rotations())
         self._replaces = False
+        self.pauses = (taken, plan.first + 1)
         return self
+
+    def add(self, batch: Batch) -> None:
+        stretch, plan = batch.stretch(0), self._plan
+        traces = {step.step: step for step in stretch.traces}
+        last = stretch.kept_steps[-1:].tolist()
+        now = Snapshot.from_engine(batch.snapshots[0])
+        for row, step in enumerate(stretch.kept_steps.tolist()):
+            walkers = {name: rows[row] for name, rows in stretch.walkers.items()}
+            observed = {name: rows[row] for name, rows in stretch.observed.items()}
+            for name in plan.observe.keys() - observed.keys():
+                observed[name] = np.full(self.observed_shapes.get(name, ()), np.nan)
+            observed = {name: observed[name] for name in plan.observe}
+            self.observed_shapes = {name: np.shape(value) for name, value in observed.items()}
+            self.keep(step, State(**walkers) if walkers else now.state, observed, traces.get(step))
+        is_known = not all(np.isnan(rows[-1]).all() for rows in stretch.observed.values())
+        if last and is_known and (stretch.walkers or last == [now.steps_taken]):
+            state = State(**walkers) if walkers else now.state
+            self._observation = checkpoints.pack_observation(state, observed)
+        summary = {k: stretch.summary[k].astype(column.dtype) for k, column in FIGURES.items()}
+        steps = np.arange(stretch.first + 1, stretch.last + 1)
+        self.add_summaries(stretch.first, {"step": steps} | summary)
+        self._present = now, batch.evidence
+        is_closing = batch.failures or (last and not plan.is_kept(last[0]))
+        if not is_closing and batch.status[0] == UNFINISHED and self.wants_save(now.steps_taken):
+            self.save(now, batch.evidence)
 
     def keep(
         self, step: int, state: State, observed: Mapping[str, Floats], trace: StepTrace | None
     ) -> None:
         self._open_arrays({name: np.shape(value) for name, value in observed.items()})
-        if not all(np.isnan(value).all() for value in observed.values()):
-            self._observation = checkpoints.pack_observation(state, observed)
         job = partial(self._keep, step, state, observed, trace)
         if self._large:
             self._keeper.start(job)
@@ -194,8 +224,11 @@ class StoreRecorder:
             self._durable = True
             self._committer.start(partial(self._commit, self._stage("interrupted", now, evidence)))
 
-    def finish(self, status: Status, now: Snapshot, evidence: Evidence | None) -> Trace | None:
+    def finish(self, status: Status) -> Trace | None:
         self._wait()
+        if self._present is None:
+            return None
+        now, evidence = self._present
         if status != "interrupted":
             self._commit(self._stage(status, now, evidence))
         elif self._replaces and now.steps_taken == self._plan.first:

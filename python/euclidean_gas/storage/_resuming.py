@@ -25,7 +25,7 @@ from .._model.objective import Objective
 from .._model.state import Snapshot
 from .._model.trace import Trace
 from .._run.plan import Observable, Plan, checked_observables
-from .._run.swarm import Swarm
+from .._run.swarm import Swarm, go_on
 from .._util.progress import Show
 from ..objectives import Flat
 from . import _checkpoints as checkpoints
@@ -83,7 +83,7 @@ def resume_run(
                     config, snapshot=now, seed=run.seed, threads=threads, **functions.by_role()
                 )
                 with StoreRecorder.reopen(directory, header, plan, archive) as recorder:
-                    return swarm.follow(plan, recorder, progress, callback)
+                    return go_on(swarm, plan, recorder, progress, callback)
     _require_chunks(header)
     _require_same_kinds(header, run, given, config)
     if verify:

@@ -1,10 +1,18 @@
 //! Python functions in the roles that the engine has for them.
 
+use euclidean_gas::ensemble::Interruption;
 use euclidean_gas::{CallbackError, ExtraForce, FitnessRule, Region};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use pyo3::exceptions::{PyReferenceError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyReferenceError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyTuple, PyWeakrefReference};
+
+pyo3::create_exception!(
+    euclidean_gas._core,
+    CoupledRowsError,
+    PyValueError,
+    "A function that must work row by row does not."
+);
 
 pub type Done = Result<(), CallbackError>;
 
@@ -38,9 +46,18 @@ impl Callback {
             }
             out.copy_from_slice(result.as_slice()?);
             Ok(())
-        })?;
-        Ok(())
+        })
+        .map_err(for_engine)
     }
+}
+
+/// Ctrl-C and the refusal of a function are no fault of the replicas whose rows it had.
+fn for_engine(error: PyErr) -> CallbackError {
+    let concerns_all = Python::attach(|py| {
+        error.is_instance_of::<PyKeyboardInterrupt>(py)
+            || error.is_instance_of::<CoupledRowsError>(py)
+    });
+    if concerns_all { Interruption(error.into()).into() } else { error.into() }
 }
 
 impl ExtraForce for Callback {

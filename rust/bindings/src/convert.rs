@@ -1,6 +1,7 @@
 //! Errors, settings and arrays, between Rust and Python.
 
 use euclidean_gas as gas;
+use euclidean_gas::ensemble::Interruption;
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArrayDyn};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -22,7 +23,10 @@ pub fn exception(error: gas::Error) -> PyErr {
     match error {
         gas::Error::Callback(error) => match error.downcast::<PyErr>() {
             Ok(exception) => *exception,
-            Err(error) => PyRuntimeError::new_err(error.to_string()),
+            Err(error) => match error.downcast::<Interruption>() {
+                Ok(interruption) => exception(interruption.0.into()),
+                Err(error) => PyRuntimeError::new_err(error.to_string()),
+            },
         },
         gas::Error::Memory { .. } => PyMemoryError::new_err(error.to_string()),
         _ => PyValueError::new_err(error.to_string()),
@@ -71,19 +75,4 @@ pub fn array<'py, T: Element>(
 ) -> PyResult<Bound<'py, PyAny>> {
     values.shrink_to_fit();
     Ok(PyArray1::from_vec(py, values).reshape(shape)?.into_any())
-}
-
-/// Summaries as named arrays with one entry a step.
-pub fn summaries(py: Python, summaries: gas::Summaries, d: usize) -> PyResult<Bound<PyDict>> {
-    let (columns, steps) = (PyDict::new(py), summaries.cloned.len());
-    macro_rules! put {
-        ($shape:expr, $($field:ident),*) => {$(
-            columns.set_item(stringify!($field), array(py, summaries.$field, &$shape)?)?;
-        )*};
-    }
-    put!([steps], cloned, revived, components, largest_component);
-    put!([steps], input_best_objective, input_mean_objective, output_alive);
-    put!([steps, d], output_position_mean);
-    put!([steps], output_position_variance, output_kinetic_energy);
-    Ok(columns)
 }

@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod batch;
 mod callback;
 mod convert;
 mod ensemble;
@@ -9,6 +10,7 @@ mod functions;
 mod laws;
 mod minimize;
 mod model;
+mod observer;
 #[allow(unsafe_code)]
 mod raw;
 mod signals;
@@ -59,11 +61,14 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(trace_bytes_per_row, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
     module.add_class::<functions::Function>()?;
-    module.add("STATUSES", pyo3::types::PyTuple::new(module.py(), ensemble::STATUSES)?)?;
+    module.add("STATUSES", pyo3::types::PyTuple::new(module.py(), batch::STATUSES)?)?;
     module.add_class::<model::Config>()?;
     module.add_class::<model::Landscape>()?;
     module.add_class::<model::Region>()?;
     module.add_class::<model::Schedule>()?;
+    module.add("CoupledRowsError", module.py().get_type::<callback::CoupledRowsError>())?;
+    module.add_class::<observer::Plan>()?;
+    module.add_class::<snapshot::Snapshot>()?;
     module.add_class::<swarm::Swarm>()?;
     module.add_class::<trace::StepTrace>()?;
     laws::register(module)?;

@@ -1,22 +1,25 @@
 //! The swarm, which Python may read while it steps.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
 
 use euclidean_gas as gas;
+use euclidean_gas::ensemble::{Follower, Leg, Moment};
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyInt};
+use pyo3::types::{PyDict, PyList};
 
-use crate::convert::{self, OrRaise, array, optional};
+use crate::batch::{Batch, Evidence, column};
+use crate::convert::{OrRaise, optional};
+use crate::ensemble::Limits;
 use crate::model::{Config, Landscape, Schedule};
+use crate::observer::Plan;
 use crate::signals::interruptible;
-use crate::snapshot::{read_snapshot, write_best, write_snapshot, write_state};
+use crate::snapshot::{Snapshot, State};
 use crate::trace::StepTrace;
 
 /// A step's input, and what the functions gave in it.
 #[derive(Clone)]
-struct Evidence {
+struct Measured {
     before: gas::Snapshot,
     reward: Vec<f64>,
     fitness: Vec<f64>,
@@ -25,21 +28,40 @@ struct Evidence {
 /// What the last whole step left.
 struct Published {
     snapshot: gas::Snapshot,
-    /// A run's summaries and its last trace stay here until Python says that it has them, since
-    /// Ctrl-C can discard any value on its way there.
-    summaries: Vec<gas::Summary>,
-    trace: Option<StepTrace>,
+    /// The last step whose state the run under way has kept.
+    kept: Option<u64>,
     wants_evidence: bool,
-    evidence: Option<Evidence>,
+    /// Of the last step and of the one before it, since a step can be undone.
+    measured: [Option<Measured>; 2],
 }
 
-impl Published {
-    fn update(&mut self, engine: &gas::Swarm) {
-        let before = std::mem::replace(&mut self.snapshot, engine.snapshot().clone());
-        if self.wants_evidence {
-            let (reward, fitness) = (engine.last_reward().to_vec(), engine.last_fitness().to_vec());
-            self.evidence = Some(Evidence { before, reward, fitness });
+/// Publishes each step of a run, and asks its callback whether to stop.
+struct Publisher<'a> {
+    swarm: &'a Swarm,
+    stops: Option<&'a Py<PyAny>>,
+}
+
+impl Follower for Publisher<'_> {
+    fn moved(&mut self, moment: Moment) {
+        let mut published = self.swarm.published();
+        let before = std::mem::replace(&mut published.snapshot, moment.snapshot.clone());
+        if published.wants_evidence {
+            let (reward, fitness) = (moment.reward.to_vec(), moment.fitness.to_vec());
+            let is_undone = before.steps_taken > moment.snapshot.steps_taken;
+            published.measured.swap(0, 1);
+            if !is_undone {
+                published.measured[0] = Some(Measured { before, reward, fitness });
+            }
         }
+    }
+
+    fn stops(&mut self) -> Result<bool, gas::CallbackError> {
+        let Some(stops) = self.stops else { return Ok(false) };
+        Ok(Python::attach(|py| stops.bind(py).call0()?.is_truthy())?)
+    }
+
+    fn may_be_slow(&self) -> bool {
+        self.stops.is_some()
     }
 }
 
@@ -83,12 +105,13 @@ impl Swarm {
         threads: Option<usize>,
     ) -> PyResult<Self> {
         let py = start.py();
-        let start = match (start.is_instance_of::<PyInt>(), placement) {
-            (true, _) => gas::Start::Uniform(start.extract()?),
-            (false, "confined") => gas::Start::Confined(read_snapshot(start)?),
-            (false, "paused") => gas::Start::Paused(read_snapshot(start)?),
-            (false, "at") => gas::Start::At(read_snapshot(start)?),
-            (false, other) => return Err(PyValueError::new_err(format!("no placement {other:?}"))),
+        let given = start.cast::<Snapshot>().map(|snapshot| snapshot.get().0.clone());
+        let start = match (given, placement) {
+            (Err(_), _) => gas::Start::Uniform(start.extract()?),
+            (Ok(snapshot), "confined") => gas::Start::Confined(snapshot),
+            (Ok(snapshot), "paused") => gas::Start::Paused(snapshot),
+            (Ok(snapshot), "at") => gas::Start::At(snapshot),
+            (_, other) => return Err(PyValueError::new_err(format!("no placement {other:?}"))),
         };
         let (config, landscape) = (config.0.clone(), landscape.0.clone());
         let mut engine = interruptible(py, |interrupt| {
@@ -99,10 +122,9 @@ impl Swarm {
         }
         let published = Mutex::new(Published {
             snapshot: engine.snapshot().clone(),
-            summaries: Vec::new(),
-            trace: None,
+            kept: None,
             wants_evidence: false,
-            evidence: None,
+            measured: [None, None],
         });
         Ok(Self { engine: Mutex::new(engine), published, config, landscape })
     }
@@ -127,92 +149,68 @@ impl Swarm {
         config.0.is_canonical() && self.landscape.is_canonical()
     }
 
-    fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+    fn state(&self, py: Python) -> PyResult<State> {
         let state = self.published().snapshot.state.clone();
-        write_state(py, &state)
+        State::of_swarm(py, &state)
     }
 
-    fn best<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let best = self.published().snapshot.best.clone();
-        best.map(|best| write_best(py, &best)).transpose()
+    fn snapshot(&self) -> Snapshot {
+        Snapshot(self.now())
     }
 
-    fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        write_snapshot(py, &self.now())
-    }
-
-    /// Sets up a run or ends one, and forgets all that was held for the run before.
-    fn prepare(&self, schedule: Option<&Schedule>, wants_evidence: bool) -> PyResult<()> {
-        self.engine()?.follow(schedule.map(|schedule| schedule.0.clone()));
-        let mut published = self.published();
-        (published.summaries, published.trace, published.evidence) = Default::default();
-        published.wants_evidence = wants_evidence;
-        Ok(())
-    }
-
-    /// Takes up to `steps` steps, and starts no further one after `seconds` or extinction.
-    fn advance(&self, py: Python, steps: u64, seconds: f64) -> PyResult<()> {
-        let (engine, start) = (&mut *self.engine()?, Instant::now());
-        let steps_between_clocks = if engine.is_brief() { 16 } else { 1 };
-        interruptible(py, |interrupt| {
-            for taken in 1..=steps {
-                let Some(summary) = engine.advance(interrupt)? else { break };
-                let mut published = self.published();
-                published.update(engine);
-                published.summaries.push(summary);
-                if taken % steps_between_clocks == 0 && start.elapsed().as_secs_f64() > seconds {
-                    break;
-                }
-            }
-            Ok(())
-        })
-    }
-
-    /// Takes one recorded step. As part of a run, it is also kept for `summaries` and `trace`.
-    fn step(
-        &self,
-        py: Python,
-        innovations: Option<&Bound<PyDict>>,
-        in_run: bool,
-    ) -> PyResult<StepTrace> {
+    /// Takes one recorded step.
+    fn step(&self, py: Python, innovations: Option<&Bound<PyDict>>) -> PyResult<StepTrace> {
         let given = innovations.map(read_innovations).transpose()?.unwrap_or_default();
         let engine = &mut *self.engine()?;
         let trace = interruptible(py, |interrupt| engine.replay(&given, interrupt))?;
+        self.published().snapshot = engine.snapshot().clone();
+        Ok(StepTrace { trace: Arc::new(trace), step: engine.snapshot().steps_taken })
+    }
+
+    /// Sets up a run or ends one. `is_kept` says that the run has its present state already.
+    fn prepare(
+        &self,
+        schedule: Option<&Schedule>,
+        wants_evidence: bool,
+        is_kept: bool,
+    ) -> PyResult<()> {
+        self.engine()?.follow(schedule.map(|schedule| schedule.0.clone()));
         let mut published = self.published();
-        published.update(engine);
-        let trace = StepTrace { trace: Arc::new(trace), step: published.snapshot.steps_taken };
-        if in_run {
-            published.summaries.extend(trace.trace.summary.clone());
-            published.trace = Some(trace.clone());
+        published.kept = is_kept.then_some(published.snapshot.steps_taken);
+        published.wants_evidence = wants_evidence;
+        published.measured = [None, None];
+        Ok(())
+    }
+
+    /// Goes on with the run within some limits, or without any stops it where it is. The batch goes
+    /// to the end of a list, where it is safe from Ctrl-C.
+    fn run_leg(
+        &self,
+        plan: &Plan,
+        limits: Option<Limits>,
+        until: u64,
+        stops: Option<Py<PyAny>>,
+        batches: &Bound<PyList>,
+    ) -> PyResult<()> {
+        let (py, engine) = (batches.py(), &mut *self.engine()?);
+        let is_kept = self.published().kept == Some(engine.snapshot().steps_taken);
+        let batch = interruptible(py, |interrupt| {
+            let follower = &mut Publisher { swarm: self, stops: stops.as_ref() };
+            let budget = limits.map(Into::into);
+            engine.run_leg(Leg { plan: &plan.0, budget, until, is_kept, follower }, interrupt)
+        })?;
+        let measured = {
+            let mut published = self.published();
+            published.kept = batch.kept_steps.last().copied().or(published.kept);
+            published.measured[0].clone()
+        };
+        let mut batch = Batch::new(py, batch, engine.state().n(), self.config.d)?;
+        if let Some(Measured { before, reward, fitness }) = measured {
+            let before = Py::new(py, Snapshot(before))?;
+            let (reward, fitness) = (column(py, reward), column(py, fitness));
+            batch.evidence = Some(Py::new(py, Evidence { before, reward, fitness })?);
         }
-        Ok(trace)
-    }
-
-    /// The last step, if a run recorded it.
-    fn trace(&self) -> Option<StepTrace> {
-        let published = self.published();
-        published.trace.clone().filter(|trace| trace.step == published.snapshot.steps_taken)
-    }
-
-    /// The last step's input, rewards and fitness, if the run asked for them.
-    fn evidence<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let evidence = self.published().evidence.clone();
-        let Some(Evidence { before, reward, fitness }) = evidence else { return Ok(None) };
-        let (fields, shape) = (PyDict::new(py), [reward.len()]);
-        fields.set_item("before", write_snapshot(py, &before)?)?;
-        fields.set_item("reward", array(py, reward, &shape)?)?;
-        fields.set_item("fitness", array(py, fitness, &shape)?)?;
-        Ok(Some(fields))
-    }
-
-    /// The summaries of the steps after step `after`. Forgets those up to it.
-    fn summaries<'py>(&self, py: Python<'py>, after: u64) -> PyResult<Bound<'py, PyDict>> {
-        let mut columns = gas::Summaries::default();
-        let mut published = self.published();
-        published.summaries.retain(|summary| summary.step > after);
-        columns.extend(&published.summaries);
-        drop(published);
-        convert::summaries(py, columns, self.config.d)
+        batches.append(batch)
     }
 }
 

@@ -18,6 +18,13 @@ pub struct StepTrace {
     pub step: u64,
 }
 
+impl StepTrace {
+    /// For a trace of a step that was taken.
+    pub fn of(trace: Arc<gas::StepTrace>) -> Self {
+        Self { step: trace.summary.as_ref().map_or(0, |summary| summary.step), trace }
+    }
+}
+
 #[pymethods]
 impl StepTrace {
     /// A field by its name. Those of a stage are named like `B1.x`.

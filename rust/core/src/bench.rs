@@ -1,7 +1,9 @@
 //! The stages one by one, for timing. This is no stable interface.
 
+use crate::blocks::Layout;
 use crate::domain::Domain;
-use crate::draws::{Draws, Innovations};
+use crate::draws::Draws;
+use crate::innovations::Innovations;
 use crate::random::{Role, Stream};
 use crate::record::Record;
 use crate::stages::Context;
@@ -18,10 +20,12 @@ pub fn each_stage(
     mut time: impl FnMut(&str, &mut dyn FnMut() -> Result<()>),
 ) -> Result<()> {
     let (config, input, landscape) = (swarm.config(), swarm.snapshot(), swarm.landscape());
-    let draws = Draws::new(swarm.seed(), input.steps_taken + 1, Innovations::NONE);
+    let layout = Layout::single(input.state.n());
+    let draws = Draws::new(layout, &[swarm.seed()], input.steps_taken + 1, Innovations::NONE);
     let domain = &Domain::new(config, landscape.valid.clone());
     let mut workers = Workers::new(None, threads);
-    let context = &Context { config, domain, input, draws, threads: workers.threads(&|| Ok(())) };
+    let threads = workers.threads(&|| Ok(()));
+    let context = &Context { config, domain, input, layout, draws, threads };
     let (mut stages, mut next, mut record) =
         (Stages::new(config, landscape), swarm.state().clone(), Record::default());
     let mut readings = Readings::default();
@@ -45,9 +49,7 @@ pub fn each_stage(
         s.collisions.collide(context, &s.grouping.groups, &s.gates.recipients)
     });
     let cloning = Cloning::new(context, &s.donors, &s.gates, &s.grouping, &s.collisions);
-    time("kinetics", &mut || {
-        s.kinetics.advance(context, landscape, &cloning, &mut next, planes).map(drop)
-    });
+    time("kinetics", &mut || s.kinetics.advance(context, landscape, &cloning, &mut next, planes));
     Ok(())
 }
 

@@ -1,205 +1,92 @@
-//! The source of a step's random numbers: the seed, unless the caller supplies them.
+//! The source of a step's random numbers: each swarm's seed, unless the caller supplies them.
 
 use std::ops::Range;
 
 use itertools::izip;
-use nalgebra::DMatrix;
+use smallvec::SmallVec;
 
-use crate::config::{Collision, GasConfig, Pairing};
-use crate::error::{Result, require};
+use crate::blocks::Layout;
+use crate::innovations::Innovations;
 use crate::memory::at_least;
-use crate::numerics::lanes::dot;
-use crate::numerics::rows::{count, first_non_finite, row, rows};
-use crate::numerics::simd::vectorized;
-use crate::random::{DRAWS_A_VECTOR, KeyedNormals, Role, Stream, Streams};
-use crate::snapshot::Snapshot;
+use crate::numerics::rows::{row, rows};
+use crate::random::{DRAWS_A_VECTOR, KeyedNormals, Role, ShortRuns, Stream, Streams};
 
-/// How far from orthogonal a supplied matrix may be. Single precision passes.
-const ORTHOGONALITY: f64 = 1e-6;
-
-/// Draws that take the place of a step's own. What is `None` is drawn from the seed.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Innovations {
-    /// Each row's companion. Those of dead rows are ignored.
-    pub companion: Option<Vec<i64>>,
-    /// Each row's donor.
-    pub donor: Option<Vec<i64>>,
-    /// How many steps old each donor's frame is. Without it, donors come from the present.
-    pub donor_frame: Option<Vec<i64>>,
-    /// The gates' uniforms, in [0, 1).
-    pub gate: Option<Vec<f64>>,
-    /// ζ, `d` numbers a row.
-    pub jitter: Option<Vec<f64>>,
-    /// The rows that `jitter` speaks for, if not all. The others' ζ is drawn from the seed.
-    pub jitter_drawn: Option<Vec<bool>>,
-    /// The row-major `d` × `d` matrices, in the order of [`crate::StepTrace::rotation`].
-    pub rotations: Option<Vec<f64>>,
-    /// ξ_v, `d` numbers a row.
-    pub thermostat: Option<Vec<f64>>,
-    /// ξ_x, `d` numbers a row.
-    pub diffusion: Option<Vec<f64>>,
+/// The working arrays of a block's draws.
+#[derive(Default)]
+pub struct Buffer {
+    of_one_swarm: Vec<f64>,
+    of_several: ShortRuns,
 }
 
-impl Innovations {
-    /// Everything is drawn from the seed.
-    pub const NONE: &Self = &Self {
-        companion: None,
-        donor: None,
-        donor_frame: None,
-        gate: None,
-        jitter: None,
-        jitter_drawn: None,
-        rotations: None,
-        thermostat: None,
-        diffusion: None,
-    };
-
-    /// Checks that the step could have drawn these. The collision stage counts the rotations.
-    pub(crate) fn validate(&self, config: &GasConfig, now: &Snapshot) -> Result<()> {
-        let (n, d) = (now.state.n(), config.d);
-        for (name, rows) in [
-            ("companion", &self.companion),
-            ("donor", &self.donor),
-            ("donor_frame", &self.donor_frame),
-        ] {
-            let len = rows.as_ref().map_or(n, Vec::len);
-            require!(len == n, "{name} must have {n} entries, got {len}");
-        }
-        for (name, noise) in [
-            ("jitter", &self.jitter),
-            ("thermostat", &self.thermostat),
-            ("diffusion", &self.diffusion),
-        ] {
-            require!(
-                noise.as_ref().is_none_or(|z| z.len() == n * d && first_non_finite(z, d).is_none()),
-                "{name} must hold {n} rows of {d} finite numbers"
-            );
-        }
-        require!(
-            self.jitter_drawn.as_ref().is_none_or(|drawn| drawn.len() == n),
-            "jitter_drawn must have {n} entries"
-        );
-        if let Some(gate) = &self.gate {
-            require!(gate.len() == n, "gate must have {n} entries, got {}", gate.len());
-            for (i, u) in gate.iter().enumerate() {
-                require!((0.0..1.0).contains(u), "gate[{i}] must be in [0, 1), got {u}");
-            }
-        }
-        require!(
-            self.donor.is_some() || self.donor_frame.is_none(),
-            "donor_frame was given without donor"
-        );
-        self.validate_companions(config.pairing, &now.state.alive)?;
-        self.validate_donors(now)?;
-        self.validate_rotations(config)
-    }
-
-    fn validate_companions(&self, pairing: Pairing, alive: &[bool]) -> Result<()> {
-        let Some(companion) = &self.companion else { return Ok(()) };
-        let mut unmatched = count(alive);
-        for (i, &j) in companion.iter().enumerate().filter(|&(i, _)| alive[i]) {
-            require!(is_alive(alive, j), "companion[{i}] must be an alive row, got {j}");
-            require!(
-                j != i as i64 || unmatched == 1,
-                "companion[{i}] is the row itself, although it has others to choose from"
-            );
-            if pairing == Pairing::Greedy {
-                require!(
-                    companion[j as usize] == i as i64,
-                    "greedy companions come in pairs, but companion[{i}] is {j} and companion[{j}] is not {i}"
-                );
-                unmatched -= if j > i as i64 { 2 } else { 0 };
-            }
-        }
-        Ok(())
-    }
-
-    fn validate_donors(&self, now: &Snapshot) -> Result<()> {
-        let Some(donor) = &self.donor else { return Ok(()) };
-        let lone = count(&now.state.alive) == 1 && now.history.is_empty();
-        for (i, (&j, &alive)) in izip!(donor, &now.state.alive).enumerate() {
-            let age = self.donor_frame.as_ref().map_or(0, |ages| ages[i]);
-            let oldest = if alive { now.history.len() as i64 } else { 0 };
-            require!(
-                (0..=oldest).contains(&age),
-                "donor_frame[{i}] must be from 0 to {oldest}, got {age}"
-            );
-            require!(
-                is_alive(&now.frame(age as usize).alive, j),
-                "donor[{i}] must be an alive row, got {j}"
-            );
-            require!(
-                j != i as i64 || age > 0 || lone,
-                "donor[{i}] is the row itself, although it has others to choose from"
-            );
-        }
-        Ok(())
-    }
-
-    fn validate_rotations(&self, config: &GasConfig) -> Result<()> {
-        let (Some(rotations), d) = (&self.rotations, config.d) else { return Ok(()) };
-        require!(
-            rotations.len().is_multiple_of(d * d),
-            "rotations must hold whole {d} × {d} matrices"
-        );
-        for (c, entries) in rotations.chunks(d * d).enumerate() {
-            require!(is_orthogonal(entries, d), "rotations[{c}] must be an orthogonal matrix");
-            require!(
-                config.collision != Collision::DonorGroup
-                    || DMatrix::from_row_slice(d, d, entries).determinant() > 0.0,
-                "rotations[{c}] is a reflection; collision = \"donor_group\" needs determinant +1"
-            );
-        }
-        Ok(())
-    }
-}
-
-fn is_alive(alive: &[bool], row: i64) -> bool {
-    usize::try_from(row).is_ok_and(|row| alive.get(row) == Some(&true))
-}
-
-fn is_orthogonal(matrix: &[f64], d: usize) -> bool {
-    vectorized!({
-        let mut orthogonal = true;
-        for i in 0..d {
-            for j in 0..=i {
-                let product = dot(row(matrix, d, i), row(matrix, d, j));
-                orthogonal &= (product - f64::from(i == j)).abs() <= ORTHOGONALITY;
-            }
-        }
-        orthogonal
-    })
-}
-
-/// One kind of draw, for all rows of a step.
+/// One kind of draw, for all rows of a step. A swarm's draws are those that it would have alone.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub given: Option<&'a [f64]>,
-    pub stream: Stream,
+    role: Role,
+    draws: &'a Draws<'a>,
 }
 
 impl<'a> Source<'a> {
-    /// One uniform for each row in `range`, which starts at an even row.
+    /// One uniform for each row of a block, which starts at an even row of its swarm.
     #[inline]
-    pub fn uniforms(self, range: &Range<usize>, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+    pub fn uniforms(self, block: &Range<usize>, buffer: &'a mut Buffer) -> &'a [f64] {
         if let Some(given) = self.given {
-            return &given[range.clone()];
+            return &given[block.clone()];
         }
-        let drawn = at_least(buffer, range.len().next_multiple_of(DRAWS_A_VECTOR));
-        self.stream.uniforms(range.start, drawn);
-        &drawn[..range.len()]
+        let Some((stream, first)) = self.within_one_swarm(block) else {
+            return buffer.of_several.uniforms(self.streams(block), self.draws.layout.n);
+        };
+        let drawn =
+            at_least(&mut buffer.of_one_swarm, block.len().next_multiple_of(DRAWS_A_VECTOR));
+        stream.uniforms(first, drawn);
+        &drawn[..block.len()]
     }
 
-    /// `d` normals for each row of a block. A row's draws depend on where its block starts.
+    /// `d` normals for each row of a block. A row's draws depend on where its segment starts.
     #[inline]
-    pub fn normals(self, range: &Range<usize>, d: usize, buffer: &'a mut Vec<f64>) -> &'a [f64] {
+    pub fn normals(self, block: &Range<usize>, d: usize, buffer: &'a mut Buffer) -> &'a [f64] {
         if let Some(given) = self.given {
-            return rows(given, d, range);
+            return rows(given, d, block);
         }
-        let len = range.len() * d;
-        let drawn = at_least(buffer, len.next_multiple_of(DRAWS_A_VECTOR));
-        self.stream.normals(range.start * d, drawn);
+        let Some((stream, first)) = self.within_one_swarm(block) else {
+            return buffer.of_several.normals(self.streams(block), self.draws.layout.n * d);
+        };
+        let len = block.len() * d;
+        let drawn = at_least(&mut buffer.of_one_swarm, len.next_multiple_of(DRAWS_A_VECTOR));
+        stream.normals(first * d, drawn);
         &drawn[..len]
+    }
+
+    /// [`KeyedNormals::draw`] for keys of which each row has so many, after those of the row before.
+    #[inline]
+    pub fn keyed_normals<const KEYS_A_ROW: usize>(
+        self,
+        keys: impl ExactSizeIterator<Item = u64> + Clone,
+        d: usize,
+        normals: &mut KeyedNormals,
+    ) -> &mut [f64] {
+        let layout = self.draws.layout;
+        if layout.swarms == 1 {
+            return normals.draw(self.draws.stream(self.role), keys, d);
+        }
+        let in_own_swarm = |key: u64| {
+            let swarm = layout.swarm_of(key as usize / KEYS_A_ROW);
+            (self.draws.stream_of(swarm, self.role), key - (swarm * layout.n * KEYS_A_ROW) as u64)
+        };
+        normals.draw_each(keys.map(in_own_swarm), d)
+    }
+
+    /// If a block lies within one swarm, that swarm's stream and the row of it at which it starts.
+    #[inline(always)]
+    fn within_one_swarm(self, block: &Range<usize>) -> Option<(Stream, usize)> {
+        let layout = self.draws.layout;
+        let swarm = layout.swarm_of(block.start);
+        (block.len() <= layout.n)
+            .then(|| (self.draws.stream_of(swarm, self.role), block.start - swarm * layout.n))
+    }
+
+    fn streams(self, block: &Range<usize>) -> impl Iterator<Item = Stream> {
+        self.draws.layout.swarms_in(block).map(move |swarm| self.draws.stream_of(swarm, self.role))
     }
 }
 
@@ -207,23 +94,33 @@ impl<'a> Source<'a> {
 pub struct Draws<'a> {
     /// The step's number. The first is 1.
     pub step: u64,
+    /// Only a single swarm can be given any.
     pub given: &'a Innovations,
-    streams: Streams,
+    layout: Layout,
+    streams: SmallVec<[Streams; 1]>,
 }
 
 impl<'a> Draws<'a> {
+    /// For swarms that have these seeds.
     #[inline]
-    pub fn new(seed: u128, step: u64, given: &'a Innovations) -> Self {
-        Self { step, given, streams: Streams::new(seed, step) }
+    pub fn new(layout: Layout, seeds: &[u128], step: u64, given: &'a Innovations) -> Self {
+        let streams = seeds.iter().map(|&seed| Streams::new(seed, step)).collect();
+        Self { step, given, layout, streams }
     }
 
+    /// A stream of the first swarm.
     #[inline]
     pub fn stream(&self, role: Role) -> Stream {
-        self.streams.get(role)
+        self.stream_of(0, role)
+    }
+
+    #[inline(always)]
+    pub fn stream_of(&self, swarm: usize, role: Role) -> Stream {
+        self.streams[swarm].get(role)
     }
 
     #[inline]
-    pub fn source(&self, role: Role) -> Source<'a> {
+    pub fn source(&self, role: Role) -> Source<'_> {
         let given = match role {
             Role::Gate => &self.given.gate,
             Role::Jitter => &self.given.jitter,
@@ -232,7 +129,7 @@ impl<'a> Draws<'a> {
             Role::Diffusion => &self.given.diffusion,
             Role::Start | Role::Companion | Role::Donor => &None,
         };
-        Source { given: given.as_deref(), stream: self.stream(role) }
+        Source { given: given.as_deref(), role, draws: self }
     }
 
     /// ζ for each recipient, padded to an even length.
@@ -242,9 +139,9 @@ impl<'a> Draws<'a> {
         d: usize,
         normals: &'n mut KeyedNormals,
     ) -> &'n [f64] {
-        let Source { given, stream } = self.source(Role::Jitter);
-        let jitter = normals.draw(stream, recipients.iter().map(|&i| i.into()), d);
-        if let Some(given) = given {
+        let source = self.source(Role::Jitter);
+        let jitter = source.keyed_normals::<1>(recipients.iter().map(|&i| i.into()), d, normals);
+        if let Some(given) = source.given {
             for (&i, out) in izip!(recipients, jitter.chunks_exact_mut(d.next_multiple_of(2))) {
                 if self.given.jitter_drawn.as_ref().is_none_or(|drawn| drawn[i as usize]) {
                     out[..d].copy_from_slice(row(given, d, i as usize));

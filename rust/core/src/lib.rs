@@ -5,11 +5,13 @@
 #[cfg(feature = "bench")]
 pub mod bench;
 mod blocks;
+mod cohort;
 mod config;
 mod domain;
 mod draws;
 pub mod ensemble;
 mod helpers;
+mod innovations;
 mod landscape;
 pub mod laws;
 mod memory;
@@ -28,6 +30,7 @@ mod stages;
 mod start;
 mod state;
 mod step;
+mod stepper;
 mod summary;
 mod swarm;
 mod threads;
@@ -35,7 +38,6 @@ mod trace;
 
 pub use config::{Absorption, Collision, GasConfig, MAX_DIMENSION, Pairing, PerAxis};
 pub use domain::{Ball, Polytope, Region};
-pub use draws::Innovations;
 pub use error::{CallbackError, Error, Result};
 use euclidean_gas_base::error;
 /// The optimizer, which is the crate `euclidean-gas-minimize`.
@@ -52,6 +54,7 @@ use euclidean_gas_base::error;
 #[cfg(feature = "minimize")]
 #[doc(inline)]
 pub use euclidean_gas_minimize as minimize;
+pub use innovations::Innovations;
 pub use landscape::{ExtraForce, FitnessRule, Landscape};
 pub use memory::require_memory;
 pub use numerics::simd::instruction_set;

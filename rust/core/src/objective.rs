@@ -4,7 +4,7 @@ use std::ops::Range;
 
 pub use euclidean_gas_base::objective::{Calls, Objective, Quantity};
 
-use crate::blocks::block_rows;
+use crate::blocks::{Layout, block_rows};
 use crate::error::{Error, Result, require};
 use crate::memory::require_memory;
 use crate::numerics::rows::{alive_rows, all, clear_dead, mask_dead, rows, select};
@@ -70,7 +70,7 @@ pub(crate) fn evaluate(
         Calls::Serial => n,
         _ => rows_a_task(objective, quantity, d).max(n / 4096).min(block_rows(d)),
     };
-    threads.run_blocks((n, size), out, &mut (), call_on_alive, drop)
+    threads.run_blocks((Layout::single(n), size), out, &mut (), call_on_alive, drop)
 }
 
 /// U or ∇U at any number of points with `d` coordinates each, on the calling thread.

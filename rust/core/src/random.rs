@@ -3,6 +3,7 @@
 //! draws come from xoshiro256++ generators that Philox seeds.
 
 use std::hint::black_box;
+use std::iter::repeat_n;
 
 use itertools::izip;
 use rand::SeedableRng;
@@ -22,6 +23,8 @@ const LOW: u64 = u32::MAX as u64;
 pub const DRAWS_A_VECTOR: usize = 2 * LANES;
 /// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
+/// The children from this counter on give the runs of normals.
+const RUNS: u64 = 1 << 63;
 
 /// What a stream is for. The numbers are part of what a seed gives.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +67,7 @@ impl Streams {
 }
 
 /// 2⁶⁴ independent blocks of 128 random bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stream {
     key: u64,
     nonce: u64,
@@ -76,6 +79,7 @@ impl Stream {
     }
 
     /// An independent stream, named by a counter that is used for nothing else.
+    #[inline(always)]
     pub fn child(self, counter: u64) -> Self {
         let (key, nonce) = self.bits(counter);
         Self { key, nonce }
@@ -117,7 +121,7 @@ impl Stream {
     /// A run of standard normals. Runs with different names are independent.
     pub fn normals(self, name: usize, out: &mut [f64]) {
         vectorized!({
-            let mut generators = Generators::new(self.child(1 << 63 | name as u64));
+            let mut generators = Generators::new(self.child(RUNS | name as u64));
             let (mut radii, mut angles) =
                 ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
             let mut last = [[0.0; 2]; BATCH];
@@ -143,10 +147,79 @@ impl Stream {
     }
 }
 
+/// The first few draws of each of many streams, which share their vectors.
+#[derive(Default)]
+pub struct ShortRuns {
+    streams: Vec<Stream>,
+    /// Two words of random bits for each pair of draws.
+    words: [Vec<u64>; 2],
+    pairs: Vec<[f64; 2]>,
+}
+
+impl ShortRuns {
+    /// For each stream in turn, the first `len` numbers of [`Stream::uniforms`].
+    pub fn uniforms(&mut self, streams: impl Iterator<Item = Stream>, len: usize) -> &[f64] {
+        let stride = len.div_ceil(2);
+        let counters = &mut self.words[0];
+        counters.clear();
+        self.streams.clear();
+        for stream in streams {
+            self.streams.extend(repeat_n(stream, stride));
+            counters.extend(0..stride as u64);
+        }
+        let count = counters.len();
+        let lanes = izip!(at_least(&mut self.pairs, count), &self.streams, &*counters);
+        vectorized!(for (pair, stream, &counter) in lanes {
+            let (a, b) = stream.bits(counter);
+            *pair = [uniform(a), uniform(b)];
+        });
+        without_padding(self.pairs[..count].as_flattened_mut(), len)
+    }
+
+    /// For each stream in turn, the first `len` numbers of its run of [`Stream::normals`] named 0.
+    pub fn normals(&mut self, streams: impl Iterator<Item = Stream>, len: usize) -> &[f64] {
+        self.streams.clear();
+        self.streams.extend(streams);
+        let stride = len.div_ceil(2);
+        let count = self.streams.len() * stride;
+        let [radii, angles] = self.words.each_mut().map(|words| at_least(words, count + LANES));
+        let (streams, pairs) = (&mut self.streams[..], at_least(&mut self.pairs, count));
+        vectorized!({
+            for stream in &mut *streams {
+                *stream = stream.child(RUNS);
+            }
+            for (k, &stream) in streams.iter().enumerate() {
+                let mut generators = Generators::new(stream);
+                // A whole vector may run over into the next stream's words, which come later.
+                for at in (k * stride..(k + 1) * stride).step_by(LANES) {
+                    radii[at..][..LANES].copy_from_slice(&generators.next());
+                    angles[at..][..LANES].copy_from_slice(&generators.next());
+                }
+            }
+            box_muller(radii, angles, pairs);
+        });
+        without_padding(self.pairs[..count].as_flattened_mut(), len)
+    }
+}
+
+/// Moves runs of `len` numbers together, each of which was padded to an even length.
+fn without_padding(values: &mut [f64], len: usize) -> &[f64] {
+    if len.is_multiple_of(2) {
+        return values;
+    }
+    let runs = values.len() / (len + 1);
+    for k in 1..runs {
+        values.copy_within(k * (len + 1)..k * (len + 1) + len, k * len);
+    }
+    &values[..runs * len]
+}
+
 /// The working arrays of normals that are drawn by key.
 #[derive(Default)]
 pub struct KeyedNormals {
     counters: Vec<u64>,
+    /// The stream of each counter, if they do not share one.
+    streams: Vec<Stream>,
     pairs: Vec<[f64; 2]>,
 }
 
@@ -159,6 +232,29 @@ impl KeyedNormals {
         keys: impl ExactSizeIterator<Item = u64>,
         d: usize,
     ) -> &mut [f64] {
+        self.fill(Some(stream), keys, d)
+    }
+
+    /// [`Self::draw`] with a stream for each key.
+    pub fn draw_each(
+        &mut self,
+        keys: impl ExactSizeIterator<Item = (Stream, u64)> + Clone,
+        d: usize,
+    ) -> &mut [f64] {
+        let stride = d.div_ceil(2);
+        let streams = at_least(&mut self.streams, (keys.len() * stride).next_multiple_of(LANES));
+        for (row, (stream, _)) in izip!(streams.chunks_exact_mut(stride), keys.clone()) {
+            row.fill(stream);
+        }
+        self.fill(None, keys.map(|(_, key)| key), d)
+    }
+
+    fn fill(
+        &mut self,
+        shared: Option<Stream>,
+        keys: impl ExactSizeIterator<Item = u64>,
+        d: usize,
+    ) -> &mut [f64] {
         let stride = d.div_ceil(2);
         let count = keys.len() * stride;
         if count == 0 {
@@ -167,6 +263,7 @@ impl KeyedNormals {
         // Long rows are written in whole vectors, each of which may run over into the next row.
         let counters = at_least(&mut self.counters, count + LANES);
         let pairs = at_least(&mut self.pairs, count.next_multiple_of(LANES));
+        let streams = &self.streams[..];
         vectorized!(stride, [1, 2], {
             let run = if stride <= 2 { stride } else { LANES };
             for (row, key) in keys.enumerate() {
@@ -177,10 +274,18 @@ impl KeyedNormals {
                 }
             }
             let (mut radii, mut angles) = ([0; BATCH], [0; BATCH]);
-            for (counters, pairs) in izip!(counters.chunks(BATCH), pairs.chunks_mut(BATCH)) {
-                let counters = &counters[..pairs.len()];
-                for (&counter, radius, angle) in izip!(counters, &mut radii, &mut angles) {
-                    (*radius, *angle) = stream.bits(counter);
+            for (batch, pairs) in pairs.chunks_mut(BATCH).enumerate() {
+                let counters = &counters[batch * BATCH..][..pairs.len()];
+                let lanes = izip!(counters, &mut radii, &mut angles);
+                if let Some(stream) = shared {
+                    for (&counter, radius, angle) in lanes {
+                        (*radius, *angle) = stream.bits(counter);
+                    }
+                } else {
+                    for ((&counter, radius, angle), stream) in lanes.zip(&streams[batch * BATCH..])
+                    {
+                        (*radius, *angle) = stream.bits(counter);
+                    }
                 }
                 box_muller(&radii, &angles, pairs);
             }

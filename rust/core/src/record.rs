@@ -1,5 +1,7 @@
 //! Where the stages report what they computed. Without a recording, reporting does nothing.
 
+use std::ops::Range;
+
 use crate::blocks::Rows;
 
 /// The moments of a step at which the walkers are recorded.
@@ -100,6 +102,12 @@ impl Arrays {
         &self.values[index * self.len..][..self.len]
     }
 
+    /// The part `range` of each array.
+    fn part(&self, range: Range<usize>) -> Self {
+        let parts = self.values.chunks(self.len).map(|array| &array[range.clone()]);
+        Self { values: parts.collect::<Vec<_>>().concat(), len: range.len() }
+    }
+
     /// A sink for all rows.
     #[inline]
     pub fn sink(&mut self) -> Sink<'_> {
@@ -124,6 +132,15 @@ impl Record {
     pub fn new(n: usize, d: usize) -> Self {
         let zeros = |count, len| Arrays { values: vec![0.0; count * len], len };
         Self { planes: zeros(Self::PLANES, n * d), columns: zeros(Self::COLUMNS, n) }
+    }
+
+    /// The record of some rows. That of all rows is moved out, and not copied.
+    pub fn take_rows(&mut self, rows: &Range<usize>, d: usize) -> Self {
+        if rows.len() == self.columns.len {
+            return std::mem::take(self);
+        }
+        let planes = self.planes.part(rows.start * d..rows.end * d);
+        Self { planes, columns: self.columns.part(rows.clone()) }
     }
 }
 

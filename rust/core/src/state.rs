@@ -1,5 +1,8 @@
 //! The walkers at one moment.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Collision, GasConfig};
@@ -24,6 +27,36 @@ pub struct State {
 impl State {
     pub(crate) fn zeros(n: usize, d: usize) -> Self {
         Self { x: vec![0.0; n * d], v: vec![0.0; n * d], alive: vec![true; n] }
+    }
+
+    /// No rows, and room for `n`.
+    pub(crate) fn with_room(n: usize, d: usize) -> Self {
+        let mut state = Self::default();
+        state.reserve(n, d);
+        state
+    }
+
+    pub(crate) fn reserve(&mut self, rows: usize, d: usize) {
+        self.x.reserve(rows * d);
+        self.v.reserve(rows * d);
+        self.alive.reserve(rows);
+    }
+
+    /// Appends some rows of another state.
+    pub(crate) fn append(&mut self, other: &Self, rows: Range<usize>, d: usize) {
+        self.x.extend_from_slice(&other.x[rows.start * d..rows.end * d]);
+        self.v.extend_from_slice(&other.v[rows.start * d..rows.end * d]);
+        self.alive.extend_from_slice(&other.alive[rows]);
+    }
+
+    /// Some of its rows. All of them are shared, and not copied.
+    pub(crate) fn part(self: &Arc<Self>, rows: Range<usize>, d: usize) -> Arc<Self> {
+        if rows.len() == self.n() {
+            return self.clone();
+        }
+        let mut part = Self::with_room(rows.len(), d);
+        part.append(self, rows, d);
+        Arc::new(part)
     }
 
     /// The memory of `n` rows.

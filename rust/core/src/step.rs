@@ -1,9 +1,12 @@
-//! One step of the gas. The laws of a step are computed by the same four calls.
+//! One step of the gas, for one swarm or for several side by side. The laws of a step are computed by the same four calls.
+
+use itertools::izip;
 
 use crate::config::{Collision, GasConfig};
 use crate::error::Result;
 use crate::landscape::Landscape;
-use crate::numerics::rows::count;
+use crate::numerics::lanes::assign;
+use crate::numerics::rows::{count, row_mut};
 use crate::objective::Objective;
 use crate::record::{Arrays, Record};
 use crate::stages::Context;
@@ -17,7 +20,7 @@ use crate::stages::groups::Grouping;
 use crate::stages::kinetics::Kinetics;
 use crate::stages::reward::Reward;
 use crate::state::State;
-use crate::summary::{Summary, Totals};
+use crate::summary::{Summaries, Totals};
 
 /// Roughly the numbers that a step of `n` walkers touches, if its draws are not narrow. It sets
 /// the laws' default number of samples, and so is part of what a seed gives.
@@ -70,13 +73,12 @@ impl Stages {
         readings: &Readings,
         next: &mut State,
         record: &mut Record,
-    ) -> Result<Summary> {
+    ) -> Result<()> {
         let pool = readings.pool_on_threads(context)?;
         self.measure(context, readings, &pool, &mut record.columns)?;
         self.select(context, readings, &pool, &mut record.columns)?;
         self.collide(context)?;
-        let totals = self.advance(context, landscape, next, &mut record.planes)?;
-        Ok(self.summarize(context, &readings.reward, totals))
+        self.advance(context, landscape, next, &mut record.planes)
     }
 
     /// Measures every alive row against one companion, which gives its fitness.
@@ -117,7 +119,7 @@ impl Stages {
         landscape: &Landscape,
         next: &mut State,
         record: &mut Arrays,
-    ) -> Result<Totals> {
+    ) -> Result<()> {
         let Self { donors, gates, grouping, collisions, kinetics, .. } = self;
         let cloning = Cloning::new(context, donors, gates, grouping, collisions);
         kinetics.advance(context, landscape, &cloning, next, record)
@@ -141,27 +143,38 @@ impl Stages {
         self.kinetics.configure(config);
     }
 
-    fn summarize(&self, context: &Context, reward: &Reward, totals: Totals) -> Summary {
-        let Totals { positions, squared_speeds } = totals;
-        let revived = context.n() - count(&context.input.state.alive);
-        let components =
-            (context.config.collision == Collision::Component).then_some(&self.grouping.groups);
-        let alive = positions.count as f64;
-        Summary {
-            step: context.draws.step,
-            cloned: self.gates.recipients.len() - revived,
-            revived,
-            components: components.map_or(0, |groups| groups.count()),
-            largest_component: components.map_or(0, |groups| groups.largest()),
-            input_best_objective: reward.best.0,
-            input_mean_objective: reward.mean_objective,
-            output_alive: positions.count,
-            output_position_mean: match positions.count {
-                0 => vec![f64::NAN; context.config.d],
-                _ => context.domain.circles.roll(positions.mean),
-            },
-            output_position_variance: positions.squares / alive,
-            output_kinetic_energy: 0.5 * context.config.mass * squared_speeds / alive,
+    /// Appends a row for each swarm, of the step that was just taken.
+    pub fn summarize(&self, context: &Context, reward: &Reward, out: &mut Summaries) {
+        let Context { config, domain, input, layout, .. } = *context;
+        let first = out.len();
+        out.resize(first + layout.swarms, config.d);
+        layout.count_by_swarm(&self.gates.recipients, &mut out.cloned[first..]);
+        if config.collision == Collision::Component {
+            let (counts, largest) = (&mut out.components, &mut out.largest_component);
+            self.grouping.groups.count_by_swarm(
+                layout,
+                &mut counts[first..],
+                &mut largest[first..],
+            );
+        }
+        let marks = input.state.alive.chunks(layout.n);
+        for (k, alive, measured, totals) in
+            izip!(first.., marks, &reward.measured, &self.kinetics.totals)
+        {
+            let Totals { positions, squared_speeds } = totals;
+            let survivors = positions.count as f64;
+            out.revived[k] = (layout.n - count(alive)) as i32;
+            out.cloned[k] -= out.revived[k];
+            out.input_best_objective[k] = measured.best.0;
+            out.input_mean_objective[k] = measured.objective.mean();
+            out.output_alive[k] = positions.count as i32;
+            let mean = row_mut(&mut out.output_position_mean, config.d, k);
+            match positions.count {
+                0 => mean.fill(f64::NAN),
+                _ => assign(mean, &domain.circles.roll(&positions.mean)),
+            }
+            out.output_position_variance[k] = positions.squares / survivors;
+            out.output_kinetic_energy[k] = 0.5 * config.mass * squared_speeds / survivors;
         }
     }
 }

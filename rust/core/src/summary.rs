@@ -1,9 +1,11 @@
 //! The few numbers that every step reports.
 
+use itertools::izip;
+
 use crate::domain::Circles;
 use crate::numerics::lanes::dot;
 use crate::numerics::moments::Scatter;
-use crate::numerics::rows::alive_rows;
+use crate::numerics::rows::{alive_rows, append_rows, row};
 
 /// A step in a few numbers. Figures of the output are over its alive rows, and NaN without any.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,6 +36,7 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// A step in which no walker was left to take part.
     pub(crate) fn without_walkers(step: u64, d: usize) -> Self {
         Self {
             step,
@@ -68,6 +71,65 @@ pub struct Summaries {
     pub output_kinetic_energy: Vec<f64>,
 }
 
+impl Summaries {
+    pub(crate) fn len(&self) -> usize {
+        self.cloned.len()
+    }
+
+    /// One row, which is of step number `step`.
+    pub(crate) fn get(&self, k: usize, step: u64, d: usize) -> Summary {
+        Summary {
+            step,
+            cloned: self.cloned[k] as usize,
+            revived: self.revived[k] as usize,
+            components: self.components[k] as usize,
+            largest_component: self.largest_component[k] as usize,
+            input_best_objective: self.input_best_objective[k],
+            input_mean_objective: self.input_mean_objective[k],
+            output_alive: self.output_alive[k] as usize,
+            output_position_mean: row(&self.output_position_mean, d, k).to_vec(),
+            output_position_variance: self.output_position_variance[k],
+            output_kinetic_energy: self.output_kinetic_energy[k],
+        }
+    }
+
+    /// Gives it so many rows. New ones hold zeros.
+    pub(crate) fn resize(&mut self, rows: usize, d: usize) {
+        for column in self.counts_mut() {
+            column.resize(rows, 0);
+        }
+        for (column, width) in self.figures_mut(d) {
+            column.resize(rows * width, 0.0);
+        }
+    }
+
+    /// Appends some rows of another table.
+    pub(crate) fn append_rows(&mut self, other: &mut Self, chosen: &[u32], d: usize) {
+        for (column, source) in izip!(self.counts_mut(), other.counts_mut()) {
+            append_rows(column, source, 1, chosen);
+        }
+        for ((column, width), (source, _)) in izip!(self.figures_mut(d), other.figures_mut(d)) {
+            append_rows(column, source, width, chosen);
+        }
+    }
+
+    fn counts_mut(&mut self) -> [&mut Vec<i32>; 5] {
+        let Self { cloned, revived, components, largest_component, output_alive, .. } = self;
+        [cloned, revived, components, largest_component, output_alive]
+    }
+
+    /// The other columns, each with the numbers in one of its rows.
+    fn figures_mut(&mut self, d: usize) -> [(&mut Vec<f64>, usize); 5] {
+        [
+            (&mut self.input_best_objective, 1),
+            (&mut self.input_mean_objective, 1),
+            (&mut self.output_position_mean, d),
+            (&mut self.output_position_variance, 1),
+            (&mut self.output_kinetic_energy, 1),
+        ]
+    }
+}
+
 impl<'a> Extend<&'a Summary> for Summaries {
     fn extend<I: IntoIterator<Item = &'a Summary>>(&mut self, steps: I) {
         for step in steps {
@@ -86,29 +148,30 @@ impl<'a> Extend<&'a Summary> for Summaries {
 }
 
 /// Sums over some alive rows, with their periodic axes unrolled.
+#[derive(Clone, Default)]
 pub struct Totals {
     pub positions: Scatter,
     pub squared_speeds: f64,
 }
 
 impl Totals {
+    /// Becomes the totals of these rows. `buffer` is a working array.
     #[inline(always)]
-    pub fn of(
+    pub fn take(
+        &mut self,
         x: &[f64],
         v: &[f64],
         d: usize,
         alive: &[bool],
         circles: &Circles,
         buffer: &mut Vec<f64>,
-    ) -> Self {
-        let v = &*alive_rows(v, d, alive);
-        Self {
-            squared_speeds: dot(v, v),
-            positions: Scatter::of(
-                &circles.unroll(&alive_rows(x, d, alive)),
-                circles.width(),
-                buffer,
-            ),
+    ) {
+        let (x, v) = (&*alive_rows(x, d, alive), &*alive_rows(v, d, alive));
+        self.squared_speeds = dot(v, v);
+        if circles.is_empty() {
+            self.positions.take(x, d, buffer);
+        } else {
+            self.positions = Scatter::of(&circles.unroll(x), circles.width(), buffer);
         }
     }
 

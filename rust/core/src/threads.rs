@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*};
 
-use crate::blocks::Rows;
+use crate::blocks::{BLOCK, BySegment, Layout, Rows};
 use crate::error::{CallbackError, Error, Result};
 use crate::helpers::HelperPool;
 use crate::raw::claim;
@@ -119,49 +119,75 @@ impl<'a> Threads<'a> {
         Ok(results)
     }
 
-    /// [`Self::run`] with a task for each block of `size` rows, of `n` in all. It gets the block's
+    /// [`Self::run`] with a task for each of the layout's blocks of `size` rows. It gets the block's
     /// range and its part of `arrays`. A single block runs on the calling thread.
     #[inline(always)]
     pub fn run_blocks<S: Default, A: Rows, R: Send>(
         &self,
-        (n, size): (usize, usize),
+        (layout, size): (Layout, usize),
         arrays: A,
         scratch: &mut S,
         work: impl Fn(Range<usize>, A, &mut S) -> Result<R> + Sync,
         mut take: impl FnMut(R),
     ) -> Result<()> {
         // A small swarm is one block, and pays nothing for the cutting.
-        if n <= size {
+        if layout.rows() <= size {
             self.poll()?;
-            take(work(0..n, arrays, scratch)?);
+            take(work(0..layout.rows(), arrays, scratch)?);
             return Ok(());
         }
-        let tasks = arrays.into_blocks(n, size);
+        let tasks = arrays.into_blocks(layout, size);
         self.run(scratch, tasks, |scratch, (range, part)| work(range, part, scratch), take)
     }
 
-    /// Merges the results of [`Self::run_blocks`], from the first to the last.
+    /// [`Self::run_blocks`] for work that writes a figure for each segment of its block. Leaves in
+    /// `figures` one for each swarm, into which its segments' were merged from first to last.
     #[inline(always)]
-    pub fn reduce_blocks<S: Default, A: Rows, R: Send>(
+    pub fn measure_blocks<S: Default, A: Rows, F: Clone + Default + Send>(
         &self,
-        (n, size): (usize, usize),
+        (layout, size): (Layout, usize),
+        arrays: A,
+        figures: &mut Vec<F>,
+        scratch: &mut S,
+        work: impl Fn(Range<usize>, A, &mut [F], &mut S) -> Result<()> + Sync,
+        merge: impl Fn(F, F) -> F,
+    ) -> Result<()> {
+        let segments = if layout.n <= size { 1 } else { layout.n.div_ceil(size) };
+        figures.resize_with(layout.swarms * segments, F::default);
+        self.run_blocks(
+            (layout, size),
+            (arrays, BySegment { entries: figures, n: layout.n }),
+            scratch,
+            |range, (arrays, figures), scratch| work(range, arrays, figures.entries, scratch),
+            drop,
+        )?;
+        if segments > 1 {
+            let of_swarm = |own: &[F]| own.iter().cloned().reduce(&merge);
+            *figures = figures.chunks(segments).filter_map(of_swarm).collect();
+        }
+        Ok(())
+    }
+
+    /// Calls `work` with each swarm's number, its part of `arrays`, and the threads that it may use.
+    /// A single swarm has them all, and several are shared out among them.
+    #[inline(always)]
+    pub fn each_swarm<S: Default, A: Rows>(
+        &self,
+        layout: Layout,
         arrays: A,
         scratch: &mut S,
-        work: impl Fn(Range<usize>, A, &mut S) -> Result<R> + Sync,
-        merge: impl Fn(R, R) -> R,
-    ) -> Result<R> {
-        if n <= size {
-            self.poll()?;
-            return work(0..n, arrays, scratch);
+        work: impl Fn(usize, A, &mut S, &Threads) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if layout.swarms == 1 {
+            return work(0, arrays, scratch, self);
         }
-        let mut merged = None;
-        self.run_blocks((n, size), arrays, scratch, work, |later| {
-            merged = Some(match merged.take() {
-                Some(earlier) => merge(earlier, later),
-                None => later,
-            });
-        })?;
-        Ok(merged.expect("there is a block"))
+        let in_turn = |block: Range<usize>, mut arrays: A, scratch: &mut S| {
+            layout.swarms_in(&block).try_for_each(|swarm| {
+                let own = arrays.take_rows(layout.n, block.end - swarm * layout.n);
+                work(swarm, own, scratch, &Threads::SERIAL)
+            })
+        };
+        self.run_blocks((layout, layout.n.max(BLOCK / 2)), arrays, scratch, in_turn, drop)
     }
 
     /// It is kept out of line, so that a small swarm's step stays small.

@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 use itertools::izip;
 
 use crate::config::{Collision, GasConfig};
-use crate::draws::{Draws, Innovations};
-use crate::numerics::rows::row;
+use crate::innovations::Innovations;
+use crate::numerics::rows::{row, within};
 use crate::random::{Role, Stream};
 use crate::record::{Column, Plane, Record, Stage};
+use crate::stages::Context;
 use crate::stages::collision::{
     component_matrix, recipient_matrix, relative_velocities, rotation_count,
 };
@@ -82,42 +83,42 @@ impl StepTrace {
         }
     }
 
-    /// The trace of the step that `stages` just took.
+    /// The trace of one swarm in the step that `stages` just took to `output`.
     pub(crate) fn new(
-        collision: Collision,
+        context: &Context,
+        swarm: usize,
         (reward, stages): (&Reward, &Stages),
-        draws: Draws,
-        [input, output]: [Arc<State>; 2],
-        record: Record,
+        output: &Arc<State>,
+        record: &mut Record,
         summary: Summary,
     ) -> Self {
         let Stages { companions, donors, fitness, .. } = stages;
-        let alive = &input.alive;
+        let Context { config, draws, .. } = context;
+        let (rows, d) = (context.layout.rows_of(swarm), config.d);
+        let own_row = |&i: &u32| i - rows.start as u32;
+        let input = context.input.state.part(rows.clone(), d);
+        let drawn = Rotations::Drawn(draws.stream_of(swarm, Role::Rotation));
         Self {
             summary: Some(summary),
-            companion: izip!(&companions.rows, alive)
-                .map(|(&j, &alive)| if alive { j.into() } else { -1 })
+            companion: izip!(&companions.rows[rows.clone()], &input.alive)
+                .map(|(j, &alive)| if alive { own_row(j).into() } else { -1 })
                 .collect(),
-            donor: donors.rows.iter().map(|&j| j.into()).collect(),
-            donor_frame: (0..alive.len()).map(|i| donors.age(i) as i64).collect(),
-            reward: reward.values.clone(),
-            separation: companions.separation.clone(),
-            fitness: izip!(&fitness.values, alive)
+            donor: donors.rows[rows.clone()].iter().map(|j| own_row(j).into()).collect(),
+            donor_frame: rows.clone().map(|i| donors.age(i) as i64).collect(),
+            reward: reward.values[rows.clone()].to_vec(),
+            separation: companions.separation[rows.clone()].to_vec(),
+            fitness: izip!(&fitness.values[rows.clone()], &input.alive)
                 .map(|(&kept, &alive)| if alive { fitness.map.value(kept) } else { 0.0 })
                 .collect(),
-            recipients: stages.gates.recipients.clone(),
-            death_stage: stages.kinetics.deaths.clone(),
-            collision,
-            groups: stages.grouping.groups.clone(),
-            rotations: draws
-                .given
-                .rotations
-                .clone()
-                .map_or(Rotations::Drawn(draws.stream(Role::Rotation)), Rotations::Given),
+            recipients: within(&stages.gates.recipients, &rows).iter().map(own_row).collect(),
+            death_stage: stages.kinetics.deaths[rows.clone()].to_vec(),
+            collision: config.collision,
+            groups: stages.grouping.groups.of_swarm(&rows),
+            rotations: draws.given.rotations.clone().map_or(drawn, Rotations::Given),
             input,
-            output,
+            output: output.part(rows.clone(), d),
             relative: OnceLock::new(),
-            record,
+            record: record.take_rows(&rows, d),
         }
     }
 

@@ -113,7 +113,13 @@ impl Circles {
     }
 
     /// The position whose angles are those of an unrolled point, such as a mean.
-    pub fn roll(&self, mut point: Vec<f64>) -> Vec<f64> {
+    #[inline]
+    pub fn roll<'a>(&self, point: &'a [f64]) -> Cow<'a, [f64]> {
+        if self.is_empty() { Cow::Borrowed(point) } else { Cow::Owned(self.roll_axes(point)) }
+    }
+
+    fn roll_axes(&self, point: &[f64]) -> Vec<f64> {
+        let mut point = point.to_vec();
         for (extra, &axis) in izip!(self.d.., &self.axes) {
             let turns = libm::atan2(point[extra], point[axis]) / TAU;
             point[axis] = self.low[axis] + turns * self.periods[axis];

@@ -3,10 +3,12 @@
 use itertools::Itertools;
 
 use super::maps;
+use crate::blocks::Layout;
 use crate::config::{GasConfig, Pairing};
 use crate::domain::Domain;
-use crate::draws::{Draws, Innovations};
+use crate::draws::Draws;
 use crate::error::{Result, require};
+use crate::innovations::Innovations;
 use crate::landscape::Landscape;
 use crate::memory::require_memory;
 use crate::numerics::rows::select;
@@ -195,8 +197,9 @@ impl WalkerLaws {
         given: &'a Innovations,
         threads: Threads<'a>,
     ) -> Context<'a> {
-        let draws = Draws::new(seed, self.now.steps_taken + 1, given);
-        Context { config: &self.config, domain: &self.domain, input: &self.now, draws, threads }
+        let (input, layout) = (&self.now, Layout::single(self.n()));
+        let draws = Draws::new(layout, &[seed], input.steps_taken + 1, given);
+        Context { config: &self.config, domain: &self.domain, input, layout, draws, threads }
     }
 
     /// The alive rows of the present frame.

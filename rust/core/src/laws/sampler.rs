@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::frozen::WalkerLaws;
 use crate::blocks::blocks;
-use crate::draws::Innovations;
 use crate::error::{Error, Result};
+use crate::innovations::Innovations;
 use crate::memory::require_memory;
 use crate::numerics::lanes::add_scaled;
 use crate::numerics::simd::vectorized;

@@ -71,7 +71,7 @@ impl Moments {
 }
 
 /// The mean of some points, and the sum of their squared distances from it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Scatter {
     pub count: usize,
     pub mean: Vec<f64>,
@@ -81,34 +81,43 @@ pub struct Scatter {
 impl Scatter {
     /// `buffer` is a working array.
     pub fn of(points: &[f64], d: usize, buffer: &mut Vec<f64>) -> Self {
-        vectorized!(d, [1, 2, 3], {
-            let count = points.len() / d;
-            let share = 1.0 / count.max(1) as f64;
-            // Short rows are taken several at a time, to fill the vectors.
-            let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
-            let buffer = at_least(buffer, 2 * group * d);
-            buffer.fill(0.0);
-            let (mean, squares) = buffer.split_at_mut(group * d);
-            for part in points.chunks(group * d) {
-                add_scaled(&mut mean[..part.len()], share, part);
-            }
-            // The rows of the group are added in halves, and each then gets the sum.
-            let mut len = group * d;
-            while len > d {
-                len /= 2;
-                let (low, high) = mean.split_at_mut(len);
-                add_scaled(low, 1.0, high);
-            }
-            let (first, copies) = mean.split_at_mut(d);
-            copies.chunks_exact_mut(d).for_each(|copy| copy.copy_from_slice(first));
-            for part in points.chunks(group * d) {
-                update(&mut squares[..part.len()], [part, mean], |sum, [x, centre]| {
-                    sum + (x - centre) * (x - centre)
-                });
-            }
-            let squares = sum_over([squares], |[square]| square);
-            Self { count, mean: mean[..d].to_vec(), squares }
-        })
+        let mut scatter = Self::default();
+        let out = &mut scatter;
+        vectorized!(d, [1, 2, 3], out.take(points, d, buffer));
+        scatter
+    }
+
+    /// [`Self::of`] in place.
+    #[inline(always)]
+    pub fn take(&mut self, points: &[f64], d: usize, buffer: &mut Vec<f64>) {
+        let count = points.len() / d;
+        let share = 1.0 / count.max(1) as f64;
+        // Short rows are taken several at a time, to fill the vectors.
+        let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
+        let buffer = at_least(buffer, 2 * group * d);
+        buffer.fill(0.0);
+        let (mean, squares) = buffer.split_at_mut(group * d);
+        for part in points.chunks(group * d) {
+            add_scaled(&mut mean[..part.len()], share, part);
+        }
+        // The rows of the group are added in halves, and each then gets the sum.
+        let mut len = group * d;
+        while len > d {
+            len /= 2;
+            let (low, high) = mean.split_at_mut(len);
+            add_scaled(low, 1.0, high);
+        }
+        let (first, copies) = mean.split_at_mut(d);
+        copies.chunks_exact_mut(d).for_each(|copy| copy.copy_from_slice(first));
+        for part in points.chunks(group * d) {
+            update(&mut squares[..part.len()], [part, mean], |sum, [x, centre]| {
+                sum + (x - centre) * (x - centre)
+            });
+        }
+        self.count = count;
+        self.squares = sum_over([squares], |[square]| square);
+        self.mean.clear();
+        self.mean.extend_from_slice(&mean[..d]);
     }
 
     pub fn merge(mut self, other: Self) -> Self {

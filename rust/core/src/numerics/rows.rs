@@ -198,7 +198,7 @@ fn copy_alive(values: &[f64], d: usize, alive: &[bool]) -> Vec<f64> {
 /// All rows, with the first alive row standing in for each dead one.
 pub fn mask_dead<'a>(values: &'a [f64], d: usize, alive: &[bool]) -> Cow<'a, [f64]> {
     let mut masked = Cow::Borrowed(values);
-    if let Some(first) = alive.iter().position(|&alive| alive) {
+    if let Some(first) = alive.iter().position(|&alive| alive).filter(|_| !all(alive)) {
         for i in (0..alive.len()).filter(|&i| !alive[i]) {
             masked.to_mut().copy_within(first * d..(first + 1) * d, i * d);
         }
@@ -230,6 +230,18 @@ pub fn gather(values: &[f64], d: usize, chosen: &[u32], out: &mut [f64]) {
             assign(row_mut(out, d, k), row(values, d, i as usize));
         }
     });
+}
+
+/// Appends the chosen rows of `values` to `out`.
+pub fn append_rows<T: Copy>(out: &mut Vec<T>, values: &[T], d: usize, chosen: &[u32]) {
+    match d {
+        1 => out.extend(chosen.iter().map(|&i| values[i as usize])),
+        2 => out.extend(chosen.iter().flat_map(|&i| values.as_chunks::<2>().0[i as usize])),
+        _ => {
+            out.reserve(chosen.len() * d);
+            chosen.iter().for_each(|&i| out.extend_from_slice(&values[i as usize * d..][..d]));
+        }
+    }
 }
 
 #[cfg(test)]

@@ -194,7 +194,8 @@ impl Batch<'_> {
             (2..turns).for_each(|turn| keys[len + turn] = key(turn));
             len += turns;
         }
-        scratch.normals.draw(self.source.stream, keys[..len].iter().copied(), d)
+        let keys = keys[..len].iter().copied();
+        self.source.keyed_normals::<MAX_DIMENSION>(keys, d, &mut scratch.normals)
     }
 
     #[inline(always)]

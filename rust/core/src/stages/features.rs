@@ -2,12 +2,13 @@
 //! The algorithmic distance between two rows is the Euclidean distance between their features.
 //! Periodic axes are unrolled before they are squashed.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use itertools::izip;
 
 use super::Context;
-use crate::blocks::block_rows;
+use crate::blocks::{Layout, block_rows};
 use crate::error::Result;
 use crate::memory::at_least;
 use crate::numerics::lanes::{careful_norm, update};
@@ -56,13 +57,13 @@ fn write_squashed(
 }
 
 /// The features of the present frame and of the kept ones, in a ring of one slot a frame.
-/// A *point* is a row of some frame, numbered slot·N + row.
+/// A *point* is a row of some frame of one swarm, numbered slot·N + row.
 #[derive(Default)]
 pub struct Features {
     pub values: Vec<f64>,
     /// The number of features of each point.
     pub width: usize,
-    n: usize,
+    layout: Layout,
     /// The step whose input each slot holds.
     steps: Vec<u64>,
     present: usize,
@@ -72,14 +73,15 @@ pub struct Features {
 impl Features {
     /// Computes the features of the present frame, and of any past one that is not there yet.
     pub fn update(&mut self, context: &Context) -> Result<()> {
-        let Context { config, domain, input, draws, threads } = context;
-        let (n, d, slots) = (context.n(), config.d, config.donor_history + 1);
+        let Context { config, domain, input, layout, draws, threads } = context;
+        let (n, d, slots) = (context.rows(), config.d, config.donor_history + 1);
         // The samplers are quickest on an even width, so an odd one is padded with a zero.
         let position_width = domain.circles.width();
         let width = (position_width + d).next_multiple_of(2);
-        if self.n != n {
+        if self.layout != *layout {
             let values = vec![0.0; slots * n * width];
-            *self = Self { values, width, n, steps: vec![0; slots], ..Self::default() };
+            *self =
+                Self { values, width, layout: *layout, steps: vec![0; slots], ..Self::default() };
         }
         self.present = if slots == 1 { 0 } else { (draws.step % slots as u64) as usize };
         for age in 0..=input.history.len() {
@@ -100,7 +102,7 @@ impl Features {
                 write_squashed(v, d, scales, out, width, position_width, factors);
                 Ok(())
             };
-            threads.run_blocks((n, block_rows(d)), out, &mut self.factors, write, drop)?;
+            threads.run_blocks((*layout, block_rows(d)), out, &mut self.factors, write, drop)?;
             self.steps[slot] = step;
         }
         Ok(())
@@ -118,16 +120,28 @@ impl Features {
 
     /// The point of row 0, `age` steps ago.
     pub fn first_point(&self, age: usize) -> usize {
-        self.slot(age) * self.n
+        self.slot(age) * self.layout.n
     }
 
     /// A point's age and row.
     pub fn locate(&self, point: u32) -> (u32, u32) {
-        (self.slot(point as usize / self.n) as u32, point % self.n as u32)
+        let n = self.layout.n;
+        (self.slot(point as usize / n) as u32, point % n as u32)
     }
 
     /// The features of the present frame.
     pub fn present(&self) -> &[f64] {
-        &self.values[self.first_point(0) * self.width..][..self.n * self.width]
+        let len = self.layout.rows() * self.width;
+        &self.values[self.present * len..][..len]
+    }
+
+    /// The features of all points of one swarm.
+    pub fn of_swarm(&self, swarm: usize) -> Cow<'_, [f64]> {
+        if self.layout.swarms == 1 {
+            return Cow::Borrowed(&self.values);
+        }
+        let slots = self.values.chunks(self.layout.rows() * self.width);
+        let own = slots.map(|slot| rows(slot, self.width, &self.layout.rows_of(swarm)));
+        Cow::Owned(own.collect::<Vec<_>>().concat())
     }
 }

@@ -5,21 +5,21 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use super::Context;
 use super::companions::Companions;
+use super::local_scores::local_scores;
 use super::reward::Reward;
-use crate::blocks::{BLOCK, blocks};
+use crate::blocks::BLOCK;
 use crate::config::GasConfig;
 use crate::error::{Result, require};
 use crate::landscape::FitnessRule;
 use crate::memory::fit;
-use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::lanes::max_abs;
-use crate::numerics::math::{Kernel, exp, ln};
+use crate::numerics::math::{exp, ln};
 use crate::numerics::moments::Moments;
-use crate::numerics::rows::{alive_rows, clear_dead, mask_dead, row, select};
+use crate::numerics::rows::{clear_dead, mask_dead};
 use crate::numerics::simd::vectorized;
 use crate::raw::claim;
 use crate::record::{Arrays, Column, Sink};
@@ -106,15 +106,25 @@ impl FitnessMap {
         }
     }
 
-    /// Writes the scores of rewards and separations under global statistics.
-    pub fn score(&self, moments: &[Moments; 2], measured: [&[f64]; 2], scores: &mut Scores) {
-        let floors = [self.reward.floor, self.diversity.floor];
-        vectorized!(
-            for (moments, floor, values, scores) in izip!(moments, floors, measured, scores) {
-                fit(scores, values.len());
-                moments.standardize(floor, values, scores);
+    /// Writes the scores of rewards and separations under global statistics. Each of the `segments`
+    /// comes with the moments of its swarm.
+    fn score<'a>(
+        &self,
+        segments: impl Iterator<Item = (Range<usize>, &'a [Moments; 2])>,
+        measured: [&[f64]; 2],
+        scores: &mut Scores,
+    ) {
+        let floors = self.floors();
+        scores.iter_mut().for_each(|scores| fit(scores, measured[0].len()));
+        vectorized!(for (segment, moments) in segments {
+            for (moments, floor, values, scores) in izip!(moments, floors, measured, &mut *scores) {
+                moments.standardize(floor, &values[segment.clone()], &mut scores[segment.clone()]);
             }
-        );
+        });
+    }
+
+    fn floors(&self) -> [f64; 2] {
+        [self.reward.floor, self.diversity.floor]
     }
 
     /// The fitness that a kept number stands for.
@@ -125,8 +135,8 @@ impl FitnessMap {
 
 pub struct Fitness {
     pub map: FitnessMap,
-    /// The global moments of reward and separation.
-    pub moments: [Moments; 2],
+    /// Each swarm's moments of reward and separation.
+    moments: Vec<[Moments; 2]>,
     /// Each alive row's fitness, as `map` keeps it.
     pub values: Vec<f64>,
     rule: Option<Arc<dyn FitnessRule>>,
@@ -164,12 +174,19 @@ impl Fitness {
         if self.rule.is_some() {
             return rows.map(|(age, j)| self.past[age - 1][j]).collect();
         }
-        let frames = rows.map(|(age, j)| (&context.input.history[age - 1], j));
+        let (rows, history) = (rows.collect_vec(), &context.input.history);
+        let measured = rows.iter().map(|&(age, j)| (&history[age - 1], j));
         let (rewards, separations): (Vec<_>, Vec<_>) =
-            frames.map(|(frame, j)| (frame.reward[j], frame.separation[j])).unzip();
-        let mut values = vec![0.0; rewards.len()];
+            measured.map(|(frame, j)| (frame.reward[j], frame.separation[j])).unzip();
+        let swarm_of = |&(_, j): &(usize, usize)| context.layout.swarm_of(j);
+        let mut end = 0;
+        let segments = rows.chunk_by(|a, b| swarm_of(a) == swarm_of(b)).map(|own| {
+            end += own.len();
+            (end - own.len()..end, &self.moments[swarm_of(&own[0])])
+        });
+        let mut values = vec![0.0; rows.len()];
         let scores = &mut Scores::default();
-        self.map.score(&self.moments, [&rewards, &separations], scores);
+        self.map.score(segments, [&rewards, &separations], scores);
         let out = &mut values[..];
         vectorized!(self.map.apply(scores, out));
         values
@@ -183,21 +200,27 @@ impl Fitness {
         companions: &Companions,
         record: &mut Arrays,
     ) -> Result<()> {
-        let (n, alive) = (context.n(), &context.input.state.alive);
+        let (layout, alive) = (context.layout, &context.input.state.alive);
+        let all_rows = 0..layout.rows();
         let measured = [&reward.values[..], &companions.separation[..]];
         let local = context
             .config
             .locality
             .is_finite()
-            .then(|| local_scores(context, self.map, features, measured));
+            .then(|| local_scores(context, self.map.floors(), features, measured));
         let local = local.transpose()?;
-        self.moments = [reward.moments, companions.moments];
-        fit(&mut self.values, n);
+        self.moments.clear();
+        let of_swarms = izip!(&reward.measured, &companions.moments);
+        self.moments.extend(of_swarms.map(|(measured, &separation)| [measured.reward, separation]));
+        fit(&mut self.values, layout.rows());
+        let segments = |range: &Range<usize>| {
+            izip!(layout.segments(range), &self.moments[layout.swarms_in(range)])
+        };
         let score = |range: Range<usize>, sink: &mut Sink, scores: &mut Scores| {
             match &local {
                 None => {
                     let own = measured.map(|values| &values[range.clone()]);
-                    self.map.score(&self.moments, own, scores);
+                    self.map.score(segments(&range), own, scores);
                 }
                 Some(local) => *scores = local.each_ref().map(|all| all[range.clone()].to_vec()),
             }
@@ -207,10 +230,10 @@ impl Fitness {
         };
         if let Some(rule) = &self.rule {
             let scores = &mut Scores::default();
-            score(0..n, &mut record.sink(), scores);
+            score(all_rows.clone(), &mut record.sink(), scores);
             self.values = apply_rule(context, &**rule, scores, alive)?;
             let past = context.input.history.iter().map(|frame| {
-                self.map.score(&self.moments, [&frame.reward, &frame.separation], scores);
+                self.map.score(segments(&all_rows), [&frame.reward, &frame.separation], scores);
                 apply_rule(context, &**rule, scores, &frame.state.alive)
             });
             self.past = past.collect::<Result<_>>()?;
@@ -227,7 +250,7 @@ impl Fitness {
                     context.require_finite("fitness", range.start, out, 1)
                 })
             };
-        context.threads.run_blocks((n, BLOCK), arrays, &mut self.scores, work, drop)
+        context.threads.run_blocks((layout, BLOCK), arrays, &mut self.scores, work, drop)
     }
 }
 
@@ -255,64 +278,4 @@ fn apply_rule(
         );
     }
     Ok(values)
-}
-
-/// The scores of rewards and separations under means and variances weighted by the kernel.
-fn local_scores(
-    context: &Context,
-    map: FitnessMap,
-    features: &[f64],
-    measured: [&[f64]; 2],
-) -> Result<Scores> {
-    let (n, alive) = (context.n(), &context.input.state.alive);
-    let threads = &context.threads;
-    let (rows, width) = (select(0..n, |i| alive[i]), features.len() / n);
-    let (points, kernel) =
-        (alive_rows(features, width, alive), Kernel::new(context.config.locality));
-    let narrow = context.config.has_narrow_locality(rows.len());
-    let mut scores = [vec![0f64; n], vec![0.0; n]];
-    // Sums that overflow are taken again in a unit of 2⁵⁴⁴, in which the others might underflow.
-    for scale in [1.0, libm::ldexp(1.0, -544)] {
-        let mut values = vec![[0.0; 2]; rows.len()];
-        threads.for_each(
-            izip!(rows.chunks(BLOCK), values.chunks_mut(BLOCK)),
-            |(rows, values)| {
-                for (&i, values) in izip!(rows, values) {
-                    *values = measured.map(|measured| measured[i as usize] * scale);
-                }
-                Ok(())
-            },
-        )?;
-        let values = (values.as_flattened(), 2);
-        let sums = kernel_sums::<true>(kernel, narrow, (&points, width), values, threads)?;
-        let [rewards, separations] = scores.each_mut().map(|scores| scores.chunks_mut(BLOCK));
-        let tasks = izip!(blocks(n, BLOCK), rewards, separations);
-        let overflowed = threads.map(tasks, |(range, rewards, separations)| {
-            let before = |row| rows.partition_point(|&i| (i as usize) < row);
-            let (own, mut overflowed) = (before(range.start)..before(range.end), false);
-            for (c, channel, scores) in [(0, map.reward, rewards), (1, map.diversity, separations)]
-            {
-                for k in own.clone() {
-                    let score = &mut scores[rows[k] as usize - range.start];
-                    if scale == 1.0 || score.is_nan() {
-                        *score = local_score(row(&sums, 5, k), c, channel.floor * scale);
-                        overflowed |= score.is_nan();
-                    }
-                }
-            }
-            Ok(overflowed)
-        })?;
-        if !overflowed.contains(&true) {
-            break;
-        }
-    }
-    Ok(scores)
-}
-
-/// One row's score in channel `c`, from its kernel sums. NaN if they have overflowed.
-fn local_score(sums: &[f64], c: usize, floor: f64) -> f64 {
-    // The sums are about the row's own value, whose weight of 1 limits the cancellation.
-    let (shift, square) = (sums[c] / sums[4], sums[2 + c] / sums[4]);
-    let deviation = libm::hypot((square - shift * shift).max(0.0).sqrt(), floor);
-    if square.is_finite() { -shift / deviation.max(f64::MIN_POSITIVE) } else { f64::NAN }
 }

@@ -11,7 +11,7 @@ use crate::landscape::Landscape;
 use crate::numerics::kernel_sum::kernel_sums;
 use crate::numerics::lanes::{add_scaled, scale};
 use crate::numerics::math::Kernel;
-use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead};
+use crate::numerics::rows::{alive_rows, clear_dead, count, mask_dead, rows};
 use crate::numerics::simd::vectorized;
 use crate::objective::{Calls, Objective, Quantity, evaluate, rows_a_task};
 use crate::objectives::Differences;
@@ -61,25 +61,10 @@ impl Force<'_> {
         let gradients = &mut *out;
         vectorized!(scale(gradients, -1.0 / config.mass));
         if config.viscosity > 0.0 {
-            let survivors = count(alive);
-            let (points, velocities) = (alive_rows(x, d, alive), alive_rows(v, d, alive));
-            let circles = &self.context.domain.circles;
-            let sums = kernel_sums::<false>(
-                Kernel::new(config.viscosity_width),
-                config.has_narrow_viscosity(survivors),
-                (&circles.unroll(&points), circles.width()),
-                (&velocities, d),
-                threads,
-            )?;
-            let (strength, mut rest) = (config.viscosity / survivors as f64, &sums[..]);
-            let tasks = izip!(out.chunks_mut(BLOCK * d), alive.chunks(BLOCK))
-                .filter_map(|(out, alive)| Some((out, alive, rest.split_off(..count(alive) * d)?)));
-            threads.for_each(tasks, |(out, alive, sums)| {
-                let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
-                for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d)) {
-                    add_scaled(out, strength, sums);
-                }
-                Ok(())
+            let layout = self.context.layout;
+            threads.each_swarm(layout, &mut *out, &mut (), |swarm, out, (), threads| {
+                let own = layout.rows_of(swarm);
+                self.add_viscosity(rows(x, d, &own), rows(v, d, &own), &alive[own], out, threads)
             })?;
         }
         if let Some(extra_force) = &self.landscape.extra_force
@@ -96,5 +81,36 @@ impl Force<'_> {
             add_scaled(out, 1.0, &extra);
         }
         Ok(())
+    }
+
+    /// Adds the viscous force within one swarm.
+    fn add_viscosity(
+        &self,
+        x: &[f64],
+        v: &[f64],
+        alive: &[bool],
+        out: &mut [f64],
+        threads: &Threads,
+    ) -> Result<()> {
+        let (config, d, survivors) = (self.context.config, self.context.config.d, count(alive));
+        let (points, velocities) = (alive_rows(x, d, alive), alive_rows(v, d, alive));
+        let circles = &self.context.domain.circles;
+        let sums = kernel_sums::<false>(
+            Kernel::new(config.viscosity_width),
+            config.has_narrow_viscosity(survivors),
+            (&circles.unroll(&points), circles.width()),
+            (&velocities, d),
+            threads,
+        )?;
+        let (strength, mut rest) = (config.viscosity / survivors as f64, &sums[..]);
+        let tasks = izip!(out.chunks_mut(BLOCK * d), alive.chunks(BLOCK))
+            .filter_map(|(out, alive)| Some((out, alive, rest.split_off(..count(alive) * d)?)));
+        threads.for_each(tasks, |(out, alive, sums)| {
+            let taking_part = izip!(out.chunks_exact_mut(d), alive).filter(|row| *row.1);
+            for ((out, _), sums) in izip!(taking_part, sums.chunks_exact(d)) {
+                add_scaled(out, strength, sums);
+            }
+            Ok(())
+        })
     }
 }

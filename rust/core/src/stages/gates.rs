@@ -10,6 +10,7 @@ use super::companions::Donors;
 use super::fitness::Fitness;
 use crate::blocks::BLOCK;
 use crate::config::GasConfig;
+use crate::draws::Buffer;
 use crate::error::Result;
 use crate::memory::at_least;
 use crate::numerics::rows::{all, gather, select, select_into};
@@ -91,7 +92,7 @@ pub struct Gates {
 #[derive(Default)]
 struct Scratch {
     chances: Vec<f64>,
-    uniforms: Vec<f64>,
+    uniforms: Buffer,
 }
 
 impl Gates {
@@ -102,11 +103,11 @@ impl Gates {
         donors: &Donors,
         record: &mut Arrays,
     ) -> Result<()> {
-        let (Self { recipients, lists, scratch }, n) = (self, context.n());
+        let Self { recipients, lists, scratch } = self;
         recipients.clear();
         context.threads.run_blocks(
-            (n, BLOCK),
-            (at_least(lists, n), record.sink()),
+            (context.layout, BLOCK),
+            (at_least(lists, context.rows()), record.sink()),
             scratch,
             |range, (list, mut sink), scratch| {
                 let gates = context.draws.source(Role::Gate);

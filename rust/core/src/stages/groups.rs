@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
 
-use crate::blocks::{blocks, take_front};
+use crate::blocks::{Layout, blocks, take_front};
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
@@ -59,8 +59,27 @@ impl Groups {
         &self.members[self.span(group..group + 1)]
     }
 
-    pub fn largest(&self) -> usize {
-        self.largest as usize
+    /// Adds to zeros the number of each swarm's groups, and the members of its largest.
+    pub fn count_by_swarm(&self, layout: Layout, counts: &mut [i32], largest: &mut [i32]) {
+        if layout.swarms == 1 {
+            return (counts[0], largest[0]) = (self.count() as i32, self.largest as i32);
+        }
+        for members in (0..self.count()).map(|group| self.get(group)) {
+            let swarm = layout.swarm_of(members[0] as usize);
+            counts[swarm] += 1;
+            largest[swarm] = largest[swarm].max(members.len() as i32);
+        }
+    }
+
+    /// The groups of the swarm that has these rows, as it would number them alone.
+    pub fn of_swarm(&self, rows: &Range<usize>) -> Self {
+        let own = self.founded_in(rows);
+        let starts = &self.starts[own.start..=own.end];
+        Self {
+            members: self.members[self.span(own)].iter().map(|i| i - rows.start as u32).collect(),
+            starts: starts.iter().map(|start| start - starts[0]).collect(),
+            largest: starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0),
+        }
     }
 
     /// The groups whose lowest recipients are among some rows.
@@ -356,7 +375,7 @@ mod tests {
         let (mut workers, mut grouping) = (Workers::new(None, 4), Grouping::default());
         let threads = workers.threads(&|| Ok(()));
         grouping.find(Collision::Component, &recipients, &donors, &threads).unwrap();
-        assert_eq!((grouping.groups.count(), grouping.groups.largest()), (1, n as usize));
+        assert_eq!((grouping.groups.count(), grouping.groups.largest), (1, n));
         assert_eq!(grouping.groups.members, [&[n - 1], &recipients[..]].concat());
         assert_eq!(grouping.places, donors.iter().map(|row| row % n).collect_vec());
     }

@@ -14,6 +14,7 @@ use super::force::Force;
 use crate::blocks::{Rows, block_rows};
 use crate::config::{Absorption, GasConfig};
 use crate::domain::Domain;
+use crate::draws::Buffer;
 use crate::error::{Error, Result};
 use crate::landscape::Landscape;
 use crate::memory::{at_least, fit};
@@ -96,6 +97,8 @@ pub struct Kinetics {
     moves: Vec<Move>,
     /// The stage at which each row died, or -1.
     pub deaths: Vec<i8>,
+    /// Those of each swarm's output.
+    pub totals: Vec<Totals>,
     /// All rows' accelerations, when they cannot be worked out block by block.
     forces: Vec<f64>,
     scratch: Scratch,
@@ -111,7 +114,7 @@ struct Scratch {
     cloning: cloning::Scratch,
     /// The accelerations, when the block works them out.
     forces: Vec<f64>,
-    noise: Vec<f64>,
+    noise: Buffer,
     cap_factors: Vec<f64>,
     totals: Vec<f64>,
 }
@@ -127,6 +130,7 @@ impl Kinetics {
             coefficients: Coefficients::new(config),
             moves: MOVES.into_iter().filter(is_made).collect(),
             deaths: Vec::new(),
+            totals: Vec::new(),
             forces: Vec::new(),
             scratch: Scratch::default(),
         }
@@ -137,7 +141,7 @@ impl Kinetics {
         self.coefficients = Coefficients::new(config);
     }
 
-    /// Writes the step's output to `next`, and returns its totals.
+    /// Writes the step's output to `next`, and takes its totals.
     ///
     /// A block goes through as many moves as it can while it is in the cache. A move that needs all
     /// rows at once, such as a call to a user's function, comes between two such passes.
@@ -148,7 +152,7 @@ impl Kinetics {
         cloning: &Cloning,
         next: &mut State,
         record: &mut Arrays,
-    ) -> Result<Totals> {
+    ) -> Result<()> {
         let (force, threads) = (Force { context, landscape }, &context.threads);
         let motion = &Motion { context, coefficients: self.coefficients, force, cloning };
         let local_force = force.is_local();
@@ -157,9 +161,9 @@ impl Kinetics {
             Move::Absorb(_) => !context.domain.is_local(),
             _ => false,
         };
-        fit(&mut self.deaths, context.n());
+        fit(&mut self.deaths, context.rows());
         fit(&mut self.forces, if local_force { 0 } else { next.x.len() });
-        let sizes = (context.n(), block_rows(context.config.d));
+        let sizes = (context.layout, block_rows(context.config.d));
         let mut moves = &self.moves[..];
         loop {
             let (pass, rest) =
@@ -172,14 +176,15 @@ impl Kinetics {
                 sink: record.sink(),
             };
             let Some((between, rest)) = rest.split_first() else {
-                let finish = |range, walkers, scratch: &mut Scratch| {
+                let finish = |range, walkers, totals: &mut [Totals], scratch: &mut Scratch| {
                     let mut block = Block::new(motion, range, walkers);
                     block.make(pass, &self.forces, scratch)?;
-                    block.totals(&mut scratch.totals)
+                    block.take_totals(totals, &mut scratch.totals)
                 };
-                return threads.reduce_blocks(
+                return threads.measure_blocks(
                     sizes,
                     walkers,
+                    &mut self.totals,
                     &mut self.scratch,
                     finish,
                     Totals::merge,
@@ -298,18 +303,16 @@ impl<'a> Block<'a> {
         })
     }
 
-    fn totals(&self, buffer: &mut Vec<f64>) -> Result<Totals> {
-        vectorized!({
+    fn take_totals(&self, totals: &mut [Totals], buffer: &mut Vec<f64>) -> Result<()> {
+        let (Context { layout, domain, .. }, d) = (self.motion.context, self.d);
+        vectorized!(d, [1, 2, 3], {
             self.require_finite("position", self.x)?;
             self.require_finite("velocity", self.v)?;
-            Ok(Totals::of(
-                self.x,
-                self.v,
-                self.d,
-                self.alive,
-                &self.motion.context.domain.circles,
-                buffer,
-            ))
+            for (totals, segment) in izip!(totals, layout.segments(&self.range)) {
+                let (x, v) = (rows(self.x, d, &segment), rows(self.v, d, &segment));
+                totals.take(x, v, d, &self.alive[segment], &domain.circles, buffer);
+            }
+            Ok(())
         })
     }
 
@@ -373,7 +376,7 @@ impl<'a> Block<'a> {
     }
 
     #[inline(always)]
-    fn thermostat(&mut self, spans: &Spans, buffer: &mut Vec<f64>) {
+    fn thermostat(&mut self, spans: &Spans, buffer: &mut Buffer) {
         let Coefficients { damping, thermostat, .. } = self.motion.coefficients;
         let noise =
             self.motion.context.draws.source(Role::Thermostat).normals(&self.range, self.d, buffer);
@@ -386,7 +389,7 @@ impl<'a> Block<'a> {
     }
 
     #[inline(always)]
-    fn diffuse(&mut self, spans: &Spans, buffer: &mut Vec<f64>) {
+    fn diffuse(&mut self, spans: &Spans, buffer: &mut Buffer) {
         let noise =
             self.motion.context.draws.source(Role::Diffusion).normals(&self.range, self.d, buffer);
         add_on(spans, self.x, self.motion.coefficients.diffusion, noise);

@@ -1,4 +1,7 @@
 //! The stages of a step, one a file. `step.rs` calls them in order.
+//!
+//! They step several swarms as one array of rows, and a row's number counts through all of them.
+//! Only the statistics, the pools of candidates and the draws go swarm by swarm.
 
 pub mod cloning;
 pub mod collision;
@@ -10,8 +13,10 @@ pub mod gates;
 pub mod groups;
 pub mod haar;
 pub mod kinetics;
+pub mod local_scores;
 pub mod reward;
 
+use crate::blocks::Layout;
 use crate::config::GasConfig;
 use crate::domain::Domain;
 use crate::draws::Draws;
@@ -24,15 +29,17 @@ use crate::threads::Threads;
 pub struct Context<'a> {
     pub config: &'a GasConfig,
     pub domain: &'a Domain,
-    /// The step's frozen input. At least one row is alive.
+    /// The step's frozen input. Each swarm has an alive row.
     pub input: &'a Snapshot,
+    pub layout: Layout,
     pub draws: Draws<'a>,
     pub threads: Threads<'a>,
 }
 
 impl Context<'_> {
+    /// The rows of all swarms.
     #[inline]
-    pub fn n(&self) -> usize {
+    pub fn rows(&self) -> usize {
         self.input.state.n()
     }
 

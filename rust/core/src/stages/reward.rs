@@ -19,17 +19,17 @@ use crate::objective::{Objective, Quantity, evaluate};
 pub struct Reward {
     /// 0 for dead rows.
     pub values: Vec<f64>,
-    pub moments: Moments,
-    pub mean_objective: f64,
-    /// The lowest objective, and the first row that has it.
-    pub best: (f64, usize),
+    /// An entry for each swarm.
+    pub measured: Vec<Measured>,
 }
 
-/// The figures of some rows.
-struct Measured {
-    objective: Moments,
-    reward: Moments,
-    best: (f64, usize),
+/// The figures of some alive rows.
+#[derive(Clone, Default)]
+pub struct Measured {
+    pub objective: Moments,
+    pub reward: Moments,
+    /// The lowest objective, and the first row that has it.
+    pub best: (f64, usize),
 }
 
 impl Measured {
@@ -44,9 +44,9 @@ impl Measured {
 
 impl Reward {
     pub fn measure(&mut self, context: &Context, objective: &dyn Objective) -> Result<()> {
-        let (state, n, d) = (&*context.input.state, context.n(), context.config.d);
+        let (state, layout, d) = (&*context.input.state, context.layout, context.config.d);
         let penalty = context.config.velocity_penalty;
-        fit(&mut self.values, n);
+        fit(&mut self.values, layout.rows());
         evaluate(
             objective,
             Quantity::Value,
@@ -55,33 +55,44 @@ impl Reward {
             &context.threads,
         )?;
 
-        let measure = |range: Range<usize>, values: &mut [f64], (): &mut ()| {
-            vectorized!({
-                let alive = &state.alive[range.clone()];
-                context.require_finite("objective's value", range.start, values, 1)?;
-                let (lowest, row) = lowest(values, alive);
-                let objective = Moments::of(&alive_rows(values, 1, alive));
-                update(values, [], |value, []| 0.0 - value);
-                let mut reward = objective.negated();
-                if penalty > 0.0 {
-                    for (value, squared_speed) in
-                        izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
-                    {
-                        *value -= penalty * squared_speed;
+        let measure =
+            |range: Range<usize>, values: &mut [f64], out: &mut [Measured], _: &mut ()| {
+                vectorized!({
+                    let alive = &state.alive[range.clone()];
+                    context.require_finite("objective's value", range.start, values, 1)?;
+                    for (out, segment) in izip!(&mut *out, layout.segments(&range)) {
+                        let (values, alive) = (&values[segment.clone()], &alive[segment.clone()]);
+                        let (lowest, row) = lowest(values, alive);
+                        let objective = Moments::of(&alive_rows(values, 1, alive));
+                        let best = (lowest, range.start + segment.start + row);
+                        *out = Measured { objective, reward: objective.negated(), best };
                     }
-                    clear_dead(values, 1, alive);
-                    context.require_finite("reward", range.start, values, 1)?;
-                    reward = Moments::of(&alive_rows(values, 1, alive));
-                }
-                Ok(Measured { objective, reward, best: (lowest, range.start + row) })
-            })
-        };
-        let values = &mut self.values[..];
-        let all =
-            context.threads.reduce_blocks((n, BLOCK), values, &mut (), measure, Measured::merge)?;
-        (self.mean_objective, self.moments, self.best) =
-            (all.objective.mean(), all.reward, all.best);
-        Ok(())
+                    update(values, [], |value, []| 0.0 - value);
+                    if penalty > 0.0 {
+                        for (value, squared_speed) in
+                            izip!(&mut *values, squared_norms(rows(&state.v, d, &range), d))
+                        {
+                            *value -= penalty * squared_speed;
+                        }
+                        clear_dead(values, 1, alive);
+                        context.require_finite("reward", range.start, values, 1)?;
+                        for (out, segment) in izip!(out, layout.segments(&range)) {
+                            let alive = &alive[segment.clone()];
+                            out.reward = Moments::of(&alive_rows(&values[segment], 1, alive));
+                        }
+                    }
+                    Ok(())
+                })
+            };
+        let (values, out) = (&mut self.values[..], &mut self.measured);
+        context.threads.measure_blocks(
+            (layout, BLOCK),
+            values,
+            out,
+            &mut (),
+            measure,
+            Measured::merge,
+        )
     }
 }
 

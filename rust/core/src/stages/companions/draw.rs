@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use itertools::{Itertools, izip};
 
 use super::pool::{Pool, Seekers, Table};
-use super::rejection::{Attempt, Scratch, patience};
+use super::rejection::{Attempt, OneSwarm, Scratch, patience};
 use super::scan::{self, TileScan};
 use super::trials::Drawn;
-use crate::blocks::{block_rows, blocks};
+use crate::blocks::{Layout, block_rows, blocks};
 use crate::error::Result;
 use crate::numerics::math::Kernel;
 use crate::numerics::tiles::Tiles;
@@ -49,17 +49,20 @@ impl Sampler<'_> {
         scratch: &mut Scratch,
     ) -> Result<()> {
         let Self { pool, kernel, ref stream, threads, .. } = *self;
+        if pool.size() == 1 {
+            self.take_the_only_candidate(seekers, drawn, squared);
+            return Ok(());
+        }
         let (n, patience) = (drawn.len(), patience(pool, self.narrow));
-        let size = block_rows(pool.width / 16 + 1).max(64);
+        let proposer = OneSwarm { stream, patience };
         let mut attempts = Vec::new();
         threads.run_blocks(
-            (n, size),
+            (Layout::single(n), rows_an_attempt(pool)),
             (drawn, squared),
             scratch,
             |range, (drawn, squared), scratch| {
                 claim(drawn);
-                let mut attempt =
-                    Attempt::new(pool, kernel, stream, range.start, drawn, squared, patience);
+                let mut attempt = Attempt::new(pool, kernel, proposer, range.start, drawn, squared);
                 attempt.begin(seekers, scratch);
                 // An attempt is large and most blocks return none, so it is boxed.
                 Ok((!attempt.pending.is_empty()).then(|| Box::new(attempt)))
@@ -73,17 +76,32 @@ impl Sampler<'_> {
         }
     }
 
+    fn take_the_only_candidate(
+        &self,
+        seekers: Seekers,
+        drawn: &mut [u32],
+        mut squared: Option<&mut [f64]>,
+    ) {
+        let only = self.pool.member(0);
+        for i in (0..drawn.len()).filter(|&i| seekers.has(i)) {
+            drawn[i] = only;
+            if let Some(squared) = &mut squared {
+                self.pool.distances(&[i as u32], &[only], &mut squared[i..=i]);
+            }
+        }
+    }
+
     /// Completes the attempts that their first run left unfinished.
     #[inline(never)]
     fn resume_unfinished(
         &self,
         seekers: Seekers,
         n: usize,
-        mut attempts: Vec<Attempt>,
+        mut attempts: Vec<Attempt<OneSwarm>>,
         scratch: &mut Scratch,
     ) -> Result<()> {
         while !attempts.iter().all(Attempt::is_over) {
-            let resume = |scratch: &mut Scratch, attempt: &mut Attempt| {
+            let resume = |scratch: &mut Scratch, attempt: &mut Attempt<_>| {
                 attempt.resume(scratch);
                 Ok(())
             };
@@ -101,7 +119,7 @@ impl Sampler<'_> {
     }
 
     /// Draws for the rows that rejection gave up on, into a table with an entry for every row.
-    fn finish(&self, seekers: Seekers, n: usize, attempts: &[Attempt]) -> Result<Table> {
+    fn finish(&self, seekers: Seekers, n: usize, attempts: &[Attempt<OneSwarm>]) -> Result<Table> {
         let Self { pool, threads, .. } = *self;
         let count = attempts.iter().map(|attempt| attempt.pending.len()).sum();
         let by_tiles = self.narrow && self.is_worth_a_tree(count);
@@ -201,6 +219,11 @@ impl Sampler<'_> {
             Ok(())
         })
     }
+}
+
+/// The rows of a swarm that give up on rejection together.
+pub(super) fn rows_an_attempt(pool: &Pool) -> usize {
+    block_rows(pool.width / 16 + 1).max(64)
 }
 
 fn blank_table(n: usize) -> Table {

@@ -10,6 +10,7 @@ mod pool;
 mod race;
 mod rejection;
 mod scan;
+mod side_by_side;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -19,7 +20,7 @@ use std::ops::Range;
 use draw::Sampler;
 use itertools::izip;
 pub use pool::Pool;
-use pool::Seekers;
+use pool::{Seekers, renumber};
 use rejection::Scratch;
 
 use super::Context;
@@ -33,18 +34,51 @@ use crate::numerics::math::Kernel;
 use crate::numerics::moments::Moments;
 use crate::numerics::rows::{alive_rows, all_finite, clear_dead};
 use crate::numerics::simd::vectorized;
-use crate::random::{Role, Stream};
+use crate::random::Role;
+use crate::threads::Threads;
 
-#[inline(always)]
-fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream) -> Sampler<'a> {
-    let narrow = context.config.is_narrow_draw(width, pool.size());
-    Sampler {
-        pool,
-        kernel: Kernel::new(width),
-        narrow,
-        stream,
-        next_stream: None,
-        threads: &context.threads,
+/// The draws of one role in a step.
+#[derive(Clone, Copy)]
+struct Choice<'a> {
+    context: &'a Context<'a>,
+    role: Role,
+    width: f64,
+}
+
+impl Choice<'_> {
+    /// The sampler of one swarm, from a pool of its own.
+    #[inline(always)]
+    fn sampler<'a>(self, swarm: usize, pool: &'a Pool, threads: &'a Threads) -> Sampler<'a> {
+        Sampler {
+            pool,
+            kernel: Kernel::new(self.width),
+            narrow: self.context.config.is_narrow_draw(self.width, pool.size()),
+            stream: self.context.draws.stream_of(swarm, self.role),
+            next_stream: None,
+            threads,
+        }
+    }
+
+    /// As [`Sampler::draw`], with each swarm's seekers drawing from its own part of `pool`.
+    #[inline(always)]
+    fn draw(
+        self,
+        pool: &Pool,
+        seekers: Seekers,
+        drawn: &mut [u32],
+        squared: Option<&mut [f64]>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let Context { config, layout, draws, threads, .. } = self.context;
+        if layout.swarms > 1 {
+            return side_by_side::draw(self, pool, seekers, (drawn, squared), scratch);
+        }
+        let mut sampler = self.sampler(0, pool, threads);
+        let donors_follow = matches!(self.role, Role::Companion) && config.donor_history == 0;
+        if sampler.narrow && donors_follow && config.donor_width == self.width {
+            sampler.next_stream = Some(draws.stream(Role::Donor));
+        }
+        sampler.draw(seekers, drawn, squared, scratch)
     }
 }
 
@@ -53,34 +87,41 @@ fn sampler<'a>(context: &'a Context, pool: &'a Pool, width: f64, stream: Stream)
 pub struct Companions {
     pub rows: Vec<u32>,
     pub separation: Vec<f64>,
-    pub moments: Moments,
+    /// Those of each swarm's separations.
+    pub moments: Vec<Moments>,
     scratch: Scratch,
 }
 
 impl Companions {
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, pool: &Pool) -> Result<()> {
-        let Context { config, draws, threads, .. } = context;
-        let (n, alive) = (context.n(), &context.input.state.alive[..]);
-        let (width, stream) = (config.companion_width, draws.stream(Role::Companion));
-        fit(&mut self.rows, n);
-        fit(&mut self.separation, n);
+        let Context { config, layout, draws, threads, .. } = context;
+        let (width, alive) = (config.companion_width, &context.input.state.alive[..]);
+        fit(&mut self.rows, layout.rows());
+        fit(&mut self.separation, layout.rows());
         let squared = &mut self.separation[..];
         match (&draws.given.companion, config.pairing) {
             (None, Pairing::Independent) => {
-                let mut sampler = sampler(context, pool, width, stream);
-                if sampler.narrow && config.donor_width == width && config.donor_history == 0 {
-                    sampler.next_stream = Some(draws.stream(Role::Donor));
-                }
-                sampler.draw(
-                    Seekers::Alive(alive),
-                    &mut self.rows,
-                    Some(squared),
-                    &mut self.scratch,
-                )?;
+                let choice = Choice { context, role: Role::Companion, width };
+                let (seekers, scratch) = (Seekers::Alive(alive), &mut self.scratch);
+                choice.draw(pool, seekers, &mut self.rows, Some(squared), scratch)?;
             }
             (None, Pairing::Greedy) => {
-                greedy::pair(pool, Kernel::new(width), stream, &mut self.rows, threads)?;
+                let partners = &mut self.rows[..];
+                threads.each_swarm(
+                    *layout,
+                    partners,
+                    &mut (),
+                    |swarm, partners, (), threads| {
+                        let rows = layout.rows_of(swarm);
+                        let stream = draws.stream_of(swarm, Role::Companion);
+                        pool.within(&rows, alive, |pool| {
+                            greedy::pair(pool, Kernel::new(width), stream, partners, threads)
+                        })?;
+                        renumber(partners, &rows);
+                        Ok(())
+                    },
+                )?;
                 pool.measure(alive, &self.rows, squared, threads)?;
             }
             (Some(given), _) => {
@@ -95,7 +136,10 @@ impl Companions {
     fn separate(&mut self, context: &Context, pool: &Pool) -> Result<()> {
         let (floor, alive) = (context.config.separation_floor, &context.input.state.alive);
         let chosen = &self.rows[..];
-        let separate = |range: Range<usize>, values: &mut [f64], (): &mut ()| {
+        let separate = |range: Range<usize>,
+                        values: &mut [f64],
+                        out: &mut [Moments],
+                        _: &mut ()| {
             vectorized!({
                 let alive = &alive[range.clone()];
                 update(values, [], |squared, []| (squared + floor * floor).sqrt());
@@ -110,13 +154,15 @@ impl Companions {
                     }
                     context.require_finite("separation", range.start, values, 1)?;
                 }
-                Ok(Moments::of(&alive_rows(values, 1, alive)))
+                for (out, segment) in izip!(out, context.layout.segments(&range)) {
+                    *out = Moments::of(&alive_rows(&values[segment.clone()], 1, &alive[segment]));
+                }
+                Ok(())
             })
         };
-        let (sizes, values) = ((alive.len(), BLOCK), &mut self.separation[..]);
-        self.moments =
-            context.threads.reduce_blocks(sizes, values, &mut (), separate, Moments::merge)?;
-        Ok(())
+        let (sizes, values, out) =
+            ((context.layout, BLOCK), &mut self.separation[..], &mut self.moments);
+        context.threads.measure_blocks(sizes, values, out, &mut (), separate, Moments::merge)
     }
 }
 
@@ -136,11 +182,11 @@ impl Donors {
 
     /// `pool` holds the alive rows of the present frame.
     pub fn draw(&mut self, context: &Context, features: &Features, pool: &Pool) -> Result<()> {
-        let Context { config, input, draws, .. } = context;
-        let (width, stream) = (config.donor_width, draws.stream(Role::Donor));
-        fit(&mut self.rows, context.n());
+        let Context { config, input, layout, draws, threads, .. } = context;
+        let choice = Choice { context, role: Role::Donor, width: config.donor_width };
+        fit(&mut self.rows, layout.rows());
         self.ages.clear();
-        self.ages.resize(if input.history.is_empty() { 0 } else { context.n() }, 0);
+        self.ages.resize(if input.history.is_empty() { 0 } else { layout.rows() }, 0);
         if let Some(given) = &draws.given.donor {
             izip!(&mut self.rows, given).for_each(|(row, &given)| *row = given as u32);
             let ages = draws.given.donor_frame.iter().flatten();
@@ -148,33 +194,32 @@ impl Donors {
             return Ok(());
         }
         if input.history.is_empty() {
-            return sampler(context, pool, width, stream).draw(
-                Seekers::All,
-                &mut self.rows,
-                None,
-                &mut self.scratch,
-            );
+            return choice.draw(pool, Seekers::All, &mut self.rows, None, &mut self.scratch);
         }
-        let alive = &input.state.alive;
-        let frames = (0..=input.history.len())
-            .map(|age| (features.first_point(age), &input.frame(age).alive[..]));
-        let all_frames =
-            Pool::on_threads(&features.values, features.width, frames, &context.threads)?;
-        sampler(context, &all_frames, width, stream).draw(
-            Seekers::Alive(alive),
-            &mut self.rows,
-            None,
+        let arrays = (&mut self.rows[..], &mut self.ages[..]);
+        threads.each_swarm(
+            *layout,
+            arrays,
             &mut self.scratch,
+            |swarm, arrays, scratch, threads| {
+                let ((drawn, ages), rows) = (arrays, layout.rows_of(swarm));
+                let marks = |age: usize| &input.frame(age).alive[rows.clone()];
+                let frames =
+                    (0..=input.history.len()).map(|age| (features.first_point(age), marks(age)));
+                let points = features.of_swarm(swarm);
+                let all_frames = Pool::on_threads(&points, features.width, frames, threads)?;
+                let sampler = choice.sampler(swarm, &all_frames, threads);
+                sampler.draw(Seekers::Alive(marks(0)), drawn, None, scratch)?;
+                for (row, age, _) in izip!(&mut *drawn, ages, marks(0)).filter(|row| *row.2) {
+                    (*age, *row) = features.locate(*row);
+                }
+                renumber(drawn, &rows);
+                Ok(())
+            },
         )?;
-        for (row, age, _) in izip!(&mut self.rows, &mut self.ages, alive).filter(|row| *row.2) {
-            (*age, *row) = features.locate(*row);
-        }
-        sampler(context, pool, width, stream).draw(
-            Seekers::Dead(alive),
-            &mut self.rows,
-            None,
-            &mut self.scratch,
-        )
+        // A dead row revives from the present frame.
+        let dead = Seekers::Dead(&input.state.alive);
+        choice.draw(pool, dead, &mut self.rows, None, &mut self.scratch)
     }
 
     #[inline(always)]

@@ -29,6 +29,24 @@ pub enum Seekers<'a> {
 }
 
 impl Seekers<'_> {
+    /// Those among some rows, counted from the first of these.
+    pub(super) fn within(self, rows: &Range<usize>) -> Self {
+        match self {
+            Self::All => Self::All,
+            Self::Alive(alive) => Self::Alive(&alive[rows.clone()]),
+            Self::Dead(alive) => Self::Dead(&alive[rows.clone()]),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn has(self, i: usize) -> bool {
+        match self {
+            Self::All => true,
+            Self::Alive(alive) => alive[i],
+            Self::Dead(alive) => !alive[i],
+        }
+    }
+
     /// Writes the seekers in `range` to the front of `out`, and counts them.
     #[inline]
     pub(super) fn list(self, range: Range<usize>, out: &mut [u32]) -> usize {
@@ -49,6 +67,13 @@ impl Seekers<'_> {
         let count = self.list(range, &mut rows);
         rows.truncate(count);
         rows
+    }
+}
+
+/// Turns rows of the swarm that has `rows` into rows of the whole step. Stale entries stay stale.
+pub(super) fn renumber(drawn: &mut [u32], rows: &Range<usize>) {
+    if rows.start > 0 {
+        drawn.iter_mut().for_each(|row| *row = row.wrapping_add(rows.start as u32));
     }
 }
 
@@ -111,6 +136,27 @@ impl<'a> Pool<'a> {
         let first = frames.next().map_or(0, |(first, _)| first);
         let (tiles, race_tree, drawn_early) = Default::default();
         Ok(Self { points, width, first, members, size, tiles, race_tree, drawn_early })
+    }
+
+    /// Calls `task` with the pool of the swarm that has `rows`. This one is of a single frame, in
+    /// which the rows that are `alive` are the candidates.
+    pub(super) fn within<T>(
+        &self,
+        rows: &Range<usize>,
+        alive: &[bool],
+        task: impl FnOnce(&Pool) -> T,
+    ) -> T {
+        if rows.len() == alive.len() {
+            return task(self);
+        }
+        let points = &self.points[rows.start * self.width..rows.end * self.width];
+        task(&Pool::new(points, self.width, &alive[rows.clone()]))
+    }
+
+    /// The number of candidates before point `point`, in a pool of a single frame.
+    pub(super) fn candidates_before(&self, point: usize) -> usize {
+        let before = |members: &Vec<u32>| members.partition_point(|&i| (i as usize) < point);
+        self.members.as_ref().map_or(point, before)
     }
 
     /// The number of candidates.

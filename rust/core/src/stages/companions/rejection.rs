@@ -12,13 +12,23 @@ use crate::numerics::math::Kernel;
 use crate::numerics::simd::vectorized;
 use crate::random::{Stream, index, uniform};
 
+/// The proposals that a success pays for, at the least.
+const LEAST_PATIENCE: usize = 16;
+/// A block gives up once it owes as many proposals as this many successes would pay for.
+const SUCCESSES_OWED: usize = 16;
+
+/// So many rounds are made for a swarm of `n` rows in any case, before it could give up.
+pub(super) fn sure_rounds(n: usize) -> u64 {
+    (SUCCESSES_OWED * LEAST_PATIENCE).div_ceil(n.max(LANES)) as u64
+}
+
 /// How many proposals cost as much as one draw by a scan or the race. Those get slower as the
 /// dimension grows.
 pub(super) fn patience(pool: &Pool, narrow: bool) -> usize {
     if narrow {
-        return (16 + pool.size() / 16).min(16 << (pool.width / 2).min(20));
+        return (LEAST_PATIENCE + pool.size() / 16).min(LEAST_PATIENCE << (pool.width / 2).min(20));
     }
-    (16 + pool.size() / 8).min(32 << pool.width.min(20))
+    (LEAST_PATIENCE + pool.size() / 8).min(32 << pool.width.min(20))
 }
 
 /// The working arrays of a round, with an entry for each row that proposes. They are padded to
@@ -30,13 +40,84 @@ pub struct Scratch {
     uniforms: Vec<f64>,
     distances: Vec<f64>,
     rejected: Vec<u32>,
+    pub(super) lanes: Lanes,
+}
+
+/// What differs from row to row of a round, if they belong to several swarms.
+#[derive(Default)]
+pub(super) struct Lanes {
+    pub streams: Vec<Stream>,
+    /// Each row's number within its swarm.
+    pub rows: Vec<u32>,
+    /// The first of its swarm's candidates, and how many they are.
+    pub candidates: Vec<[u32; 2]>,
+}
+
+/// The source of a block's proposals.
+pub(super) trait Proposer: Copy {
+    /// Writes for each of `rows` the number of a candidate, and a uniform.
+    fn propose(
+        self,
+        pool: &Pool,
+        round: u64,
+        rows: &[u32],
+        out: (&mut [u32], &mut [f64]),
+        lanes: &mut Lanes,
+    );
+
+    /// The proposals that a success pays for.
+    fn patience(self) -> usize;
+
+    /// Whether to stop after so many rounds, with so many proposals not paid for.
+    fn gives_up(self, rounds: u64, debt: usize) -> bool;
+}
+
+/// One row's proposal among `size` candidates, and the uniform that it is held against.
+#[inline(always)]
+pub(super) fn proposal(stream: Stream, round: u64, row: u32, size: u32) -> (u32, f64) {
+    let (a, b) = stream.bits(round << 32 | u64::from(row));
+    (index(a, size), uniform(b))
+}
+
+/// The proposals of a swarm that has the pool to itself.
+#[derive(Clone, Copy)]
+pub(super) struct OneSwarm<'a> {
+    pub stream: &'a Stream,
+    pub patience: usize,
+}
+
+impl Proposer for OneSwarm<'_> {
+    #[inline(always)]
+    fn propose(
+        self,
+        pool: &Pool,
+        round: u64,
+        rows: &[u32],
+        (candidates, uniforms): (&mut [u32], &mut [f64]),
+        _: &mut Lanes,
+    ) {
+        let (stream, size) = (*self.stream, pool.size() as u32);
+        for (&i, candidate, u) in izip!(rows, candidates, uniforms) {
+            (*candidate, *u) = proposal(stream, round, i, size);
+        }
+    }
+
+    #[inline(always)]
+    fn patience(self) -> usize {
+        self.patience
+    }
+
+    #[inline(always)]
+    fn gives_up(self, _: u64, debt: usize) -> bool {
+        debt >= SUCCESSES_OWED * self.patience
+    }
 }
 
 /// One block's proposals. Each success earns it more of them.
-pub(super) struct Attempt<'a> {
+pub(super) struct Attempt<'a, P> {
     pool: &'a Pool<'a>,
     kernel: Kernel,
-    stream: &'a Stream,
+    proposer: P,
     /// The block's first row.
     start: usize,
     /// The rows that are still without a draw.
@@ -46,23 +127,20 @@ pub(super) struct Attempt<'a> {
     rounds: u64,
     /// The proposals made and not paid for by successes.
     debt: usize,
-    /// The proposals that a success pays for.
-    patience: usize,
 }
 
-impl<'a> Attempt<'a> {
+impl<'a, P: Proposer> Attempt<'a, P> {
     /// For the block that begins at row `start` and has these parts of the results.
     pub fn new(
         pool: &'a Pool,
         kernel: Kernel,
-        stream: &'a Stream,
+        proposer: P,
         start: usize,
         drawn: &'a mut [u32],
         squared: Option<&'a mut [f64]>,
-        patience: usize,
     ) -> Self {
         let pending = Vec::new();
-        Self { pool, kernel, stream, start, pending, drawn, squared, rounds: 0, debt: 0, patience }
+        Self { pool, kernel, proposer, start, pending, drawn, squared, rounds: 0, debt: 0 }
     }
 
     /// Whether every row has its draw, or the block has given up.
@@ -71,7 +149,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn has_given_up(&self) -> bool {
-        self.debt >= 16 * self.patience
+        self.proposer.gives_up(self.rounds, self.debt)
     }
 
     /// Lets the block's seekers propose until it is over, or has run for long enough to let an
@@ -92,7 +170,7 @@ impl<'a> Attempt<'a> {
 
     /// Runs rounds for the first `count` rows of `scratch`.
     fn run(&mut self, scratch: &mut Scratch, mut count: usize) {
-        let Self { pool, kernel, stream, .. } = *self;
+        let Self { pool, kernel, proposer, .. } = *self;
         let width = pool.width;
         let (capacity, first) = (count.next_multiple_of(LANES), pool.first as u32);
         let rows = &mut scratch.rows[..capacity];
@@ -100,11 +178,17 @@ impl<'a> Attempt<'a> {
         let uniforms = at_least(&mut scratch.uniforms, capacity);
         let distances = at_least(&mut scratch.distances, capacity);
         let rejected = at_least(&mut scratch.rejected, capacity);
+        let lanes = &mut scratch.lanes;
         vectorized!(width, [2, 4, 6, 8], {
             let mut work = 0;
             while count > 0 && !self.has_given_up() && work < 1 << 24 {
                 let padded = &rows[..count.next_multiple_of(LANES)];
-                propose(pool, *stream, self.rounds, padded, proposals, uniforms);
+                proposer.propose(pool, self.rounds, padded, (proposals, uniforms), lanes);
+                if let Some(members) = &pool.members {
+                    for proposal in &mut proposals[..count] {
+                        *proposal = members[*proposal as usize];
+                    }
+                }
                 if self.squared.is_some() || !kernel.is_uniform() {
                     pool.distances_at(width, &rows[..count], proposals, distances);
                 }
@@ -114,7 +198,7 @@ impl<'a> Attempt<'a> {
                 }
                 let left = self.settle(&mut rows[..count], proposals, distances, rejected);
                 let cost = count.max(LANES);
-                self.debt = (self.debt + cost).saturating_sub((count - left) * self.patience);
+                self.debt = (self.debt + cost).saturating_sub((count - left) * proposer.patience());
                 self.rounds += 1;
                 work += cost * (width + 16);
                 count = left;
@@ -159,26 +243,5 @@ impl<'a> Attempt<'a> {
             left += rejected[k] as usize;
         }
         left
-    }
-}
-
-#[inline(always)]
-fn propose(
-    pool: &Pool,
-    stream: Stream,
-    round: u64,
-    rows: &[u32],
-    proposals: &mut [u32],
-    uniforms: &mut [f64],
-) {
-    let size = pool.size() as u32;
-    for (&i, proposal, u) in izip!(rows, &mut *proposals, uniforms) {
-        let (a, b) = stream.bits(round << 32 | u64::from(i));
-        (*proposal, *u) = (index(a, size), uniform(b));
-    }
-    if let Some(members) = &pool.members {
-        for proposal in &mut proposals[..rows.len()] {
-            *proposal = members[*proposal as usize];
-        }
     }
 }
