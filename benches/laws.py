@@ -10,10 +10,17 @@ from timing import duration, race, table
 
 
 def swarm(
-    n: int, d: int, threads: int = 1, objective: str = "Quadratic", **fields: object
+    n: int,
+    d: int,
+    threads: int = 1,
+    objective: str = "Quadratic",
+    ball: float = 0,
+    **fields: object,
 ) -> eg.Swarm:
     config = eg.GasConfig.euclidean(d=d, **fields)
-    made = eg.Swarm(config, getattr(eg.objectives, objective)(), n=n, seed=1, threads=threads)
+    valid = eg.regions.Ball(0, ball) if ball else None
+    function = getattr(eg.objectives, objective)()
+    made = eg.Swarm(config, function, n=n, seed=1, threads=threads, valid=valid)
     made.run(20)
     return made
 
@@ -32,6 +39,8 @@ def against_steps() -> None:
         (1000, 2, 10_000, {}),
         (1000, 2, 10_000, {"objective": "Rastrigin"}),
         (1000, 2, 10_000, {"objective": "Rosenbrock"}),
+        (1000, 2, 2000, {"ball": 1.5}),
+        (1000, 2, 2000, {"ball": 0.5}),
         (1000, 16, 2000, {}),
         (1000, 256, 200, {}),
         (1000, 2, 2000, {"pairing": "greedy"}),

@@ -350,7 +350,7 @@ def pull(x, v):
 def test_a_law_that_a_variant_lacks_is_refused_by_name(variant, refused):
     fields = {"absorption": {"absorption": "substep"}, "viscosity": {"viscosity": 1}}
     config = eg.GasConfig.euclidean(d=2, **fields.get(variant, {}))
-    functions = {"extra_force": pull, "valid": eg.regions.Ball(0, 2), "fitness": np.hypot}
+    functions = {"extra_force": pull, "valid": eg.regions.Ball(0, 2.1), "fitness": np.hypot}
     role = {variant: functions[variant]} if variant in functions else {}
     laws = eg.WalkerLaws(eg.Swarm(config, RIPPLE, n=4, seed=1, **role), samples=10)
     queries = {

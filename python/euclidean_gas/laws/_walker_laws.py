@@ -250,9 +250,10 @@ class WalkerLaws:
         return self._deaths[1]
 
     def death_field(self, x: ArrayLike, v: ArrayLike | None = None) -> Estimate:
-        """The probability that the motion from a state after cloning ends outside the box.
+        """The probability that the motion from a state after cloning ends in death.
 
-        `x` and `v` have shape (..., d) and are broadcast together. `v` is zero by default.
+        `x` and `v` have shape (..., d) and are broadcast together. `v` is zero by default. A valid
+        region must be a `Ball` inside the box.
         """
         d = self.config.d
         x, v = points("x", x, d), np.zeros(d) if v is None else points("v", v, d)

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use crate::config::PerAxis;
+use crate::config::{GasConfig, PerAxis};
 use crate::error::{CallbackError, Result, require};
 use crate::numerics::lanes::{LANES, squared_distance, sum_over};
 use crate::numerics::simd::vectorized;
@@ -23,13 +23,18 @@ pub trait Region: Send + Sync {
     fn check(&self, _d: usize) -> Result<()> {
         Ok(())
     }
+
+    /// The set as a ball, if it is one. The laws of death then have closed forms.
+    fn as_ball(&self) -> Option<&Ball> {
+        None
+    }
 }
 
 /// The closed ball |x - center| ≤ radius. On a periodic axis the shorter way round counts.
 #[derive(Clone, Debug)]
 pub struct Ball {
-    center: PerAxis,
-    radius: f64,
+    pub(crate) center: PerAxis,
+    pub(crate) radius: f64,
 }
 
 impl Ball {
@@ -41,6 +46,16 @@ impl Ball {
             "radius must be positive and finite, got {radius:?}"
         );
         Ok(Self { center, radius })
+    }
+
+    /// Whether it lies inside the box, and no axis is periodic.
+    pub(crate) fn is_inside(&self, config: &GasConfig) -> bool {
+        (0..config.d).all(|axis| {
+            let center = self.center.on(axis);
+            !config.periodic.on(axis)
+                && config.low.on(axis) <= center - self.radius
+                && center + self.radius <= config.high.on(axis)
+        })
     }
 }
 
@@ -78,6 +93,10 @@ impl Region for Ball {
 
     fn check(&self, d: usize) -> Result<()> {
         self.center.check("the ball's center", d)
+    }
+
+    fn as_ball(&self) -> Option<&Ball> {
+        Some(self)
     }
 }
 

@@ -77,7 +77,7 @@ impl WalkerLaws {
         self.require_terminal(LAW)?;
         self.require_uncoupled(LAW)?;
         let (d, persists, outcomes) = (self.config.d, self.donors(), self.donors() + 1);
-        let (exit, of_clones) = (Exit::new(&self.config), self.exit_of_clones());
+        let (exit, of_clones) = (self.exit(), self.exit_of_clones());
         let states = self.donor_states(interrupt)?;
         let (candidates, drawn) = (self.candidates(), self.donor_probabilities(i)?);
         let weigh = |sample: &Sample, out: &mut [f64]| {
@@ -136,9 +136,9 @@ impl WalkerLaws {
         x
     }
 
-    /// The probability of death about each centre. With a region it is one draw: 0 or 1.
+    /// The probability of death about each centre. Without a closed form it is one draw: 0 or 1.
     fn exits(&self, context: &Context, exit: &Exit, centres: Vec<f64>) -> Result<Vec<f64>> {
-        if self.dies_at_walls_only() {
+        if self.has_exit_law() {
             return Ok(exit.probabilities(&centres));
         }
         let ends = self.blurred(context, centres, Role::Diffusion, exit.spread);

@@ -11,6 +11,7 @@ use super::exit::{Exit, Range};
 use super::frozen::WalkerLaws;
 use super::sampler::{Maps, Sample, Tally};
 use crate::config::{Absorption, Collision};
+use crate::domain::Ball;
 use crate::error::Result;
 use crate::numerics::lanes::careful_norm;
 use crate::numerics::rows::gather;
@@ -20,7 +21,7 @@ use crate::threads::{Interrupt, Threads};
 /// The draws that the laws of death integrate in closed form. All others are sampled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Integrated {
-    /// With a valid region or substep absorption, deaths are counted.
+    /// With substep absorption, or a region that is not a ball inside the box, deaths are counted.
     Nothing,
     /// From the state after cloning, the final position is Gaussian.
     Motion,
@@ -71,7 +72,7 @@ impl DonorStates {
 impl WalkerLaws {
     /// What the laws of death integrate for this swarm.
     pub fn integrated(&self) -> Integrated {
-        if !self.dies_at_walls_only() {
+        if !self.has_exit_law() {
             Integrated::Nothing
         } else if self.exit_of_clones().is_none() {
             Integrated::Motion
@@ -82,7 +83,7 @@ impl WalkerLaws {
 
     /// Each row's probability of death, and that of extinction.
     pub fn deaths(&self, interrupt: Interrupt) -> Result<Deaths> {
-        let (exit, n) = (Exit::new(&self.config), self.n());
+        let (exit, n) = (self.exit(), self.n());
         let linear = match self.exit_of_clones() {
             Some(of_clones) => Some((of_clones, self.donor_states(interrupt)?)),
             None => None,
@@ -91,7 +92,7 @@ impl WalkerLaws {
             self.collide(sample)?;
             let chances = match &linear {
                 Some((of_clones, states)) => self.linear_exits(sample, &exit, of_clones, states),
-                None if self.dies_at_walls_only() => {
+                None if self.has_exit_law() => {
                     exit.probabilities(&self.first_kick(sample, &exit, 0..n)?.centres)
                 }
                 None => self.count_deaths(sample)?,
@@ -111,7 +112,7 @@ impl WalkerLaws {
         let is_mortal = self.domain.has_region() || low.iter().chain(&high).any(|w| w.is_finite());
         let unknown = |len| Range { low: vec![0.0; len], high: vec![f64::from(is_mortal); len] };
         let mut ranges = DeathRanges { clones: unknown(self.donors()), persisting: unknown(n) };
-        if !is_mortal || !self.dies_at_walls_only() || self.coupling().is_some() {
+        if !is_mortal || !self.has_exit_law() || self.coupling().is_some() {
             return Ok(ranges);
         }
         let states = self.donor_states(interrupt)?;
@@ -121,7 +122,7 @@ impl WalkerLaws {
             Collision::Component if !nobody_clones => self.collided_velocities(n),
             _ => unchanged(&self.now.state.v),
         };
-        ranges.persisting = Exit::new(&self.config).range(&states.x[..n * d], &v, &states.forces);
+        ranges.persisting = self.exit().range(&states.x[..n * d], &v, &states.forces);
         if let Some(of_clones) = self.exit_of_clones() {
             let v = match collision {
                 Collision::Copy => unchanged(&states.v),
@@ -132,23 +133,34 @@ impl WalkerLaws {
         Ok(ranges)
     }
 
-    /// Whether death depends on nothing but the box and the final position.
-    pub(super) fn dies_at_walls_only(&self) -> bool {
-        !self.domain.has_region() && self.config.absorption == Absorption::Terminal
+    /// Whether [`Self::exit`] gives the probability of death from the mean final position.
+    pub(super) fn has_exit_law(&self) -> bool {
+        let is_simple = !self.domain.has_region() || self.inner_ball().is_some();
+        is_simple && self.config.absorption == Absorption::Terminal
+    }
+
+    /// The law of the final position.
+    pub(super) fn exit(&self) -> Exit {
+        Exit::new(&self.config, self.inner_ball())
+    }
+
+    /// The region, if it is a ball that alone decides who dies.
+    fn inner_ball(&self) -> Option<&Ball> {
+        self.landscape.valid.as_ref()?.as_ball().filter(|ball| ball.is_inside(&self.config))
     }
 
     /// The law of a clone's exit from its donor's position, if it has a closed form. The objective
     /// must declare its force linear, since no number of probes can show that.
     pub(super) fn exit_of_clones(&self) -> Option<Exit> {
-        if !self.dies_at_walls_only() || self.coupling().is_some() {
+        if !self.has_exit_law() || self.coupling().is_some() {
             return None;
         }
-        let exit = Exit::new(&self.config);
+        let exit = self.exit();
         if self.config.jitter == 0.0 {
             return Some(exit);
         }
         let curvatures = self.landscape.potential.constant_curvatures(self.config.d)?;
-        Some(exit.with_jitter(&self.config, &curvatures))
+        exit.with_jitter(&self.config, &curvatures)
     }
 
     /// The force is not evaluated at dead rows, which get 0.

@@ -1,52 +1,18 @@
-//! The probability that the kinetic step ends outside the box.
+//! The probability that the kinetic step ends outside the box, or outside a ball within it.
 //!
 //! From (x, v) the final position is Gaussian, whatever the force: its mean is x + b·(v + F·h/2)
 //! with b = (1 + c)·h/2, and its variance on each axis is s² = (q·h/2)² + σ_x²·h. The second kick
 //! and the cap change the velocity alone.
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
+use super::ball::BallTail;
+use super::normal::{bounded, tail};
 use crate::config::GasConfig;
-use crate::numerics::math::exp;
+use crate::domain::Ball;
+use crate::numerics::lanes::squared_distance;
 use crate::numerics::simd::vectorized;
 use crate::stages::kinetics::Coefficients;
-
-/// Beyond this many deviations, the tail is below the smallest number.
-const FAR: f64 = 40.0;
-
-/// A Chebyshev fit of (z + 5)·e^(z²/2)·P(Z > z) on 0 ≤ z ≤ 40, in powers of (z - 5)/(z + 5).
-const TAIL: [[f64; 4]; 6] = [
-    [0.769193049750063, -0.6653825028900568, 0.4953056159699761, -0.31353315667128745],
-    [0.16502036617040755, -0.06911863870687827, 0.020795066799251923, -0.0029933767618711546],
-    [-7.978693892060231e-4, 5.448989928207337e-4, -5.937580789806318e-5, -4.9762456719378356e-5],
-    [1.668164148733726e-5, 3.979807458462373e-6, -2.770724172517054e-6, -3.345807048082705e-7],
-    [4.3629597769055444e-7, 4.0188502351482565e-8, -7.014151855271518e-8, -8.56412008240974e-9],
-    [1.0793477810959656e-8, 2.2231550232580247e-9, -1.158706706841708e-9, -3.8115912168599914e-10],
-];
-
-/// P(Z > z) for a standard normal Z and |z| ≤ 40, to twelve digits down to 10⁻³⁰⁰.
-#[inline(always)]
-fn tail(z: f64) -> f64 {
-    let inverse = 1.0 / (z.abs() + 5.0);
-    let u = (z.abs() - 5.0) * inverse;
-    let square = u * u;
-    let mut series = 0.0;
-    for [a, b, c, d] in TAIL.into_iter().rev() {
-        series = series * (square * square) + ((a + b * u) + (c + d * u) * square);
-    }
-    // Stopping short of subnormal numbers keeps the loop at full speed.
-    let cost = 0.5 * z * z;
-    let upper = if cost < 700.0 { exp(-cost) } else { 0.0 } * (series * inverse);
-    if z < 0.0 { 1.0 - upper } else { upper }
-}
-
-/// A gap in deviations, cut off where its tail vanishes.
-#[inline(always)]
-fn bounded(z: f64) -> f64 {
-    // Without noise, a point on a wall gives NaN. It is inside.
-    let z = if z < FAR { z } else { FAR };
-    if z > -FAR { z } else { -FAR }
-}
 
 /// The least and the most that each of some numbers can be.
 #[derive(Clone, Debug)]
@@ -57,7 +23,50 @@ pub struct Range {
     pub high: Vec<f64>,
 }
 
-/// The Gaussian of the final position, and the walls that kill.
+/// A ball that kills in place of the walls, under noise that is the same on every axis.
+#[derive(Clone)]
+struct Sphere {
+    center: Vec<f64>,
+    radius: f64,
+    precision: f64,
+    /// There is none without noise.
+    tail: Option<BallTail>,
+}
+
+impl Sphere {
+    fn new(center: Vec<f64>, radius: f64, precision: f64) -> Self {
+        let scaled = radius * precision;
+        let tail = scaled.is_finite().then(|| BallTail::new(center.len(), scaled));
+        Self { center, radius, precision, tail }
+    }
+
+    /// The probability of ending outside, from a mean at this squared distance from the centre.
+    fn probability(&self, squared: f64) -> f64 {
+        match &self.tail {
+            Some(tail) => tail.probability((self.radius - squared.sqrt()) * self.precision),
+            None => f64::from(squared > self.radius * self.radius),
+        }
+    }
+
+    /// Bounds on it for means that lie in boxes. It grows with the distance from the centre.
+    fn range(&self, lowest: &[f64], highest: &[f64]) -> Range {
+        let d = self.center.len();
+        let ends = izip!(lowest.chunks(d), highest.chunks(d)).map(|(lowest, highest)| {
+            let (mut nearest, mut farthest) = (0.0, 0.0);
+            for (low, high, center) in izip!(lowest, highest, &self.center) {
+                let near = (low - center).max(center - high).max(0.0);
+                let far = (center - low).max(high - center);
+                nearest += near * near;
+                farthest += far * far;
+            }
+            (self.probability(nearest), self.probability(farthest))
+        });
+        let (low, high) = ends.unzip();
+        Range { low, high }
+    }
+}
+
+/// The Gaussian of the final position, and the walls or the ball that kill.
 #[derive(Clone)]
 pub(super) struct Exit {
     d: usize,
@@ -70,27 +79,38 @@ pub(super) struct Exit {
     pub spread: f64,
     /// The inverse of the final position's deviation on each axis.
     precisions: Vec<f64>,
+    sphere: Option<Sphere>,
 }
 
 impl Exit {
-    pub fn new(config: &GasConfig) -> Self {
+    /// The ball, if there is one, must lie inside the box.
+    pub fn new(config: &GasConfig, ball: Option<&Ball>) -> Self {
         let Coefficients { half_step, damping, thermostat, diffusion } = Coefficients::new(config);
         let (low, high) = config.walls();
         let (d, reach) = (config.d, half_step * (1.0 + damping));
         let spread = libm::hypot(half_step * thermostat, diffusion);
-        Self { d, low, high, reach, half_step, spread, precisions: vec![1.0 / spread; d] }
+        let sphere = ball.map(|ball| Sphere::new(ball.center.expand(d), ball.radius, 1.0 / spread));
+        Self { d, low, high, reach, half_step, spread, precisions: vec![1.0 / spread; d], sphere }
     }
 
     /// The same for a clone, from its donor's position, if U has these constant curvatures.
     ///
     /// The jitter σ·ζ changes F by -curvature·σ·ζ/m, so it moves the final position by
-    /// (1 - b·h·curvature/2m)·σ·ζ, which is one more Gaussian.
-    pub fn with_jitter(&self, config: &GasConfig, curvatures: &[f64]) -> Self {
+    /// (1 - b·h·curvature/2m)·σ·ζ, which is one more Gaussian. A ball needs it to be round.
+    pub fn with_jitter(&self, config: &GasConfig, curvatures: &[f64]) -> Option<Self> {
         let precision = |curvature: &f64| {
             let gain = 1.0 - self.reach * self.half_step * curvature / config.mass;
             1.0 / libm::hypot(self.spread, config.jitter * gain)
         };
-        Self { precisions: curvatures.iter().map(precision).collect(), ..self.clone() }
+        let precisions = curvatures.iter().map(precision).collect_vec();
+        let sphere = match &self.sphere {
+            None => None,
+            Some(ball) => {
+                let round = *precisions.iter().all_equal_value().ok()?;
+                Some(Sphere::new(ball.center.clone(), ball.radius, round))
+            }
+        };
+        Some(Self { precisions, sphere, ..self.clone() })
     }
 
     /// The means of the final positions.
@@ -103,14 +123,19 @@ impl Exit {
         centres
     }
 
-    /// For each centre, the probability that the final position is outside the box.
+    /// For each centre, the probability that the final position is outside.
     pub fn probabilities(&self, centres: &[f64]) -> Vec<f64> {
-        self.crossing(centres, centres)
+        let Some(sphere) = &self.sphere else { return self.crossing(centres, centres) };
+        let of_centre = |centre| sphere.probability(squared_distance(centre, &sphere.center));
+        centres.chunks(self.d).map(of_centre).collect()
     }
 
     /// Bounds on that probability, for rows whose velocities are only known to lie in a range.
     pub fn range(&self, x: &[f64], v: &Range, forces: &[f64]) -> Range {
         let (lowest, highest) = (self.centres(x, &v.low, forces), self.centres(x, &v.high, forces));
+        if let Some(sphere) = &self.sphere {
+            return sphere.range(&lowest, &highest);
+        }
         Range { low: self.crossing(&highest, &lowest), high: self.crossing(&lowest, &highest) }
     }
 
@@ -145,19 +170,5 @@ impl Exit {
             }
         });
         unions
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tail_matches_libm_to_its_far_end() {
-        for z in (-4000..=3700).map(|k| f64::from(k) / 100.0) {
-            let exact = 0.5 * libm::erfc(z / 2f64.sqrt());
-            assert!((tail(z) / exact - 1.0).abs() < 1e-12, "{z}");
-        }
-        assert_eq!([tail(FAR), tail(-FAR)], [0.0, 1.0]);
     }
 }

@@ -21,6 +21,7 @@
 //! # Ok::<(), euclidean_gas::Error>(())
 //! ```
 
+mod ball;
 mod cloning;
 mod conditional;
 mod death;
@@ -28,6 +29,7 @@ mod exit;
 mod frozen;
 mod maps;
 mod motion;
+mod normal;
 mod sampler;
 
 pub use cloning::{Acceptances, Measurements};

@@ -71,7 +71,7 @@ impl WalkerLaws {
     pub fn positions(&self, i: usize, interrupt: Interrupt) -> Result<Positions> {
         self.check_row(i)?;
         self.require_terminal("the law of the next position")?;
-        let (exit, d) = (Exit::new(&self.config), self.config.d);
+        let (exit, d) = (self.exit(), self.config.d);
         let rows = if self.coupling().is_some() { 0..self.n() } else { i..i + 1 };
         let samples = self.collect(self.moving(Maps::Drawn, interrupt), 2 * d, |sample| {
             self.collide(sample)?;
@@ -83,16 +83,16 @@ impl WalkerLaws {
         Ok(Positions { cloned: cloned.concat(), centres: centres.concat(), spread: exit.spread })
     }
 
-    /// The probability that the kinetic step from each (x, v) ends outside the box.
+    /// The probability that the kinetic step from each (x, v) ends in death.
     pub fn death_field(&self, x: &[f64], v: &[f64], interrupt: Interrupt) -> Result<Vec<f64>> {
         self.require_terminal("the death field")?;
         self.require_uncoupled("the death field")?;
         require!(
-            !self.domain.has_region(),
-            "the death field is not available with valid, since a Gaussian's mass outside a \
-             region has no closed form; the death probabilities are"
+            self.has_exit_law(),
+            "the death field is not available with valid, unless that is a Ball inside the box \
+             and no axis is periodic; the death probabilities are"
         );
-        let (exit, d) = (Exit::new(&self.config), self.config.d);
+        let (exit, d) = (self.exit(), self.config.d);
         require!(
             x.len() == v.len() && x.len().is_multiple_of(d),
             "x and v must hold equally many rows of d = {d} numbers"

@@ -207,8 +207,11 @@ fn laws_have_their_pinned_bits() -> Result<()> {
     let (mut table, never) = (Table::default(), &|| Ok(()));
     let sampling = Sampling { samples: Some(50), seed: 3, ..Sampling::default() };
     for n in [4, 30] {
+        let (bowl, ball) =
+            (Landscape::from(Quadratic::default()), Ball::new(PerAxis::All(0.0), 0.4)?);
+        let in_ball = with!(bowl.clone(), valid: Some(Arc::new(ball)));
         for (name, landscape) in
-            [("linear", Landscape::from(Quadratic::default())), ("rippled", Rastrigin.into())]
+            [("linear", bowl), ("rippled", Rastrigin.into()), ("ball", in_ball)]
         {
             let mut swarm = Swarm::uniform(within(0.5, canonical(2)), landscape, n, 7)?;
             swarm.run(STEPS)?;
