@@ -179,3 +179,41 @@ def test_a_configuration_pickles_copies_and_hashes():
         assert twin == original
         assert hash(twin) == hash(original)
         assert twin.h == 0.1 + 0.2
+
+
+def test_fleming_viot_has_the_exit_rate_of_independent_walkers():
+    def rate(config):
+        swarm = eg.Swarm(config, eg.objectives.DoubleWell(), x=np.full(2000, -1.0), seed=1)
+        return swarm.run(8000).summary["revived"][2000:].mean() / (2000 * config.h)
+
+    # 400,000 independent killed walkers, stepped in NumPy, leave at the rate 0.01933.
+    bath = {"temperature": 0.5, "friction": 0.1}
+    config = eg.GasConfig.fleming_viot(d=1, h=0.02, **bath, low=-np.inf, high=0.7)
+    assert rate(config) == pytest.approx(0.01933, rel=0.05)
+    assert rate(config.replace(collision="component")) > 1.3 * 0.01933
+
+
+def test_fleming_viot_revives_exact_copies_at_its_temperature():
+    config = eg.GasConfig.fleming_viot(2, temperature=3, friction=5, mass=4, low=-99, high=99)
+    swarm = eg.Swarm(config, eg.objectives.Flat(), n=5000, seed=1)
+    assert swarm.run(50).summary["output_kinetic_energy"][-1] == pytest.approx(3, rel=0.05)
+    step = swarm.replace(alive=np.arange(5000) > 99).step()
+    assert step.accepted.sum() == 100
+    for part in "xv":
+        assert (step.field(f"clone.{part}") == step.field(f"input.{part}")[step.parent]).all()
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"temperature": -1}, "temperature must be finite and at least 0"),
+        ({"temperature": [1, 2]}, "temperature must be"),
+        ({"temperature": "warm"}, "temperature must hold real numbers"),
+        ({"velocity_noise": 1}, "give temperature instead"),
+        ({"friction": -1}, "friction must be"),
+        ({"frition": 1}, "did you mean 'friction'"),
+    ],
+)
+def test_fleming_viot_names_a_bad_argument(fields, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        eg.GasConfig.fleming_viot(1, **fields)

@@ -142,6 +142,50 @@ def test_too_few_digits_are_an_error(value, x):
         numeric(lambda x: value(x).sum(axis=1)).gradient(x)
 
 
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        lambda y: np.float32(1e6) + single(y) ** 2,
+        lambda y: np.float32(1e7) + single(y) ** 2,
+        lambda y: 1e15 + y**2 - 1e15,
+        lambda y: (100 + y**2).astype(np.float16),
+        lambda y: np.round(y**2, 2),
+    ],
+    ids=["float32", "one stair", "cancelled", "float16", "decimals"],
+)
+def test_a_slope_that_was_rounded_away_is_an_error_and_not_zero(rounded):
+    objective, errors = numeric(lambda x: x[:, 0] ** 2 + rounded(x[:, 1])), []
+    # At the last point, the value is the same again a whole reach away.
+    for x in [*POINTS[:100], np.array([0.85, 0.4965])]:
+        try:
+            slope = objective.gradient(x)
+        except ValueError as error:
+            errors.append(str(error))
+        else:
+            assert np.linalg.norm(slope - 2 * x) < 0.03 * np.linalg.norm(2 * x)
+    assert len(errors) > 20
+    assert all("along axis 1" in error and "digits" in error for error in errors)
+
+
+@pytest.mark.parametrize(
+    ("term", "slope"),
+    [
+        (np.zeros_like, np.zeros_like),
+        (lambda y: np.maximum(np.abs(y) - 0.5, 0), lambda y: np.sign(y) * (np.abs(y) > 0.5)),
+        (lambda y: np.maximum(single(y), 0) + 10, lambda y: y > 0),
+        (lambda y: 10.0 * (y > 0.5), np.zeros_like),
+        (lambda y: np.where(y > 0.5, y**2, 0), lambda y: 2 * y * (y > 0.5)),
+        (lambda y: np.tanh(30 * single(y)) - 1, lambda y: 30 / np.cosh(30 * y) ** 2),
+    ],
+    ids=["unused", "hinge", "hinge in float32", "cliff", "cut off", "saturated"],
+)
+@pytest.mark.parametrize("weight", [0, 1])
+def test_a_function_that_is_flat_along_an_axis_has_no_slope_there(term, slope, weight):
+    found = numeric(lambda x: weight * x[:, 0] ** 2 + term(x[:, 1])).gradient(POINTS)
+    expected = np.c_[2 * weight * POINTS[:, 0], slope(POINTS[:, 1])]
+    np.testing.assert_allclose(found, expected, atol=0.02, rtol=0.01)
+
+
 @pytest.mark.parametrize("convert", [np.asarray, single])
 def test_an_ordinary_gradient_takes_few_calls_and_each_has_all_rows(convert):
     shapes = []

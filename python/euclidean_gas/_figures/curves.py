@@ -13,7 +13,6 @@ from .._model.trace import SUMMARY, Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
 from ..ensembles._outline import in_words
-from .space import periods
 
 Runs: TypeAlias = Trace | Ensemble
 Limits: TypeAlias = tuple[float, float]
@@ -145,7 +144,7 @@ def entry(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]
     """One entry of a quantity's `curve`, with the limits that it keeps to."""
     own = whole.part(slice(None), *index)
     if quantity.name == "output_position_mean":
-        own = replace(own, period=periods(source.config)[index])
+        own = replace(own, period=source.config.periods[index])
     if isinstance(source, Trace) or own.stderr is None:
         return own
     return replace(own, limits=_limits(source, quantity, own, index))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._model.config import GasConfig
 from .._model.functions import Valid, checked, is_built_in, rebuild
 from .._model.objective import Objective, as_objective
 from .._model.trace import Trace
@@ -78,7 +79,7 @@ def terrain(
     inside = domain.in_region(points)
     values = np.full(inside.shape, np.nan)
     if inside.any():
-        values[inside] = objective(points[inside])
+        values[inside] = _values(objective, points[inside], domain.config)
     if len(view) == 2:
         _extend_by_a_node(values, ~inside)
     return Terrain(lines, values)
@@ -129,6 +130,16 @@ def level_labels(levels: Floats) -> list[str]:
         if len(set(labels)) == len(labels):
             break
     return labels
+
+
+def _values(objective: Objective, x: Floats, config: GasConfig) -> Floats:
+    """A built-in objective without a periodic form is drawn as it is."""
+    try:
+        return np.asarray(objective(x, config))
+    except ValueError:
+        if not is_built_in(objective):
+            raise
+        return np.asarray(objective(x))
 
 
 def _lines_in_box(domain: Domain, view: View, nodes: int) -> list[Floats]:

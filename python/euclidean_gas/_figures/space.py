@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .._model.callbacks import Predicate
+from .._model.circles import nearest_image
 from .._model.config import GasConfig
 from .._model.functions import Valid
 from .._model.state import State
@@ -36,7 +37,7 @@ class Domain:
             return np.ones(x.shape[:-1], np.bool_)
         if type(self.valid) is Ball:
             center = np.asarray(self.valid.parameters["center"])
-            return self.valid(nearest_image(x, center, periods(self.config)))
+            return self.valid(nearest_image(x, center, self.config.periods))
         return Predicate(self.valid)(x.reshape(-1, x.shape[-1]).copy()).reshape(x.shape[:-1])
 
     def extent(self, axis: int) -> tuple[float, float]:
@@ -88,21 +89,6 @@ def widest_config(trace: Trace) -> GasConfig:
         if len(values := trace.schedule.get(name, np.empty(0))[: len(trace)]):
             walls[name] = outermost(walls[name], outermost.reduce(values))
     return trace.config.replace(**walls)
-
-
-def periods(config: GasConfig) -> Floats:
-    """(d,) The period of each axis, which is infinite unless it is periodic."""
-    low, high = config.bounds
-    period = np.full(config.d, math.inf)
-    np.subtract(high, low, where=config.periodic_axes, out=period)
-    return period
-
-
-def nearest_image(x: Floats, to: Floats, period: Floats) -> Floats:
-    """Points moved by whole periods, so that they are as near as possible to others."""
-    turns = np.round((x - to) / period)
-    image: Floats = x - turns * np.where(np.isfinite(period), period, 0)
-    return image
 
 
 def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tuple[Ints, Floats]:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import math
 import warnings
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._util.arrays import Floats
+from .circles import Circles, turned
+
+_Number = TypeVar("_Number", np.float64, np.complex128)
 
 #: A series must be this many autocorrelation times long for its error to be worth stating.
 LEAST_TIMES = 50
@@ -17,11 +21,19 @@ _WINDOW = 4
 
 
 class ShortRunWarning(RuntimeWarning):
-    """A run is too short to tell the error of a time average."""
+    """A run is too short to tell the error of a time average, or to see its figure change."""
 
 
-class TimeAverage(NamedTuple):
+class _Figures(NamedTuple):
+    value: Any
+    stderr: Any
+    tau: Any
+
+
+class TimeAverage(_Figures):
     """A mean over time. Each field is a number, or an array of the observable's shape.
+
+    It unpacks as ``value, stderr, tau``.
 
     Attributes
     ----------
@@ -32,29 +44,78 @@ class TimeAverage(NamedTuple):
     tau
         The integrated autocorrelation time 1 + 2·Σρ, in steps. A run of T steps is worth T / tau
         independent ones.
+    count
+        The values in the mean, which are those that are not NaN.
     """
 
-    value: Any
-    stderr: Any
-    tau: Any
+    count: Any = None
+
+    def __new__(cls, value: Any, stderr: Any, tau: Any, count: Any = None) -> Self:
+        average = super().__new__(cls, value, stderr, tau)
+        average.count = count
+        return average
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__().removesuffix(')')}, count={self.count!r})"
 
 
-def time_average(name: str, series: Floats, spacing: int) -> TimeAverage:
-    """The average along the first axis, whose entries are `spacing` steps apart."""
-    columns = series.reshape(len(series), -1).T
-    times = np.array([_correlation_time(column) for column in columns]).reshape(series.shape[1:])
-    if (short := np.isinf(times)).any():
-        warnings.warn(
-            f"the run is too short for the error of {name!r}, so its stderr and tau are NaN. It "
-            f"has {len(series)} values after the burn-in, and needs {LEAST_TIMES} autocorrelation "
-            "times of them",
-            ShortRunWarning,
-            stacklevel=3,
+def time_average(
+    name: str, series: Floats, spacing: int, circles: Circles | None = None
+) -> TimeAverage:
+    """The average along the first axis, whose entries are `spacing` steps apart.
+
+    NaN is left out. With `circles`, the entries are positions in that box.
+    """
+    count = (~np.isnan(series)).sum(axis=0)
+    value, stderr, times = _of_columns(series)
+    if circles is not None and circles.axes.any():
+        circles, points = circles.over_time(series)
+        mean = known_mean(points, axis=0)
+        along, across = map(_of_columns, turned(points, mean))
+        value[circles.axes] = circles.position(mean)
+        stderr[circles.axes] = circles.stderr(mean, along.stderr, across.stderr)
+        times[circles.axes] = across.tau
+    if (unknown := np.isnan(stderr)).any():
+        warnings.warn(_reason(name, series[:, unknown][:, 0]), ShortRunWarning, stacklevel=3)
+    # Where values are missing, those that remain lie further apart.
+    tau = np.where(unknown, np.nan, times * spacing * len(series) / np.maximum(count, 1))
+    return TimeAverage(value[()], stderr[()], tau[()], count)
+
+
+def known_mean(values: NDArray[_Number], axis: int) -> NDArray[_Number]:
+    """The mean of what is not NaN. Where all is, it is NaN, without `numpy.nanmean`'s warning."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(values, axis) / (~np.isnan(values)).sum(axis))
+
+
+def _of_columns(series: Floats) -> _Figures:
+    """Arrays of the shape of one entry. The correlation times count entries."""
+    value = known_mean(series, axis=0)
+    stderr, times = np.full((2, value.size), np.nan)
+    for k, column in enumerate(series.reshape(len(series), -1).T):
+        known = column[~np.isnan(column)]
+        if math.isfinite(time := _correlation_time(known)):
+            stderr[k], times[k] = known.std() * math.sqrt(time / len(known)), time
+    return _Figures(value, stderr.reshape(value.shape), times.reshape(value.shape))
+
+
+def _reason(name: str, column: Floats) -> str:
+    """Why a series has no error."""
+    known = column[~np.isnan(column)]
+    values = f"{len(known)} values after the burn-in"
+    if missing := len(column) - len(known):
+        values += f", besides {missing} that are NaN"
+    if np.isinf(known).any():
+        return f"{name!r} has an infinite value, so its stderr and tau are NaN"
+    if len(known) > 1 and np.ptp(known) == 0:
+        return (
+            f"{name!r} never changed in its {values}, so its stderr and tau are NaN. It is "
+            "constant, or the run is too short to see it change"
         )
-    times = np.where(short, np.nan, times)
-    constant = (series == series[0]).all(axis=0) & ~short
-    stderr = np.where(constant, 0.0, series.std(axis=0) * np.sqrt(times / len(series)))
-    return TimeAverage(series.mean(axis=0), stderr[()], (times * spacing)[()])
+    return (
+        f"the run is too short for the error of {name!r}, so its stderr and tau are NaN. It has "
+        f"{values}, and needs {LEAST_TIMES} autocorrelation times of them"
+    )
 
 
 def _correlation_time(series: Floats) -> float:
@@ -62,7 +123,7 @@ def _correlation_time(series: Floats) -> float:
     n = len(series)
     if n < LEAST_TIMES:
         return math.inf
-    if not 0 < (spread := np.ptp(series)) < math.inf:
+    if np.isinf(series).any() or not 0 < (spread := np.ptp(series)) < math.inf:
         return math.nan
     size = 1 << (2 * n - 1).bit_length()
     power = np.abs(np.fft.rfft((series - series.mean()) / spread, size)) ** 2

@@ -15,6 +15,15 @@ from .._util.arrays import Floats, Marks, integer, marks, real_array
 
 #: Every field, with its canonical value.
 DEFAULTS = _core.Config({"d": 1}).fields()
+#: The fields that make the walkers independent, and a revival an exact copy of any survivor.
+_FLEMING_VIOT: dict[str, Any] = {
+    "clone_saturation": np.inf,
+    "donor_width": np.inf,
+    "collision": "copy",
+    "jitter": 0.0,
+    "position_noise": 0.0,
+    "velocity_cap": np.inf,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,6 +147,36 @@ class GasConfig:
         """The canonical gas in `d` dimensions with time step `h`, and any other field."""
         return cls(d, h=h, **fields)
 
+    @classmethod
+    def fleming_viot(
+        cls, d: int, h: float = DEFAULTS["h"], *, temperature: float = 1.0, **fields: Any
+    ) -> Self:
+        """Independent killed Langevin walkers, each revived as an exact copy of a survivor.
+
+        The survivor is drawn uniformly. There is no cap, jitter, position noise, selection or
+        collision, unless `fields` asks for one.
+
+        Parameters
+        ----------
+        temperature
+            It sets `velocity_noise` to √(2·friction·temperature / mass). A later change of the
+            friction or the mass keeps that noise, and so changes the temperature.
+
+        Examples
+        --------
+        >>> import euclidean_gas as eg
+        >>> config = eg.GasConfig.fleming_viot(d=1, temperature=0.5, friction=4, high=0.7)
+        >>> config.velocity_noise, config.collision
+        (2.0, 'copy')
+        """
+        if "velocity_noise" in fields:
+            raise TypeError("fleming_viot sets velocity_noise itself; give temperature instead")
+        heat = real_array("temperature", temperature)
+        if isinstance(temperature, bool) or heat.ndim or not 0 <= heat < np.inf:
+            raise ValueError(f"temperature must be finite and at least 0, got {temperature!r}")
+        config = cls(d, h=h, **_FLEMING_VIOT | fields)
+        return config.replace(velocity_noise=np.sqrt(2 * config.friction * heat / config.mass))
+
     def replace(self, **fields: Any) -> Self:
         """A copy with some fields changed."""
         require_fields(fields)
@@ -163,6 +202,14 @@ class GasConfig:
     def periodic_axes(self) -> Marks:
         """(d,) Whether each axis is periodic."""
         return np.full(self.d, self.periodic)
+
+    @property
+    def periods(self) -> Floats:
+        """(d,) The period of each axis, which is infinite unless it is periodic."""
+        low, high = self.bounds
+        periods = np.full(self.d, np.inf)
+        np.subtract(high, low, where=self.periodic_axes, out=periods)
+        return periods
 
     @property
     def engine(self) -> _core.Config:

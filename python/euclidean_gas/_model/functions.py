@@ -7,11 +7,13 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core, objectives, regions
 from .._util.arrays import Floats
 from .callbacks import Callback, Predicate, function_name, require_callable
+from .config import GasConfig
 from .objective import GRADIENT_CHOICES, Objective, as_objective
 
 #: An acceleration f(x, v), on (N, d) arrays.
@@ -47,6 +49,12 @@ class Functions:
 
     def by_role(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES}
+
+    def require_periods(self, config: GasConfig) -> None:
+        """Refuses, ahead of the first step, a ready-made objective that has no periodic form."""
+        for function in (self.objective, self.potential):
+            if config.periodic and isinstance(function, objectives.Native):
+                function(np.zeros(config.d), config)
 
     def describe(self) -> dict[str, Description | None]:
         """The value of `Trace.functions`."""
@@ -138,6 +146,25 @@ def rebuild(description: Mapping[str, Any] | None) -> Any:
     if description is None or description.get("name") not in _BUILT_IN:
         return None
     return _BUILT_IN[description["name"]](**description["parameters"])
+
+
+def depends_on_seam(
+    described: Mapping[str, Description | None], config: GasConfig, schedule: Mapping[str, Floats]
+) -> bool:
+    """Whether the shorter way round can differ from the direct one, for a built-in objective."""
+    axes = config.periodic_axes
+    low, high = (wall[axes] for wall in config.bounds)
+    for about in filter(None, (described["objective"], described["potential"])):
+        name, parameters = about.get("name"), about.get("parameters", {})
+        matters = np.broadcast_to(parameters.get("curvature", 1), config.d)[axes] > 0
+        if name in (None, "flat") or not matters.any():
+            continue
+        center = np.atleast_1d(parameters.get("center", parameters.get("centers", 0)))
+        center = (center + np.zeros(config.d))[..., axes]
+        is_off_centre = np.maximum(high - center, center - low) / (high - low) > 0.5
+        if (is_off_centre & matters).any() or schedule.keys() & {"low", "high"}:
+            return True
+    return False
 
 
 def could_be(was: Description | None, now: Description) -> bool:

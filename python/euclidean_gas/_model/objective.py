@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._util.arrays import Floats, flag, points_of
 from .callbacks import Callback, capsule, function_name
+from .config import GasConfig, checked_config
 
 GRADIENT_CHOICES = (
     "give eg.Objective(value, gradient=function), ask for central differences with "
@@ -80,22 +81,32 @@ class Objective:
         if self.is_numeric:
             self.engine = self.engine.with_numeric_gradient()
 
-    def __call__(self, x: ArrayLike) -> Any:
-        """U at a point of shape (d,), as a float, or at each point of an array (..., d)."""
-        values = self._evaluate(x, gradient=False)
+    def __call__(self, x: ArrayLike, config: GasConfig | None = None) -> Any:
+        """U at a point of shape (d,), as a float, or at each point of an array (..., d).
+
+        With `config`, a ready-made objective follows its periodic axes, as it does in a swarm.
+        """
+        values = self._evaluate(x, config, gradient=False)
         return values if values.ndim else float(values)
 
     value = __call__
 
-    def gradient(self, x: ArrayLike) -> Floats:
-        """∇U at a point of shape (d,), or at each point of an array (..., d)."""
+    def gradient(self, x: ArrayLike, config: GasConfig | None = None) -> Floats:
+        """∇U at a point of shape (d,), or at each point of an array (..., d).
+
+        With `config`, a ready-made objective follows its periodic axes, as it does in a swarm.
+        """
         if not self.has_gradient:
             raise ValueError(f"this objective has no gradient: {GRADIENT_CHOICES}")
-        return self._evaluate(x, gradient=True)
+        return self._evaluate(x, config, gradient=True)
 
-    def _evaluate(self, x: ArrayLike, *, gradient: bool) -> Floats:
+    def _evaluate(self, x: ArrayLike, config: GasConfig | None, *, gradient: bool) -> Floats:
         points = points_of("x", x)
-        result = self.engine.evaluate(points.reshape(-1, points.shape[-1]), gradient)
+        d = points.shape[-1]
+        periods = None if config is None else checked_config(config).periods.tolist()
+        if periods is not None and len(periods) != d:
+            raise ValueError(f"x must have shape (..., {len(periods)}), got {points.shape}")
+        result = self.engine.evaluate(points.reshape(-1, d), gradient, periods)
         return result.reshape(points.shape if gradient else points.shape[:-1])
 
     def __getstate__(self) -> Any:

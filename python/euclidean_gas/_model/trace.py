@@ -17,7 +17,7 @@ from .._util.arrays import Floats, Ints, Marks, integer, read_only
 from .._util.extras import require
 from . import upward
 from .averages import TimeAverage, time_average
-from .circles import gathered
+from .circles import Circles
 from .config import GasConfig
 from .state import Best
 from .step_trace import StepTrace
@@ -124,7 +124,8 @@ class Trace:
     def time_average(self, name: str, burn_in: int = 0) -> TimeAverage:
         """The mean over time of an observable or of a figure of the summary, with its error.
 
-        If the run is too short to tell the error, that is NaN, with a `ShortRunWarning`.
+        NaN is left out, and `count` shows it. If the run is too short to tell the error, or the
+        figure never changed, the error is NaN, with a `ShortRunWarning`.
 
         Parameters
         ----------
@@ -151,11 +152,10 @@ class Trace:
             used[-1] = False
         if not used.any():
             raise ValueError(f"burn_in = {burn_in} leaves no value of a run of {len(self)} steps")
-        series = series[used].astype(np.float64)
-        if name == "output_position_mean" and name not in self.observed:
-            schedule = {field: values[: len(used)][used] for field, values in self.schedule.items()}
-            series = gathered(series, self.config, schedule, axis=0)
-        return time_average(name, series, spacing)
+        circles = None
+        if name == "output_position_mean":
+            circles = Circles.of(self.config, self.schedule, np.flatnonzero(used))
+        return time_average(name, series[used].astype(np.float64), spacing, circles)
 
     @property
     def finished(self) -> bool:

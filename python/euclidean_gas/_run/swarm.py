@@ -101,6 +101,7 @@ class Swarm:
     ) -> None:
         config, start = checked_config(config), Start(n, x, v, alive)
         functions = Functions(objective, potential, extra_force, valid, fitness)
+        functions.require_periods(config)
         self._configure(config, functions, seed, threads)
         if start.n is not None and start.is_uniform:
             self._place(start.n)

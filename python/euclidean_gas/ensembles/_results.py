@@ -12,12 +12,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._model.circles import gathered
 from .._model.config import GasConfig
 from .._model.trace import Level, NotRecordedError, Trace
 from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
 from . import _exports
-from ._averages import Average, at_or_before, average, known_cells, rate, share
+from ._averages import (
+    Average,
+    at_or_before,
+    average,
+    known_cells,
+    on_circles,
+    over_seeds,
+    over_time,
+    rate,
+    share,
+)
 from ._batch import COMPLETED, COUNTS, EXTINCT, FIGURES
 from ._outline import Label, Point, label
 from ._replica import Replica, Replicas
@@ -203,11 +212,8 @@ class Ensemble:
         """
         seeds, is_extinct = self.shape[-1], self._codes == EXTINCT
         if callable(of):
-            values = self.collect(of)
-            shape = values.shape[len(self.shape) :]
-            known = known_cells(np.arange(len(self)) // seeds, values.reshape(len(self), *shape))
-            extinct = is_extinct.sum(axis=1).reshape((*self.shape[:-1], *[1] * len(shape)))
-            return average(lambda: [known], np.zeros((*self.shape[:-1], *shape), np.int64), extinct)
+            extinct = is_extinct.sum(axis=1).reshape(self.shape[:-1])
+            return over_seeds(self.collect(of), len(self.sweep), extinct)
         if of not in (names := (*FIGURES, *self._table.outline.observables)):
             raise ValueError(
                 f"mean takes a function of a trace or one of {', '.join(names)}; got {of!r}"
@@ -219,9 +225,6 @@ class Ensemble:
         )
 
         def blocks() -> Iterator[tuple[Ints, Floats]]:
-            if of == "output_position_mean" and self._has_periodic_axes:
-                yield from self._gathered_positions()
-                return
             for rows in table.rows(of, self._numbers.ravel(), shape):
                 yield known_cells(rows.owner // seeds * length + rows.slot, rows.values)
 
@@ -233,13 +236,48 @@ class Ensemble:
         zeros = (
             at_or_before(lives, is_extinct, length) if of in COUNTS else np.zeros(whole, np.int64)
         )
-        if lives.sum() * math.prod(shape) > _MOST_HELD:
-            return average(blocks, zeros.reshape(whole), extinct)
-        return average(list(blocks()).__iter__, zeros.reshape(whole), extinct)
+        source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
+        return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)
+
+    def time_average(self, name: str, burn_in: int = 0) -> Average:
+        """The mean over seeds of each replica's mean over time, for each point of the sweep.
+
+        Its error comes from the scatter among the replicas, so each may be short. If they do not
+        differ at all, the error is NaN, with a `ShortRunWarning`.
+
+        Parameters
+        ----------
+        name
+            A name in `summary` or `observed`. NaN is left out, as in `mean`.
+        burn_in
+            The number of steps at the start to leave out.
+
+        Examples
+        --------
+        >>> import euclidean_gas as eg
+        >>> config, bowl = eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic()
+        >>> runs = eg.ensemble(config, bowl, n=16, steps=200, seeds=50, sweep={"h": [0.02, 0.04]})
+        >>> energy = runs.time_average("output_kinetic_energy", burn_in=100)
+        >>> energy.count, energy.stderr < 0.02 * energy.value
+        (array([50, 50]), array([ True,  True]))
+        """
+        if name not in (names := (*self.observed, *FIGURES)):
+            raise ValueError(f"name must be one of {', '.join(names)}; got {name!r}")
+        steps = self.kept_steps if name in self.observed else self.summary["step"]
+        first = int(np.count_nonzero(steps <= integer("burn_in", burn_in, 0)))
+        if first == len(steps):
+            last = steps.max(initial=0)
+            raise ValueError(f"burn_in = {burn_in} leaves no value of runs of {last} steps")
+        series = (self.observed if name in self.observed else self.summary)[name]
+        late = series[*corner(self.shape), first:]
+        return self._on_circles(name, over_time(name, late, self.status == "extinct"), first)
 
     @property
     def survival(self) -> Average:
-        """The share of replicas that still have an alive walker after each step."""
+        """The share of replicas that still have an alive walker after each step.
+
+        A share of 0 or 1 has the error that it would have if one replica had fared otherwise.
+        """
         length, is_extinct = self._table.horizon, self._codes == EXTINCT
         extinct = at_or_before(self._taken - 1, is_extinct, length)
         count = self.shape[-1] - at_or_before(self._taken, ~is_extinct, length)
@@ -325,19 +363,13 @@ class Ensemble:
     def _taken(self) -> Ints:
         return self._table.steps_taken[self._numbers]
 
-    @property
-    def _has_periodic_axes(self) -> bool:
-        return any(point.config.periodic_axes.any() for point in self.points)
-
-    def _gathered_positions(self) -> Iterator[tuple[Ints, Floats]]:
-        """For `mean`, each point's mean positions, on one side of any seam."""
-        padded = self.summary["output_position_mean"]
-        seeds, length, d = padded.shape[-3:]
-        schedule = {name: values[:length] for name, values in self.schedule.items()}
-        for k, point in enumerate(self.points):
-            positions = padded.reshape(len(self._points), seeds, length, d)[k]
-            rows = np.tile(k * length + np.arange(length), seeds)
-            yield known_cells(rows, gathered(positions, point.config, schedule, 0).reshape(-1, d))
+    def _on_circles(self, name: str, plain: Average, first: int) -> Average:
+        """Corrects a mean of the steps from the index `first` on, if it is one of directions."""
+        configs = [point.config for point in self.points]
+        if name != "output_position_mean" or not any(c.periodic_axes.any() for c in configs):
+            return plain
+        positions, steps = self.summary[name][..., first:, :], self.summary["step"][first:] - 1
+        return on_circles(plain, positions, configs, self.schedule, steps)
 
     def _row_shape(self, name: str) -> tuple[int, ...]:
         """A sweep over N or d leaves NaN beyond the rows of the smaller ones."""

@@ -122,7 +122,8 @@ def _differences(table: Table, new: Outline, points: Mapping[Any, int]) -> Itera
         if (k := points.get(_key(stored.labels, old, new))) is None:
             yield f"it also has {in_words(stored.labels)}; to add values, list the old too"
             continue
-        if changes and (reason := other_streams(old.stream_version, stored.config, stored.n)):
+        setting = stored.config, stored.n, stored.functions, old.schedule
+        if changes and (reason := other_streams(old.stream_version, *setting)):
             yield reason
         point = new.points[k]
         for name, was, now in [

@@ -29,7 +29,10 @@ def require_same_results(
     """Runs a few replicas again in full. A function may matter at some points of a sweep only, so
     each other point then has one replica run again too, or its first steps."""
     seeds, candidates = len(table.outline.seeds), _candidates(table, design)
-    obstacles = [other_streams(stream_version, p.config, p.n) for p in table.outline.points]
+    obstacles = [
+        other_streams(stream_version, p.config, p.n, p.functions, table.outline.schedule)
+        for p in table.outline.points
+    ]
 
     def compare(replicas: Ints, steps: Ints) -> None:
         again = Table(table.outline)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from .._figures.colours import OUTSIDE
 from .._figures.ground import border, level_labels, terrain
-from .._figures.space import Domain, View, nearest_image, periods, seam_copies
+from .._figures.space import Domain, View, seam_copies
+from .._model.circles import nearest_image
 from .._model.config import GasConfig
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
@@ -153,7 +154,7 @@ def links(
     ax: Axes, start: Floats, end: Floats, config: GasConfig, dims: list[int], **style: Any
 ) -> None:
     """Draws arrows between (K, 2) points, the shorter way round a periodic axis."""
-    period = periods(config)[dims]
+    period = config.periods[dims]
     low = np.pad(config.bounds[0][dims], (0, 2 - len(dims)))
     period = np.pad(period, (0, 2 - len(dims)), constant_values=np.inf)
     end = nearest_image(end, start, period)

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from .._figures.curves import band
 from .._figures.ground import grid
-from .._figures.space import Domain, centre, periods, span
+from .._figures.space import Domain, centre, span
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
 from ..laws import WalkerLaws
@@ -110,7 +110,7 @@ def cloning_mixture(
     weights, origin = law.weights[law.weights > 0], law.origin[shown]
     centers = law.centers[law.weights > 0][:, shown]
     reach = np.vstack([centers - 3 * law.width, centers + 3 * law.width, origin])
-    period = periods(laws.config)[shown]
+    period = laws.config.periods[shown]
     (low, high) = np.array(laws.config.bounds)[:, shown]
     wraps = np.isfinite(period) & ((reach < low) | (reach > high)).any(axis=0)
     ends = np.where(wraps, [low, high], np.transpose([span(values) for values in reach.T]))
@@ -145,7 +145,7 @@ def cloning_mixture(
 def death_field(
     laws: WalkerLaws, *, v: ArrayLike | None = None, dims: Dims = None, ax: Axes | None = None
 ) -> Axes:
-    """Shades the probability that the motion from each point ends outside the box.
+    """Shades the probability that the motion from each point ends in death.
 
     Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
     the whole step. That includes its chance to clone away. Above two dimensions the field is the

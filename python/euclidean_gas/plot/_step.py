@@ -8,7 +8,8 @@ import numpy as np
 
 from .._core import STAGES
 from .._figures.colours import PALETTE
-from .._figures.space import Domain, donor_positions, nearest_image, periods
+from .._figures.space import Domain, donor_positions
+from .._model.circles import nearest_image
 from .._model.config import GasConfig
 from .._model.step_trace import StepTrace
 from .._util.arrays import Floats, Ints
@@ -143,7 +144,7 @@ def walker_path(
     """
     expect("step", step, StepTrace, _HINT)
     n, d = step.stages["input"].x.shape
-    period = periods(_box(config, d))
+    period = _box(config, d).periods
     walker = index("walker", walker, n)
     shown = chosen_dims(dims, d)
     ax = canvas(ax)

@@ -11,11 +11,20 @@ import numpy as np
 
 from .. import _core
 from .._model.config import GasConfig
-from .._model.functions import Description, Functions, could_be, describe, rebuild
+from .._model.functions import (
+    Description,
+    Functions,
+    could_be,
+    depends_on_seam,
+    describe,
+    is_built_in,
+    rebuild,
+)
 from .._model.trace import Trace
 from .._run.plan import Observer, Plan
 from .._run.recorders import Evidence
 from .._run.swarm import Swarm
+from .._util.arrays import Floats
 from ..objectives import Flat
 from . import _checkpoints as checkpoints
 from ._errors import MissingFunctionError
@@ -30,11 +39,20 @@ class Difference(NamedTuple):
     proof: str
 
 
-def other_streams(version: int, config: GasConfig, n: int) -> str | None:
+def other_streams(
+    version: int,
+    config: GasConfig,
+    n: int,
+    functions: Mapping[str, Description | None],
+    schedule: Mapping[str, Floats],
+) -> str | None:
     """Why a run with this version of the random streams cannot go on with the same bits."""
     if version == _core.STREAM_VERSION:
         return None
-    if (version, _core.STREAM_VERSION) == (1, 2) and config.engine.keeps_bits_of_streams_1(n):
+    if version < 3 and depends_on_seam(functions, config, schedule):
+        return "its ready-made objective did not yet measure the shorter way round a periodic axis"
+    keeps_draws = version == 2 or (version == 1 and config.engine.keeps_bits_of_streams_1(n))
+    if keeps_draws and _core.STREAM_VERSION == 3:
         return None
     return (
         f"it was run with version {version} of the random streams, and this release has version "
@@ -81,7 +99,11 @@ def other_results(
     for name in header.archives.values():
         if found := checkpoints.unpack_evidence(read_archive(header.path, name)):
             yield from _replayed(*found, run, plan, functions, values_only)
-    if "first" not in header.archives and run.best is not None:
+    if (
+        "first" not in header.archives
+        and run.best is not None
+        and not is_built_in(functions.objective)
+    ):
         # A run of format 1, or a saved trace, has no steps to take again.
         yield from _at_best(run, functions)
     for probe in (json.loads(header.attributes["checkpoint"]) or {}).get("probes", []):

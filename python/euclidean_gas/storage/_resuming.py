@@ -212,7 +212,7 @@ def _require_chunks(header: Header) -> None:
 
 def _require_same_streams(header: Header, run: Trace) -> None:
     version = json.loads(header.attributes["checkpoint"])["stream_version"]
-    if reason := other_streams(version, run.config, run.n):
+    if reason := other_streams(version, run.config, run.n, run.functions, run.schedule):
         raise MismatchError(f"{header.path} cannot go on with the same bits: {reason}", _RESTORE)
 
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use euclidean_gas::objectives::{self, GaussianMixture, NumericGradient, Quadratic};
-use euclidean_gas::{Calls, Objective, PerAxis, Quantity, evaluate_points};
+use euclidean_gas::{Calls, Objective, PerAxis, Quantity, evaluate_in_box};
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -139,21 +139,21 @@ impl Function {
         self.0.check(d).or_raise()
     }
 
-    /// The values or the gradients at the rows of `x`.
+    /// The values or the gradients at the rows of `x`, in a box with these periods.
+    #[pyo3(signature = (x, gradient, periods=None))]
     fn evaluate<'py>(
         &self,
         x: PyReadonlyArray2<'py, f64>,
         gradient: bool,
+        periods: Option<Vec<f64>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (quantity, shape) = if gradient {
             (Quantity::Gradient, x.shape())
         } else {
             (Quantity::Value, &x.shape()[..1])
         };
-        array(
-            x.py(),
-            evaluate_points(&*self.0, quantity, x.as_slice()?, x.shape()[1]).or_raise()?,
-            shape,
-        )
+        let periods = periods.unwrap_or_else(|| vec![f64::INFINITY; x.shape()[1]]);
+        let found = evaluate_in_box(&*self.0, quantity, x.as_slice()?, &periods).or_raise()?;
+        array(x.py(), found, shape)
     }
 }

@@ -42,7 +42,7 @@ pub use error::{CallbackError, Error, Result};
 pub use landscape::{ExtraForce, FitnessRule, Landscape};
 pub use memory::require_memory;
 pub use numerics::simd::instruction_set;
-pub use objective::{Calls, Objective, Quantity, evaluate_points};
+pub use objective::{Calls, Objective, Quantity, evaluate_in_box, evaluate_points};
 pub use random::STREAM_VERSION;
 pub use record::{Column, Plane, Stage};
 pub use schedule::Schedule;

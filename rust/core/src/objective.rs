@@ -46,6 +46,18 @@ pub trait Objective: Send + Sync {
     /// Writes ∇U at each row. Rows may lie outside the box.
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
 
+    /// Writes U or ∇U in a box. `periods` has an entry for each axis, which is infinite unless the
+    /// axis is periodic. By default the function is taken to have those periods already.
+    fn in_box(
+        &self,
+        quantity: Quantity,
+        x: &[f64],
+        periods: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), CallbackError> {
+        in_space(self, quantity, x, periods.len(), out)
+    }
+
     /// Whether the gradient comes from differences. A swarm then takes them itself, from `values`,
     /// with steps that suit its box.
     fn is_numeric(&self) -> bool {
@@ -84,6 +96,20 @@ pub enum Quantity {
     Gradient,
 }
 
+/// Writes U or ∇U, with no axis taken as periodic.
+pub(crate) fn in_space(
+    objective: &(impl Objective + ?Sized),
+    quantity: Quantity,
+    x: &[f64],
+    d: usize,
+    out: &mut [f64],
+) -> Result<(), CallbackError> {
+    match quantity {
+        Quantity::Value => objective.values(x, d, out),
+        Quantity::Gradient => objective.gradients(x, d, out),
+    }
+}
+
 /// A rough cost of the gradient at one row.
 pub(crate) fn seconds_per_gradient(objective: &dyn Objective, d: usize) -> f64 {
     if objective.is_numeric() {
@@ -105,18 +131,15 @@ pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usiz
 pub(crate) fn evaluate(
     objective: &dyn Objective,
     quantity: Quantity,
-    (x, d, alive): (&[f64], usize, &[bool]),
+    (x, periods, alive): (&[f64], &[f64], &[bool]),
     out: &mut [f64],
     threads: &Threads,
 ) -> Result<()> {
-    let n = alive.len();
+    let (n, d) = (alive.len(), periods.len());
     let width = if quantity == Quantity::Value { 1 } else { d };
     let call = |x: &[f64], out: &mut [f64]| {
-        let done = match quantity {
-            Quantity::Value => objective.values(x, d, out),
-            Quantity::Gradient => objective.gradients(x, d, out),
-        };
-        // Numeric gradients pass the engine's own errors through this interface.
+        let done = objective.in_box(quantity, x, periods, out);
+        // Ready-made objectives pass the engine's own errors through this interface.
         done.map_err(|error| error.downcast().map_or_else(Error::Callback, |own| *own))
     };
     let call_on_alive = |range: Range<usize>, out: &mut [f64], (): &mut ()| {
@@ -155,6 +178,17 @@ pub fn evaluate_points(
     x: &[f64],
     d: usize,
 ) -> Result<Vec<f64>> {
+    evaluate_in_box(objective, quantity, x, &vec![f64::INFINITY; d])
+}
+
+/// [`evaluate_points`] in a box with these periods, as [`Objective::in_box`] takes them.
+pub fn evaluate_in_box(
+    objective: &dyn Objective,
+    quantity: Quantity,
+    x: &[f64],
+    periods: &[f64],
+) -> Result<Vec<f64>> {
+    let d = periods.len();
     require!(
         d > 0 && x.len().is_multiple_of(d),
         "x must hold whole points of at least 1 coordinate, got d = {d}"
@@ -165,7 +199,7 @@ pub fn evaluate_points(
     require_memory(8.0 * len as f64, || format!("the objective at {n} points"))?;
     let mut out = vec![0.0; len];
     if n > 0 {
-        evaluate(objective, quantity, (x, d, &vec![true; n]), &mut out, &Threads::SERIAL)?;
+        evaluate(objective, quantity, (x, periods, &vec![true; n]), &mut out, &Threads::SERIAL)?;
     }
     Ok(out)
 }

@@ -15,7 +15,7 @@ use crate::numerics::simd::vectorized;
 
 /// Changes whenever a release changes what a seed gives. Most runs keep their bits all the same:
 /// see [`crate::GasConfig::keeps_bits_of_streams_1`].
-pub const STREAM_VERSION: u32 = 2;
+pub const STREAM_VERSION: u32 = 3;
 
 const LOW: u64 = u32::MAX as u64;
 /// The draws that vector code makes at once. Padding a buffer to this saves time and changes no draw.

@@ -4,13 +4,14 @@ use std::f64::consts::{E, PI, TAU};
 
 use itertools::izip;
 
+use super::periodic::{ORIGIN, no_circles, shorter_way};
 use crate::config::PerAxis;
 use crate::error::{CallbackError, Result, require};
 use crate::numerics::lanes::{sum_over, update};
 use crate::numerics::math::{exp, sin_cos_turns};
 use crate::numerics::rows::{row_sums, squared_norms};
 use crate::numerics::simd::vectorized;
-use crate::objective::Objective;
+use crate::objective::{Objective, Quantity};
 
 type Done = Result<(), CallbackError>;
 
@@ -44,9 +45,10 @@ fn versine(x: f64) -> f64 {
     2.0 * half * half
 }
 
-/// Declares an objective that is a sum of one function of each coordinate.
+/// Declares an objective that is a sum of one function of each coordinate. Last comes its rule
+/// for periodic axes, with the argument of that.
 macro_rules! separable {
-    ($(#[$doc:meta])* $name:ident, |$x:ident| $term:expr, $slope:expr) => {
+    ($(#[$doc:meta])* $name:ident, |$x:ident| $term:expr, $slope:expr, $rule:ident($with:expr)) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default)]
         pub struct $name;
@@ -60,6 +62,10 @@ macro_rules! separable {
             fn gradients(&self, x: &[f64], _: usize, out: &mut [f64]) -> Done {
                 map_into(x, out, #[inline(always)] |$x| $slope);
                 Ok(())
+            }
+
+            fn in_box(&self, of: Quantity, x: &[f64], periods: &[f64], out: &mut [f64]) -> Done {
+                $rule((self, $with), of, x, periods, out)
             }
         }
     };
@@ -86,17 +92,18 @@ impl Objective for Flat {
 
 separable! {
     /// U = Σ (xₖ² - 1)².
-    DoubleWell, |x| (x * x - 1.0) * (x * x - 1.0), 4.0 * x * (x * x - 1.0)
+    DoubleWell, |x| (x * x - 1.0) * (x * x - 1.0), 4.0 * x * (x * x - 1.0), shorter_way(ORIGIN)
 }
 
 separable! {
     /// U = Σ xₖ² + 10·(1 - cos 2πxₖ).
-    Rastrigin, |x| x * x + 10.0 * versine(x), 2.0 * x + 20.0 * PI * sine(x)
+    Rastrigin, |x| x * x + 10.0 * versine(x), 2.0 * x + 20.0 * PI * sine(x), shorter_way(ORIGIN)
 }
 
 separable! {
     /// U = ½ Σ xₖ⁴ - 16xₖ² + 5xₖ.
-    StyblinskiTang, |x| 0.5 * x * (x * (x * x - 16.0) + 5.0), x * (2.0 * x * x - 16.0) + 2.5
+    StyblinskiTang, |x| 0.5 * x * (x * (x * x - 16.0) + 5.0), x * (2.0 * x * x - 16.0) + 2.5,
+    no_circles("StyblinskiTang")
 }
 
 /// U = ½ Σ curvatureₖ·(xₖ - centerₖ)².
@@ -149,6 +156,10 @@ impl Objective for Quadratic {
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Done {
         self.map(x, d, out, |curvature, offset| curvature * offset);
         Ok(())
+    }
+
+    fn in_box(&self, quantity: Quantity, x: &[f64], periods: &[f64], out: &mut [f64]) -> Done {
+        shorter_way((self, &self.center), quantity, x, periods, out)
     }
 
     fn constant_curvatures(&self, d: usize) -> Option<Vec<f64>> {
@@ -226,6 +237,10 @@ impl Objective for Ackley {
         });
         Ok(())
     }
+
+    fn in_box(&self, quantity: Quantity, x: &[f64], periods: &[f64], out: &mut [f64]) -> Done {
+        shorter_way((self, ORIGIN), quantity, x, periods, out)
+    }
 }
 
 /// U = Σ 100·(xₖ₊₁ - xₖ²)² + (1 - xₖ)², for d of at least 2.
@@ -257,6 +272,10 @@ impl Objective for Rosenbrock {
             }
         });
         Ok(())
+    }
+
+    fn in_box(&self, quantity: Quantity, x: &[f64], periods: &[f64], out: &mut [f64]) -> Done {
+        no_circles((self, "Rosenbrock"), quantity, x, periods, out)
     }
 
     fn check(&self, d: usize) -> Result<()> {

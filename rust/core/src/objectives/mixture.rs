@@ -4,11 +4,12 @@ use std::f64::consts::TAU;
 
 use itertools::izip;
 
+use super::periodic::{has_circles, nearest_image};
 use crate::error::{CallbackError, Result, require};
-use crate::numerics::lanes::{squared_distance, update};
+use crate::numerics::lanes::{sum_over, update};
 use crate::numerics::math::{exp, ln};
 use crate::numerics::simd::vectorized;
-use crate::objective::Objective;
+use crate::objective::{Objective, Quantity};
 
 /// U = -ln Σ weightₖ·N(x; centerₖ, widthₖ²·I), with the weights scaled to sum to 1.
 #[derive(Clone, Debug)]
@@ -46,17 +47,59 @@ impl GaussianMixture {
         Ok(Self { peaks: peaks.collect() })
     }
 
+    /// Writes U or ∇U, where `offset` takes a coordinate, a centre's and the axis's period to the
+    /// way from that centre.
+    fn evaluate(
+        &self,
+        quantity: Quantity,
+        (x, periods): (&[f64], &[f64]),
+        out: &mut [f64],
+        offset: impl Fn(f64, f64, f64) -> f64 + Copy,
+    ) {
+        let d = periods.len();
+        let [ratios, sums, largest] = self.densities(x, periods, offset);
+        if quantity == Quantity::Value {
+            return vectorized!({
+                for (out, &sum, largest) in izip!(out, &sums, &largest) {
+                    *out = -(largest + ln(sum));
+                }
+            });
+        }
+        out.fill(0.0);
+        vectorized!(d, [1, 2, 3], {
+            for (peak, ratios) in izip!(&self.peaks, ratios.chunks_exact(sums.len().max(1))) {
+                for (out, x, ratio, sum) in
+                    izip!(out.chunks_exact_mut(d), x.chunks_exact(d), ratios, &sums)
+                {
+                    let pull = peak.precision * ratio / sum;
+                    update(out, [x, &peak.center, periods], |sum, [x, center, period]| {
+                        sum + pull * offset(x, center, period)
+                    });
+                }
+            }
+        });
+    }
+
     /// Each peak's density at every row over the largest one's, the sum of those ratios, and the
     /// logarithm of the largest.
-    fn densities(&self, x: &[f64], d: usize) -> [Vec<f64>; 3] {
+    fn densities(
+        &self,
+        x: &[f64],
+        periods: &[f64],
+        offset: impl Fn(f64, f64, f64) -> f64 + Copy,
+    ) -> [Vec<f64>; 3] {
+        let d = periods.len();
         let n = x.len() / d;
         vectorized!(d, [1, 2, 3], {
             let (mut ratios, mut sums) = (vec![0.0; n * self.peaks.len()], vec![0.0; n]);
             let mut largest = vec![f64::NEG_INFINITY; n];
             for (peak, logs) in izip!(&self.peaks, ratios.chunks_exact_mut(n.max(1))) {
                 for (log, largest, x) in izip!(logs, &mut largest, x.chunks_exact(d)) {
-                    *log =
-                        peak.log_height - 0.5 * peak.precision * squared_distance(x, &peak.center);
+                    let squared = sum_over([x, &peak.center, periods], |[x, center, period]| {
+                        let way = offset(x, center, period);
+                        way * way
+                    });
+                    *log = peak.log_height - 0.5 * peak.precision * squared;
                     *largest = largest.max(*log);
                 }
             }
@@ -73,28 +116,26 @@ impl GaussianMixture {
 
 impl Objective for GaussianMixture {
     fn values(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError> {
-        let [_, sums, largest] = self.densities(x, d);
-        vectorized!({
-            for (out, &sum, largest) in izip!(out, &sums, &largest) {
-                *out = -(largest + ln(sum));
-            }
-        });
-        Ok(())
+        self.in_box(Quantity::Value, x, &vec![f64::INFINITY; d], out)
     }
 
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError> {
-        let [ratios, sums, _] = self.densities(x, d);
-        out.fill(0.0);
-        vectorized!(d, [1, 2, 3], {
-            for (peak, ratios) in izip!(&self.peaks, ratios.chunks_exact(sums.len().max(1))) {
-                for (out, x, ratio, sum) in
-                    izip!(out.chunks_exact_mut(d), x.chunks_exact(d), ratios, &sums)
-                {
-                    let pull = peak.precision * ratio / sum;
-                    update(out, [x, &peak.center], |sum, [x, center]| sum + pull * (x - center));
-                }
-            }
-        });
+        self.in_box(Quantity::Gradient, x, &vec![f64::INFINITY; d], out)
+    }
+
+    fn in_box(
+        &self,
+        quantity: Quantity,
+        x: &[f64],
+        periods: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), CallbackError> {
+        if has_circles(periods) {
+            let around = |x, center, period| nearest_image(x, center, period) - center;
+            self.evaluate(quantity, (x, periods), out, around);
+        } else {
+            self.evaluate(quantity, (x, periods), out, |x, center, _| x - center);
+        }
         Ok(())
     }
 

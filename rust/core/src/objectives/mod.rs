@@ -4,6 +4,8 @@ mod benchmarks;
 mod closures;
 mod mixture;
 mod numeric;
+mod periodic;
+mod plateau;
 mod step_search;
 
 pub use benchmarks::{Ackley, DoubleWell, Flat, Quadratic, Rastrigin, Rosenbrock, StyblinskiTang};

@@ -2,13 +2,15 @@
 //!
 //! Each row is first differenced with a small step that suits a function of unit scale. Four more
 //! values, much farther away, check the result. A row that fails the check gets a [`StepSearch`] on
-//! every axis. No row's result depends on the other rows.
+//! every axis. Where a step left the value exactly as it was, a [`Plateau`] checks that the function
+//! is flat. No row's result depends on the other rows.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::{Itertools, izip};
 
+use super::plateau::{Cause, Plateau};
 use super::step_search::{Difference, Reach, SINGLE, Slope, StepSearch, TOLERANCE, is_single};
 use crate::config::{Absorption, GasConfig};
 use crate::domain::Domain;
@@ -174,20 +176,34 @@ impl<'a> Rows<'a> {
     }
 
     fn gradients(&self, out: &mut [f64]) -> Result<()> {
-        let (d, passed) = (self.d, self.first_attempt(out)?);
-        let (mut hard, n) = (Vec::new(), self.values.len());
+        let (d, n) = (self.d, self.values.len());
+        // The entries of `out` whose step left the value as it was.
+        let mut level = Vec::new();
+        let mut passed = self.first_attempt(out, &mut level)?;
+        level.retain(|&at| passed[at / d]);
+        for at in self.rounded_away(&level, out)? {
+            passed[at / d] = false;
+        }
+        let mut hard = Vec::new();
         for i in (0..n).filter(|&i| !passed[i]) {
             out[i * d..][..d].fill(f64::NAN);
             if self.values[i].is_finite() {
                 hard.push(i);
             }
         }
+        level.clear();
         // A group's probes fill a few whole calls, and take memory in proportion to the rows.
-        hard.chunks(2 * n.div_ceil(d).max(1)).try_for_each(|rows| self.search(rows, out))
+        for rows in hard.chunks(2 * n.div_ceil(d).max(1)) {
+            self.search(rows, out, &mut level)?;
+        }
+        match self.rounded_away(&level, out)?.first() {
+            Some(&at) => Err(self.failure(at / d, at % d, ROUNDED_AWAY)),
+            None => Ok(()),
+        }
     }
 
     /// Writes central differences, and returns whether each row's have passed their check.
-    fn first_attempt(&self, out: &mut [f64]) -> Result<Vec<bool>> {
+    fn first_attempt(&self, out: &mut [f64], level: &mut Vec<usize>) -> Result<Vec<bool>> {
         let (d, values) = (self.d, &self.values);
         // A short number such as 5 says nothing about the precision that it was computed in.
         let is_rounded = |value: f64| is_single(value) && (value as f32).to_bits() & 0xff != 0;
@@ -205,6 +221,9 @@ impl<'a> Rows<'a> {
             let (before, after) = (self.values_at(&left)?, self.values_at(&right)?);
             for (i, at) in (k..out.len()).step_by(d).enumerate() {
                 out[at] = (after[i] - before[i]) / (right[at] - left[at]);
+                if before[i] == values[i] && after[i] == values[i] {
+                    level.push(at);
+                }
                 bends[i] = bends[i].max((after[i] - values[i] + (before[i] - values[i])).abs());
                 (left[at], right[at]) = (self.x[at], self.x[at]);
             }
@@ -261,7 +280,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Searches for the step on every axis of some rows, and writes their gradients.
-    fn search(&self, rows: &[usize], out: &mut [f64]) -> Result<()> {
+    fn search(&self, rows: &[usize], out: &mut [f64], level: &mut Vec<usize>) -> Result<()> {
         let d = self.d;
         let start = |(&i, k): (&usize, usize)| {
             let (x, axis) = (self.x[i * d + k], &self.axes[k]);
@@ -283,15 +302,70 @@ impl<'a> Rows<'a> {
             let scale = slopes.iter().flatten().map(|slope| slope.scale).fold(0.0, f64::max);
             // Without a scale, all values were the same.
             let is_good = |slope: &Slope| scale == 0.0 || slope.error <= TOLERANCE * scale;
-            let mass = self.differences.config.map_or(1.0, |config| config.mass);
-            let negligible = NEGLIGIBLE * self.values[i].abs().min(mass);
+            let negligible = NEGLIGIBLE * self.values[i].abs().min(self.mass());
             for (k, (search, slope)) in izip!(searches, slopes).enumerate() {
                 let reason = if search.lacks_room() { NO_ROOM } else { TOO_FEW_DIGITS };
                 let slope = slope.filter(is_good).or_else(|| search.nearly_flat(negligible));
-                out[i * d + k] = slope.ok_or_else(|| self.failure(i, k, reason))?.value;
+                let slope = slope.ok_or_else(|| self.failure(i, k, reason))?;
+                out[i * d + k] = slope.value;
+                if slope.steepness == 0.0 {
+                    level.push(i * d + k);
+                }
             }
         }
         Ok(())
+    }
+
+    /// Those of some entries of the gradients that are 0 because their step was too short. One that
+    /// no step could give is an error.
+    fn rounded_away(&self, entries: &[usize], gradients: &[f64]) -> Result<Vec<usize>> {
+        let mut rounded = Vec::new();
+        for entries in entries.chunks(self.values.len().max(1)) {
+            for (&at, plateau) in izip!(entries, self.plateaus(entries, gradients)?) {
+                match plateau.finish() {
+                    Cause::Flat => {}
+                    Cause::NarrowStairs => rounded.push(at),
+                    Cause::WideStairs => {
+                        return Err(self.failure(at / self.d, at % self.d, ROUNDED_AWAY));
+                    }
+                }
+            }
+        }
+        Ok(rounded)
+    }
+
+    /// Finds the plateau of each of some entries of the gradients.
+    fn plateaus(&self, entries: &[usize], gradients: &[f64]) -> Result<Vec<Plateau>> {
+        let d = self.d;
+        let probe = |at: usize, offset| Probe {
+            row: at / d,
+            axis: at % d,
+            coordinate: self.x[at] + offset,
+        };
+        let reach = |at: usize| self.axes[at % d].reach(row(self.x, d, at / d)).length();
+        let ends = entries.iter().flat_map(|&at| [probe(at, -reach(at)), probe(at, reach(at))]);
+        let ends = self.values_of(&ends.collect_vec())?;
+        let start = |(&at, &ends): (&usize, &[f64; 2])| {
+            let slope = self.slope_in_units(row(gradients, d, at / d)) / self.axes[at % d].unit();
+            let harmless = (TOLERANCE * slope).max(NEGLIGIBLE * self.mass() / reach(at));
+            Plateau::new(self.values[at / d], reach(at), ends, harmless)
+        };
+        let mut plateaus = izip!(entries, ends.as_chunks::<2>().0).map(start).collect_vec();
+        loop {
+            let offsets = plateaus.iter().map(Plateau::next_offset).enumerate();
+            let open = offsets.filter_map(|(p, offset)| Some((p, offset?))).collect_vec();
+            if open.is_empty() {
+                return Ok(plateaus);
+            }
+            let probes = open.iter().map(|&(p, offset)| probe(entries[p], offset)).collect_vec();
+            for ((p, offset), value) in izip!(open, self.values_of(&probes)?) {
+                plateaus[p].add(offset, value);
+            }
+        }
+    }
+
+    fn mass(&self) -> f64 {
+        self.differences.config.map_or(1.0, |config| config.mass)
     }
 
     /// A difference for each row, axis and step. It is central if both sides have a value, and
@@ -379,6 +453,9 @@ impl<'a> Rows<'a> {
 
 const NO_ROOM: &str = "too few steps along that axis stay in the box and the region, and have a \
                        finite value. Start away from corners";
+const ROUNDED_AWAY: &str = "the value changes in stairs along that axis, so its slope has lost all \
+                            its digits to rounding. Compute in float64, take large constants out \
+                            of the value and of x";
 const TOO_FEW_DIGITS: &str = "no step gives a steady slope, so the function jumps there, is noisy, \
                               or has lost too many digits to rounding. Compute in float64, take \
                               large constants out of the value and of x";

@@ -78,7 +78,7 @@ pub struct Slope {
     /// The error if the curvatures must agree too, which at a kink they never do.
     strict_error: f64,
     /// The steepness seen with this step alone.
-    steepness: f64,
+    pub steepness: f64,
 }
 
 /// How long a step may become.
@@ -88,6 +88,13 @@ pub enum Reach {
     Limit(f64),
     /// Longer than this only while that improves the slope.
     Guess(f64),
+}
+
+impl Reach {
+    pub fn length(self) -> f64 {
+        let (Self::Limit(length) | Self::Guess(length)) = self;
+        length
+    }
 }
 
 /// The differences of one function at one point, the longest step first.
@@ -150,12 +157,11 @@ impl StepSearch {
     /// The slope with the least error, however large a share of it that is, if that error would
     /// change the value by no more than `negligible` over the longest step allowed.
     pub fn nearly_flat(&self, negligible: f64) -> Option<Slope> {
-        let (Reach::Limit(reach) | Reach::Guess(reach)) = self.reach;
         let surest = self.slopes(self.differences.len()).min_by(|a, b| a.error.total_cmp(&b.error));
         // Longer steps may show a trend that the surest misses.
         let (surest, best) = (surest?, self.finish()?);
         let trend = (surest.value - best.value).abs() - 2.0 * best.strict_error;
-        (surest.error * reach <= negligible && trend <= 0.0).then_some(surest)
+        (surest.error * self.reach.length() <= negligible && trend <= 0.0).then_some(surest)
     }
 
     /// Whether the longest step had no values.
@@ -186,10 +192,9 @@ impl StepSearch {
         let is_good = best.is_some_and(|best| best.error <= GOAL * best.scale);
         let may_hide_part = GOAL * longest.step * longest.steepness() < SINGLE * self.value.abs()
             || longest.step < 16.0 * SINGLE * self.x.abs();
-        let (Reach::Limit(reach) | Reach::Guess(reach)) = self.reach;
         if self.lacks_room() {
             false
-        } else if longest.step * RATIO <= reach {
+        } else if longest.step * RATIO <= self.reach.length() {
             may_hide_part || !is_good
         } else {
             // Where the function is this straight, the error is rounding, which longer steps reduce.

@@ -56,7 +56,8 @@ impl Force<'_> {
     ) -> Result<()> {
         let (config, d) = (self.context.config, self.context.config.d);
         self.with_potential(|potential| {
-            evaluate(potential, Quantity::Gradient, (x, d, alive), out, threads)
+            let periods = self.context.domain.circles.periods();
+            evaluate(potential, Quantity::Gradient, (x, periods, alive), out, threads)
         })?;
         let gradients = &mut *out;
         vectorized!(scale(gradients, -1.0 / config.mass));

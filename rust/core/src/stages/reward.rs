@@ -50,7 +50,7 @@ impl Reward {
         evaluate(
             objective,
             Quantity::Value,
-            (&state.x, d, &state.alive),
+            (&state.x, context.domain.circles.periods(), &state.alive),
             &mut self.values,
             &context.threads,
         )?;
