@@ -10,6 +10,7 @@ for name in [
     "narrow",
     "features",
     "laws",
+    "estimates",
     "ensembles",
     "storage",
     "minimize_overhead",

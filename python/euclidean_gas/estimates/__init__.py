@@ -1,4 +1,4 @@
-"""The distances, constants and continuity bounds of the Euclidean Gas, as numbers.
+"""The distances, balances, constants and continuity bounds of the Euclidean Gas, as numbers.
 
 Each function states its hypotheses, and refuses a configuration that breaks them. A bound that
 the hypotheses leave unlimited is ``inf``.
@@ -6,6 +6,8 @@ the hypotheses leave unlimited is ``inf``.
 
 from __future__ import annotations
 
+from ._balances import Balance, Balances, balances
+from ._collisions import collision_covariance
 from ._companions import (
     ExpectedDistanceBound,
     expected_distance_bound,
@@ -46,9 +48,12 @@ from ._standardization import (
     structural_coefficients,
     value_coefficients,
 )
+from ._transport import TransportDistance, lyapunov, transport_distance
 
 __all__ = [
     "AliveCounts",
+    "Balance",
+    "Balances",
     "CompositeCoefficients",
     "ExpectedDistanceBound",
     "KineticConstants",
@@ -56,8 +61,11 @@ __all__ = [
     "MomentLipschitz",
     "NonDeceptionEstimate",
     "StructuralCoefficients",
+    "TransportDistance",
     "ValueCoefficients",
     "algorithmic_distance",
+    "balances",
+    "collision_covariance",
     "composite_coefficients",
     "death_lipschitz",
     "dispersion_distance",
@@ -70,6 +78,7 @@ __all__ = [
     "is_nondegenerate",
     "kinetic_constants",
     "kinetic_moment_bound",
+    "lyapunov",
     "mean_position",
     "physical_distance",
     "positional_distance_bound",
@@ -81,6 +90,7 @@ __all__ = [
     "structural_coefficients",
     "structural_distance_bound",
     "structural_moment_lipschitz",
+    "transport_distance",
     "unsquash",
     "unsquash_lipschitz",
     "value_coefficients",

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._model.config import GasConfig
+from .._model.step_trace import StepTrace
 from .._util.arrays import Floats, Marks, marks, real_array, shaped
 
 
@@ -90,6 +91,15 @@ def walkers(name: str, state: Walkers, d: int) -> tuple[Floats, Floats, Marks]:
     x = finite_array(f"{name}.x", shaped(f"{name}.x", x, (n, d)))
     v = finite_array(f"{name}.v", shaped(f"{name}.v", v, (n, d)))
     return x, v, marks(f"{name}.alive", alive, n)
+
+
+def step_of(name: str, step: object, d: int) -> StepTrace:
+    """A step of a swarm in `d` dimensions."""
+    if not isinstance(step, StepTrace):
+        raise TypeError(f"{name} must be an eg.StepTrace, got {type(step).__name__}")
+    if (found := step.field("input.x").shape[1]) != d:
+        raise ValueError(f"{name} must have the configuration's d = {d}, got d = {found}")
+    return step
 
 
 def product(*factors: float) -> float:

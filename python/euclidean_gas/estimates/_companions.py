@@ -16,7 +16,7 @@ from .._model.config import GasConfig, checked_config
 from .._util.arrays import Floats
 from ._checks import Walkers, number, product, square, walkers
 from ._counts import AliveCounts, checked_counts
-from ._geometry import displacements, feature_diameter, features
+from ._geometry import displacements, feature_diameter, feature_points
 
 _PAIRS_AT_ONCE = 1 << 20
 
@@ -66,8 +66,7 @@ def expected_distances(config: GasConfig, state: Walkers) -> Floats:
     """
     _require_uniform(config)
     x, v, alive = walkers("state", state, config.d)
-    positions, velocities = features(config, x[alive], v[alive])
-    points = np.hstack([positions, math.sqrt(config.velocity_weight) * velocities])
+    points = feature_points(config, x[alive], v[alive])
     k, expected = len(points), np.zeros(len(x))
     if k > 1:
         block = max(1, _PAIRS_AT_ONCE // k)

@@ -85,8 +85,11 @@ def unsquash_lipschitz(max_norm: float, radius: float) -> float:
     return 1.0 if math.isinf(radius) else square(1 + max_norm / radius)
 
 
-def _unrolled(config: GasConfig, x: Floats) -> Floats:
-    """Positions as the gas compares them: a periodic axis becomes a point on a circle."""
+def unrolled(config: GasConfig, x: Floats) -> Floats:
+    """Positions as the gas compares them: a periodic axis becomes a point on a circle.
+
+    The other axes come first, then the cosines, and then the sines.
+    """
     periodic = config.periodic_axes
     if not periodic.any():
         return x
@@ -96,9 +99,15 @@ def _unrolled(config: GasConfig, x: Floats) -> Floats:
     return np.concatenate([x[..., ~periodic], radius * np.cos(angle), radius * np.sin(angle)], -1)
 
 
-def features(config: GasConfig, x: Floats, v: Floats) -> tuple[Floats, Floats]:
+def _features(config: GasConfig, x: Floats, v: Floats) -> tuple[Floats, Floats]:
     """The squashed positions and velocities, between which the algorithmic distance is taken."""
-    return squash(_unrolled(config, x), config.position_radius), squash(v, config.velocity_radius)
+    return squash(unrolled(config, x), config.position_radius), squash(v, config.velocity_radius)
+
+
+def feature_points(config: GasConfig, x: Floats, v: Floats) -> Floats:
+    """Rows as points whose Euclidean distance is the algorithmic one."""
+    positions, velocities = _features(config, x, v)
+    return np.hstack([positions, math.sqrt(config.velocity_weight) * velocities])
 
 
 def _distance(config: GasConfig, x1: Floats, v1: Floats, x2: Floats, v2: Floats) -> Floats:
@@ -121,7 +130,7 @@ def physical_distance(
     """
     checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    return _distance(config, _unrolled(config, x1), v1, _unrolled(config, x2), v2)
+    return _distance(config, unrolled(config, x1), v1, unrolled(config, x2), v2)
 
 
 def algorithmic_distance(
@@ -140,7 +149,7 @@ def algorithmic_distance(
     """
     checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    return _distance(config, *features(config, x1, v1), *features(config, x2, v2))
+    return _distance(config, *_features(config, x1, v1), *_features(config, x2, v2))
 
 
 def feature_diameter(config: GasConfig) -> float:

@@ -124,7 +124,12 @@ def mean_position(config: GasConfig, potential: Objective, x: ArrayLike, v: Arra
     """
     _require_independent_rows(config)
     x, v = matching_vectors(config.d, x=x, v=v)
-    gradient = as_objective("potential", potential).gradient(x)
+    return drifted(config, as_objective("potential", potential), x, v)
+
+
+def drifted(config: GasConfig, potential: Objective, x: Floats, v: Floats) -> Floats:
+    """`mean_position` without its checks, and before a periodic axis wraps it."""
+    gradient = potential.gradient(x, config)
     force = -finite_array("the gradient of potential", gradient) / config.mass
     return x + kinetic_constants(config).b * (v + config.h / 2 * force)
 
