@@ -356,3 +356,58 @@ def test_the_file_in_the_help_runs(capsys, run):
         main(["run", "--help"])
     text = capsys.readouterr().out.partition("an experiment file:")[2].partition("built-in")[0]
     assert run(text)["counts"]["completed"] == 3
+
+
+THERMAL = FILE.replace("d = 2", 'name = "Fleming_Viot"\nd = 2\ntemperature = 0.5\nfriction = 4')
+
+
+def test_a_fleming_viot_system_keeps_its_temperature_across_a_sweep(run):
+    config = eg.GasConfig.fleming_viot(2, temperature=0.5, friction=4)
+    assert run(THERMAL)["best"]["value"] == best(config)
+    for axis, noises in {
+        "friction = [1, 9]": [1, 3],
+        "temperature = [2, 8]": [4, 8],
+        "bath = [{ temperature = 2, mass = 4 }, { h = 0.1 }]": [2, 2],
+    }.items():
+        run(f"{THERMAL}[sweep]\n{axis}\n", "--store", "s", "--overwrite")
+        assert [point.config.velocity_noise for point in eg.load("s").points] == noises
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (THERMAL.replace("Fleming_Viot", "viot"), "[gas] name must be euclidean or fleming_viot"),
+        (THERMAL.replace("Fleming_Viot", "euclidean"), 'temperature needs name = "fleming_viot"'),
+        (THERMAL.replace("0.5", "-1"), "[gas] temperature must be"),
+        (f"{THERMAL}[sweep]\nmass = [1]\nfriction = [1]", "mass and friction both change"),
+        (f"{THERMAL}[schedule]\nmass = {{ linear = [1, 2] }}", "the temperature would drift"),
+        (
+            FILE.replace("d = 2", "d = 2\nperiodic = true").replace("quadratic", "rosenbrock"),
+            "[objective] Rosenbrock does not have the period",
+        ),
+    ],
+)
+def test_a_gas_that_would_not_be_what_the_file_says_is_refused(run, file, message):
+    assert message in run(file, code=2)["error"]
+
+
+def test_a_burn_in_adds_time_averages(command, run):
+    assert "time_averages" not in run(FILE)
+    file = FILE.replace("seed = 7", "seeds = 6") + "[sweep]\nh = [0.02, 0.04]\n"
+    points = run(file, "--burn-in", 4, "--store", "s")["points"]
+    expected = eg.load("s").time_average("cloned", burn_in=4)
+    for k, point in enumerate(points):
+        assert list(point["time_averages"]["cloned"].values()) == [part[k] for part in expected]
+    cell = f"{expected.value[1]:.2f} ± {expected.stderr[1]:.2f}"
+    text = command("resume", "s", "--burn-in", 4).out.partition("Time averages after 4 steps")[2]
+    assert cell in text
+    assert "no known error" in text
+    command("report", "s", "--burn-in", 4)
+    assert f"<td>{cell}</td>" in Path("s-report.html").read_text(encoding="utf-8")
+
+    single = run(FILE.replace("steps = 10", "steps = 2000"), "--burn-in", 100)["time_averages"]
+    average = eg.Swarm(CONFIG, BOWL, n=20, seed=7).run(2000).time_average("cloned", 100)
+    assert single["cloned"] == average._asdict() | {"count": 1900}
+    assert "below the run's 10 steps" in run(FILE, "--burn-in", 10, code=2)["error"]
+    deadly = FILE.replace("d = 2", "d = 2\nposition_noise = 1e6")
+    assert "ended before" in command("run", "e.toml", "--burn-in", 5, file=deadly).out

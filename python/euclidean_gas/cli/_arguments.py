@@ -25,7 +25,7 @@ an experiment file:
 
   [gas]                 # d, and any other field of GasConfig
   d = 2
-  h = 0.04
+  h = 0.04              # name = "fleming_viot" and a temperature give that system
 
   [objective]           # and [potential], if the force has another source
   name = "quadratic"    # or "module:name", with gradient = "module:name"
@@ -48,6 +48,12 @@ built-in objectives:
 def _workers(text: str) -> int:
     if not (text == "-1" or (text.isdecimal() and int(text) > 0)):
         raise argparse.ArgumentTypeError(f"must be an integer of at least 1, or -1, got {text!r}")
+    return int(text)
+
+
+def _burn_in(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be an integer of at least 0, got {text!r}")
     return int(text)
 
 
@@ -128,5 +134,11 @@ def parser() -> argparse.ArgumentParser:
             help="show a bar on stderr (default: for a long run in a terminal)",
         )
     for each in (run, resume, report):
+        each.add_argument(
+            "--burn-in",
+            metavar="STEPS",
+            type=_burn_in,
+            help="also show each figure's time average after so many steps, with its error",
+        )
         each.add_argument("--json", action="store_true", help="print the result as one JSON object")
     return top

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._figures.time_averages import NO_ERROR, number, time_averages, with_errors
 from .._model.config import GasConfig
 from .._model.trace import Trace
 
@@ -25,7 +26,7 @@ _SHOWN = {
 _FAILURES_SHOWN = 5
 
 
-def of_trace(trace: Trace) -> dict[str, Any]:
+def of_trace(trace: Trace, burn_in: int | None) -> dict[str, Any]:
     last = {name: column[-1] for name, column in trace.summary.items()} if len(trace) else None
     potential = trace.functions["potential"]
     return {
@@ -39,11 +40,12 @@ def of_trace(trace: Trace) -> dict[str, Any]:
         "best": trace.best and trace.best._asdict(),
         "last_step": last,
         "observed": {name: values[-1] for name, values in trace.observed.items()},
+        **_over_time(trace, burn_in),
         "version": trace.version,
     }
 
 
-def of_ensemble(runs: Ensemble) -> dict[str, Any]:
+def of_ensemble(runs: Ensemble, burn_in: int | None) -> dict[str, Any]:
     counts = runs.counts
     failures = [
         {"labels": r.labels, "seed": r.seed, "error": r.error, "traceback": r.traceback}
@@ -58,7 +60,9 @@ def of_ensemble(runs: Ensemble) -> dict[str, Any]:
         "sweep": runs.sweep,
         "objective": runs.objective,
         "config": runs.config,
-        "points": [_of_point(labels, group) for labels, group in runs.groups()],
+        "points": [
+            _of_point(labels, group) | _over_time(group, burn_in) for labels, group in runs.groups()
+        ],
         "failures": failures,
         "version": runs.version,
     }
@@ -77,6 +81,14 @@ def _of_point(labels: dict[str, Any], runs: Ensemble) -> dict[str, Any]:
         "last_step": last_of(figures) or None,
         "observed": last_of(runs.observed),
     }
+
+
+def _over_time(source: Trace | Ensemble, burn_in: int | None) -> dict[str, Any]:
+    if burn_in is None:
+        return {}
+    averages = time_averages(source, burn_in).items()
+    fields = {name: average._asdict() | {"count": average.count} for name, average in averages}
+    return {"burn_in": burn_in, "time_averages": fields}
 
 
 def as_json(result: dict[str, Any]) -> str:
@@ -120,7 +132,25 @@ def as_text(result: dict[str, Any]) -> str:
         title += f" of {_many(result['walkers'], 'walker')}{seconds}"
         parts = [title, _table([*about, ["seed", str(result["seed"])], store])]
         parts += _trace_parts(result)
+    points = result.get("points", [result])
+    if "time_averages" in points[0]:
+        parts.append(_time_average_part(points))
     return "\n\n".join(parts)
+
+
+def _time_average_part(points: list[dict[str, Any]]) -> str:
+    """A row for each figure, and a column for each point of a sweep."""
+    title = f"Time averages after {_many(points[0]['burn_in'], 'step')}, as mean ± standard error"
+    columns = [point["time_averages"] for point in points]
+    if not any(columns):
+        return f"{title}\n  None: the run ended before that"
+    axes = points[0].get("labels", ())
+    rows = [[axis, *(str(point["labels"][axis]) for point in points)] for axis in axes]
+    for name in max(columns, key=len):
+        rows.append([name, *(_with_error(own[name]) if name in own else "-" for own in columns)])
+    errors = (average["stderr"] for own in columns for average in own.values())
+    note = "" if all(np.isfinite(error).all() for error in errors) else f"\n{NO_ERROR}"
+    return f"{title}\n{_table(rows)}{note}"
 
 
 def _trace_parts(result: dict[str, Any]) -> list[str]:
@@ -128,7 +158,7 @@ def _trace_parts(result: dict[str, Any]) -> list[str]:
     if not (best and last):
         return []
     found = f"Best value {best['value']:.6g} at ({_numbers(best['x'])}), in step {best['step']:,}"
-    rows = [[words, _number(last[name])] for name, words in _SHOWN.items()]
+    rows = [[words, number(last[name])] for name, words in _SHOWN.items()]
     rows += [[name, _numbers(values)] for name, values in result["observed"].items()]
     return [found, f"The last step\n{_table(rows)}"]
 
@@ -152,7 +182,7 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
                 *(f"{point['counts'][status]:,}" for status in statuses),
                 *(_with_error(last[name]) if last else "-" for name in names),
                 *(_with_error(point["observed"][name]) for name in numbers),
-                _number(point["best_value"]),
+                number(point["best_value"]),
             ]
         )
     table = "The last step as mean ± standard error over seeds, and the best of all steps\n"
@@ -188,23 +218,10 @@ def _seeds(seeds: Sequence[int]) -> str:
     return ", ".join(map(str, seeds[:8])) + (f", ... ({len(seeds):,})" if len(seeds) > 8 else "")
 
 
-def _number(value: Any) -> str:
-    if float(value).is_integer() and abs(value) < 1e12:
-        return f"{int(value):,}"
-    return "-" if math.isnan(value) else f"{value:.4g}"
-
-
 def _numbers(values: Any) -> str:
     flat = np.ravel(values)
-    return ", ".join([*map(_number, flat[:4]), *["..."] * (len(flat) > 4)])
+    return ", ".join([*map(number, flat[:4]), *["..."] * (len(flat) > 4)])
 
 
 def _with_error(average: dict[str, Any]) -> str:
-    """The mean to the second digit of its standard error."""
-    value, stderr = average["value"], average["stderr"]
-    if not 0 < stderr < math.inf:
-        return _number(value)
-    decimals = 1 - math.floor(math.log10(stderr))
-    if -3 <= decimals <= 6:
-        return f"{value:,.{max(decimals, 0)}f} ± {stderr:,.{max(decimals, 0)}f}"
-    return f"{value:.4g} ± {stderr:.2g}"
+    return with_errors(average["value"], average["stderr"])

@@ -30,6 +30,7 @@ _NOISY = "If it has noise of its own, give --no-verify"
 def run(arguments: Namespace) -> dict[str, Any]:
     experiment, store = read_experiment(arguments.file), arguments.store
     plan = experiment.plan
+    _check_burn_in(arguments, plan.last)
     options: dict[str, Any] = {"progress": arguments.progress, "every": plan.every}
     options |= {"schedule": plan.schedule, "observe": plan.observe}
     if store is not None:
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> dict[str, Any]:
     if experiment.ensemble is None:
         swarm = experiment.swarm(_threads(arguments))
         try:
-            return _timed(partial(swarm.run, plan.last, **options), store)
+            return _timed(partial(swarm.run, plan.last, **options), arguments)
         except FileExistsError as error:
             from ..storage import StoreExistsError
 
@@ -57,7 +58,7 @@ def run(arguments: Namespace) -> dict[str, Any]:
     options |= experiment.ensemble | experiment.start | experiment.functions | _where(arguments)
     try:
         work = partial(ensemble, experiment.config, steps=plan.last, verify=arguments.verify)
-        return _timed_ensemble(partial(work, **options), store)
+        return _timed_ensemble(partial(work, **options), arguments)
     except MismatchError as error:
         raise _refusal(error, "Choose another --store, or --overwrite it") from None
 
@@ -68,6 +69,7 @@ def resume(arguments: Namespace) -> dict[str, Any]:
 
     store = arguments.store
     stored = load(store)
+    _check_burn_in(arguments, _planned_steps(stored))
     is_run = isinstance(stored, Trace)
     # The library says so if the run has finished, and then needs no functions.
     options = {} if stored.finished else _stored_code(stored, arguments)
@@ -77,7 +79,7 @@ def resume(arguments: Namespace) -> dict[str, Any]:
         options |= {"threads": _threads(arguments), "x": None}
     work = partial(resume, store, **options, **({} if is_run else _where(arguments)))
     try:
-        result = (_timed if is_run else _timed_ensemble)(work, store)
+        result = (_timed if is_run else _timed_ensemble)(work, arguments)
     except MismatchError as error:
         raise _refusal(error, _advice(stored)) from None
     except MissingFunctionError as error:
@@ -86,6 +88,15 @@ def resume(arguments: Namespace) -> dict[str, Any]:
             "it in a file, and give --experiment FILE"
         ) from None
     return result | ({"seconds": None} if stored.finished else {})
+
+
+def _planned_steps(stored: Trace | Ensemble) -> int:
+    return len(stored.planned) if isinstance(stored, Trace) else stored.steps
+
+
+def _check_burn_in(arguments: Namespace, steps: int) -> None:
+    if arguments.burn_in is not None and arguments.burn_in >= steps:
+        raise Mistake(f"--burn-in must be below the run's {steps} steps, got {arguments.burn_in}")
 
 
 def _threads(arguments: Namespace) -> int | None:
@@ -141,12 +152,13 @@ def report(arguments: Namespace) -> dict[str, Any]:
     from ..report import write_report
 
     source, store = load(arguments.store), Path(os.path.abspath(arguments.store))
+    _check_burn_in(arguments, _planned_steps(source))
     beside = store.with_name(f"{store.name.removesuffix('.zarr')}-report.html")
     output = arguments.output or (
         beside if arguments.store.is_absolute() else os.path.relpath(beside)
     )
     try:
-        write_report(source, output)
+        write_report(source, output, burn_in=arguments.burn_in)
     except FileExistsError:
         raise
     except OSError as error:
@@ -160,15 +172,19 @@ def command_line(command: str, store: Path) -> str:
     return f"euclidean-gas {command} " + (f'"{path}"' if os.name == "nt" else shlex.quote(path))
 
 
-def _timed(work: Callable[[], Trace | Ensemble], store: Path | None) -> dict[str, Any]:
+def _timed(work: Callable[[], Trace | Ensemble], arguments: Namespace) -> dict[str, Any]:
+    store, burn_in = arguments.store, arguments.burn_in
     start = perf_counter()
     done = work()
     seconds = perf_counter() - start
-    result = closing.of_trace(done) if isinstance(done, Trace) else closing.of_ensemble(done)
+    if isinstance(done, Trace):
+        result = closing.of_trace(done, burn_in)
+    else:
+        result = closing.of_ensemble(done, burn_in)
     return result | {"seconds": seconds, "store": store and str(store)}
 
 
-def _timed_ensemble(work: Callable[[], Trace | Ensemble], store: Path | None) -> dict[str, Any]:
+def _timed_ensemble(work: Callable[[], Trace | Ensemble], arguments: Namespace) -> dict[str, Any]:
     """Failed replicas are no error here, since the closing summary lists them."""
     from ..ensembles import EnsembleError, ReplicaWarning
 
@@ -179,4 +195,4 @@ def _timed_ensemble(work: Callable[[], Trace | Ensemble], store: Path | None) ->
             except EnsembleError as error:
                 return error.partial_ensemble
 
-    return _timed(whatever_fails, store)
+    return _timed(whatever_fails, arguments)

@@ -24,6 +24,10 @@ from ._tables import Mistake, blaming, check_keys, read, whole
 _SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness")
 _TABLES = ("gas", "objective", "potential", "valid", "schedule", "observe", "sweep")
 _FIELDS = tuple(DEFAULTS)
+#: The constructors of a configuration that [gas] may name.
+_GASES = ("euclidean", "fleming_viot")
+#: What the noise of a Fleming-Viot system follows from.
+_THERMAL = ("temperature", "friction", "mass")
 _COUNTS = ("d", "donor_history", "walkers")
 #: The ways from a first value to a last one that a schedule may name.
 _RAMPS = {"linear": np.linspace, "geometric": np.geomspace}
@@ -57,19 +61,25 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
-    if stray := [key for key in file if key in _FIELDS]:
+    if stray := [key for key in file if key in (*_FIELDS, "temperature")]:
         raise Mistake(f"{stray[0]} belongs in the table [gas]")
     check_keys(file, _SETTINGS + _TABLES)
-    with blaming("[sweep]"):
-        sweep, swept = _sweep(file.get("sweep", {}))
     with blaming("[gas]"):
-        config = _config(file.get("gas", {}), swept)
+        gas, is_thermal = _gas(file.get("gas", {}))
+    with blaming("[sweep]"):
+        sweep, swept = _sweep(file.get("sweep", {}), gas if is_thermal else None)
+    with blaming("[gas]"):
+        config = _config(gas, is_thermal, swept)
     code = _code(file, folder)
     for role, function in code.arguments.items():
         if isinstance(function, Native | Region) and "d" not in swept:
             with blaming(f"[{role}]"):
                 function(np.zeros(config.d))
+                if isinstance(function, Native) and not sweep:
+                    function(np.zeros(config.d), config)
     plan = _plan(file, code)
+    if is_thermal and plan.schedule.keys() & _THERMAL and "velocity_noise" not in plan.schedule:
+        raise Mistake("[schedule] the temperature would drift; schedule velocity_noise too")
     if not sweep:
         with blaming("[schedule]"):
             plan.require_valid(config)
@@ -143,20 +153,43 @@ def _scheduled(name: str, values: Any, steps: int) -> Floats:
     return ramp
 
 
-def _config(table: Any, swept: dict[str, Any]) -> GasConfig:
-    check_keys(table, _FIELDS, _SETTINGS)
+def _keys(is_thermal: bool) -> tuple[str, ...]:
+    """The arguments of a configuration. A Fleming-Viot system has a temperature for its noise."""
+    replaced = {"velocity_noise": "temperature"} if is_thermal else {}
+    return tuple(replaced.get(field, field) for field in _FIELDS)
+
+
+def _gas(table: Any) -> tuple[dict[str, Any], bool]:
+    """The arguments that [gas] gives, and whether they are those of a Fleming-Viot system."""
+    name = table.get("name", _GASES[0]) if isinstance(table, dict) else _GASES[0]
+    if not (isinstance(name, str) and name.lower() in _GASES):
+        raise Mistake(f"name must be {' or '.join(_GASES)}, got {name!r}")
+    is_thermal = name.lower() == "fleming_viot"
+    if isinstance(table, dict) and "temperature" in table and not is_thermal:
+        raise Mistake('temperature needs name = "fleming_viot"; the gas itself has velocity_noise')
+    check_keys(table, (*_keys(is_thermal), "name"), _SETTINGS)
     fields = {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
+    fields.pop("name", None)
+    return fields, is_thermal
+
+
+def _config(fields: dict[str, Any], is_thermal: bool, swept: dict[str, Any]) -> GasConfig:
     if "d" not in fields | swept:
         raise Mistake("d is missing; give the dimension, an integer from 1 to 256")
+    make = GasConfig.fleming_viot if is_thermal else GasConfig.euclidean
     try:
-        return GasConfig(**fields)
+        return make(**fields)
     except (TypeError, ValueError):
         # The table may make sense only together with the sweep's values.
-        return GasConfig(**{key: v for key, v in swept.items() if key != "n"} | fields)
+        return make(**{key: v for key, v in swept.items() if key in _keys(is_thermal)} | fields)
 
 
-def _sweep(table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The sweep as `ensemble` takes it, and the settings of its first point."""
+def _sweep(table: Any, thermal: dict[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The sweep as `ensemble` takes it, and the settings of its first point.
+
+    For a Fleming-Viot system `thermal` has the keys of [gas], and each point gets the noise that
+    gives its temperature.
+    """
     if table == {}:
         return {}, {}
     if not isinstance(table, dict):
@@ -166,7 +199,7 @@ def _sweep(table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 
     def settings_of(name: str, value: Any) -> dict[str, Any]:
         settings = value if isinstance(value, dict) else {name: value}
-        check_keys(settings, ("walkers", *_FIELDS), _SETTINGS)
+        check_keys(settings, ("walkers", *_keys(thermal is not None)), _SETTINGS)
         settings = {key: whole(v) if key in _COUNTS else v for key, v in settings.items()}
         if "walkers" in settings:
             settings["n"] = integer("walkers", settings.pop("walkers"), 1)
@@ -180,8 +213,26 @@ def _sweep(table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         values = whole(values) if name in _COUNTS else values
         sweep_axes({name: values})
         sweep[name] = {label(value): settings_of(name, value) for value in values}
+    if thermal is not None:
+        _set_noises(sweep, thermal)
     firsts = (next(iter(axis.values())) for axis in sweep.values())
     return sweep, {key: value for first in firsts for key, value in first.items()}
+
+
+def _set_noises(sweep: dict[str, Any], gas: dict[str, Any]) -> None:
+    """Gives the settings of a sweep a velocity_noise in place of their temperature."""
+    names = [
+        name for name, axis in sweep.items() if any(s.keys() & _THERMAL for s in axis.values())
+    ]
+    if len(names) > 1:
+        raise Mistake(
+            f"{names[0]} and {names[1]} both change velocity_noise; set them on one axis, as in "
+            "bath = [{ temperature = 1, friction = 2 }, ...]"
+        )
+    for settings in sweep[names[0]].values() if names else ():
+        bath = {key: value for key, value in (gas | settings).items() if key in _THERMAL}
+        settings.pop("temperature", None)
+        settings["velocity_noise"] = GasConfig.fleming_viot(1, **bath).velocity_noise
 
 
 def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from .._figures.curves import Runs, groups
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._model.trace import Trace
+from .._util.arrays import integer
 from .._util.extras import require
 from .._util.paths import expanded
 from . import _tables
@@ -32,6 +33,7 @@ def write_report(
     objective: Objective | None = None,
     valid: Valid | None = None,
     title: str | None = None,
+    burn_in: int | None = None,
 ) -> Path:
     """Writes a page with the configuration, the curves and the recorded walkers.
 
@@ -47,6 +49,8 @@ def write_report(
         The function and the region to draw behind the walkers. Built-in ones are drawn by default.
     title
         The page's heading.
+    burn_in
+        If given, the page also has each figure's time average after so many steps.
 
     Returns
     -------
@@ -68,6 +72,8 @@ def write_report(
         objective = as_objective("objective", objective)
     if valid is not None:
         valid = checked("valid", valid)
+    if burn_in is not None:
+        burn_in = integer("burn_in", burn_in, 0)
     shown = points[: len(PALETTE)]
     total = 1 if isinstance(source, Trace) else math.prod(source.shape[:-1])
     charts, curve_notes = curves(shown, total)
@@ -79,6 +85,7 @@ def write_report(
         title=escape(f"Euclidean Gas {kind}" if title is None else title),
         facts=_tables.facts(source),
         replicas=_tables.replicas(source, points),
+        averages="" if burn_in is None else _tables.averages(points, burn_in),
         configuration=_tables.configuration(source),
         curve_notes=_tables.notes(curve_notes),
         walker_notes=_tables.notes(walker_notes),

@@ -8,6 +8,7 @@ from html import escape
 import numpy as np
 
 from .._figures.curves import Runs
+from .._figures.time_averages import NO_ERROR, time_averages, with_errors
 from .._model.config import GasConfig
 from .._model.functions import ROLES, SOURCE_KEY
 from .._model.trace import Trace
@@ -108,8 +109,27 @@ def replicas(source: Runs, points: list[tuple[str, Runs]]) -> str:
             texts.append(f"{replica.name} failed with {replica.error}")
     if failed > MOST_FAILURES:
         texts.append(f"{failed - MOST_FAILURES:,} more failed.")
+    return _section("replicas", "Replicas", rows, texts)
+
+
+def averages(points: list[tuple[str, Runs]], burn_in: int) -> str:
+    """The time averages, with a row for each figure and a column for each of some `points`."""
+    columns = [time_averages(group, burn_in) for _, group in points]
+    if not any(columns):
+        text = f"There are none, since no step was taken after the burn-in of {burn_in:,}."
+        return _section("averages", "Time averages", [], [text])
+    headings = ("", *(label or "mean" for label, _ in points))
+    rows = ["".join(_tag("th", heading) for heading in headings)]
+    for name in max(columns, key=len):
+        cells = (with_errors(*own[name][:2]) if name in own else "-" for own in columns)
+        rows.append("".join(_tag("td", cell) for cell in (name, *cells)))
+    text = f"Each is a mean ± its standard error, after a burn-in of {burn_in:,} steps."
+    return _section("averages", "Time averages", rows, [text, NO_ERROR])
+
+
+def _section(name: str, title: str, rows: list[str], texts: list[str]) -> str:
     table = "".join(f"<tr>{row}</tr>" for row in rows)
     return (
-        '<section id="replicas"><h2>Replicas</h2>'
+        f'<section id="{name}"><h2>{title}</h2>'
         f'<div class="scroll"><table>{table}</table></div>{notes(texts)}</section>'
     )
