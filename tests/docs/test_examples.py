@@ -91,6 +91,13 @@ def test_survival(result):
     assert survival[-1, -1] > 0.5
 
 
+def test_forgetting(result):
+    squared, location, structure = result
+    assert 350 < squared[0] / squared[-10:].mean() < 700
+    assert location[0] > 10 * structure[0]
+    assert structure[-10:].mean() > location[-10:].mean()
+
+
 def test_mean_field(result):
     sizes, variance, squared_error = result
     for spread in (variance, squared_error):
