@@ -113,6 +113,7 @@ def test_a_figure_that_cannot_vary_is_missing_unless_it_is_off():
     assert balances(line, BOWL, trace).missing.keys() == {"jitter", "collision"}
     wrong = balances(line.replace(restitution=0.55, clone_saturation=np.inf), BOWL, trace)
     assert (wrong["collision"].z, wrong["gate"].z) == (-np.inf, np.inf)
+    assert balances(line.replace(velocity_noise=0), BOWL, trace)["thermostat"].z == np.inf
 
 
 def test_a_lone_walker_and_its_extinction():

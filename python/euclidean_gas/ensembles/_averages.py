@@ -84,7 +84,9 @@ def over_time(name: str, series: Floats, extinct: Marks) -> Average:
     axis = extinct.ndim - 1
     own = known_mean(series, axis + 1)
     mean = over_seeds(own, axis, extinct.sum(axis))
-    is_alike = (np.fmax.reduce(own, axis) == np.fmin.reduce(own, axis)) & (mean.count > 1)
+    # Means of one constant over different lengths may differ by their rounding.
+    least, most = np.fmin.reduce(own, axis), np.fmax.reduce(own, axis)
+    is_alike = np.isclose(least, most, rtol=1e-14, atol=0) & (mean.count > 1)
     if is_alike.any():
         warnings.warn(
             f"all replicas have the same time average of {name!r}, so its stderr is NaN. It is "

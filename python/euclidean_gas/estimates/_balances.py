@@ -173,9 +173,9 @@ def _variants(config: GasConfig) -> dict[str, str]:
 class _Terms(NamedTuple):
     """One step's figure, with its residual and its variance."""
 
-    figure: float = 0.0
-    residual: float = 0.0
-    variance: float = 0.0
+    figure: float
+    residual: float
+    variance: float
 
     @classmethod
     def of(cls, figures: ArrayLike, means: ArrayLike, variances: ArrayLike) -> _Terms:
@@ -258,12 +258,13 @@ class _Stages:
 
 def _gaussian(moves: Floats, deviation: float, periods: Floats) -> _Terms:
     """The squared lengths of some moves, in deviations and the shorter way round."""
+    moves = nearest_image(moves, np.zeros(len(periods)), periods)
     if deviation == 0:
-        return _Terms()
+        # Nothing may move, beyond the rounding of coordinates of about unit size.
+        return _Terms(moves.size, np.square(moves).sum(), 0.0)
     means, variances = np.ones(len(periods)), np.full(len(periods), 2.0)
     for axis in np.flatnonzero(periods < _WRAPS * deviation):
         means[axis], variances[axis] = _wrapped_moments(periods[axis] / deviation)
-    moves = nearest_image(moves, np.zeros(len(periods)), periods)
     return _Terms.of(np.square(moves / deviation), means, len(moves) * variances)
 
 
