@@ -174,7 +174,8 @@ def test_a_replica_whose_observable_failed_starts_over(store):
     calls = itertools.count()
     with pytest.warns(ReplicaWarning, match="1 of 4 .* ZeroDivisionError"):
         broken = run(store, workers=1, observe={"one": lambda state: 1 / (next(calls) != 12)})
-    assert "in <lambda>" in broken.replicas[1].traceback
+    (failed,) = (replica for replica in broken if replica.status == "failed")
+    assert "in <lambda>" in failed.traceback
     observe = {"one": lambda state: 1}
     assert_same_ensemble(eg.resume(store, observe=observe), run(None, observe=observe))
     assert_same_ensemble(eg.load(store), run(None, observe=observe))

@@ -14,7 +14,6 @@ from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
 from ..ensembles._outline import in_words
-from .space import periods
 
 Runs: TypeAlias = Trace | Ensemble
 Limits: TypeAlias = tuple[float, float]
@@ -136,7 +135,7 @@ def entry(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]
     """One entry of a quantity's `curve`, with the limits that it keeps to."""
     own = whole.part(slice(None), *index)
     if column(quantity.name).is_position:
-        own = replace(own, period=periods(source.config)[index])
+        own = replace(own, period=source.config.periods[index])
     if isinstance(source, Trace) or own.stderr is None:
         return own
     return replace(own, limits=_limits(source, quantity, own, index))

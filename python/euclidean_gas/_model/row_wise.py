@@ -14,7 +14,7 @@ from .._util.arrays import Floats, Ints
 
 _Result: TypeAlias = NDArray[Any]
 
-#: A compiler such as JAX's works anew for each shape, so there are few. Each is a quarter of the last.
+#: JAX compiles anew for each shape, so there are few. Each is a quarter of the one before.
 _SHAPES = 5
 #: Rows are padded to a shape if they fill this share of it, and else are cut into smaller ones.
 _FULL_ENOUGH = 0.75

@@ -157,7 +157,7 @@ class Legs:
         self._pending: list[_core.Batch] = []
 
     def run(self, until: int, seconds: float, stops: Callable[[], bool] | None) -> _core.Batch:
-        """Goes on for about so many seconds, or to step `until`. `stops` is asked after each step."""
+        """Goes on for about so long, or to step `until`. `stops` is asked after each step."""
         limits = _limits(self._plan, seconds, _BYTES_A_LEG // _state_bytes(*self._size))
         self._engine.run_leg(self._engine_plan, limits, until, stops, self._pending)
         leg = self._pending[0]

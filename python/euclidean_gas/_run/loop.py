@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from .. import _core
 from .._model.step_trace import StepTrace
-from .._model.trace import Trace
+from .._model.trace import Status, Trace
 from .._util.progress import Progress, Show
-from .batch import EXTINCT, UNFINISHED
+from .batch import COMPLETED, EXTINCT
 from .driver import Legs
 from .plan import Plan
 from .recorders import Recorder
+
+_ENDINGS: dict[int, Status] = {COMPLETED: "completed", EXTINCT: "extinct"}
 
 
 class Run:
@@ -32,21 +34,24 @@ class Run:
     def to_end(self, progress: Show, stops: Callable[[], bool] | None) -> Trace:
         """`stops` is asked after every step."""
         plan, recorder = self._plan, self._recorder
-        pauses = iter(recorder.pauses)
+        # A store has the start before the first step is taken, and before the bar hears of it.
+        status = self._leg(self._engine.steps_taken, stops) if recorder.saves_start else None
         with Progress(plan.last - plan.first, progress) as bar:
-            while True:
-                leg = self._legs.run(next(pauses, plan.last), recorder.seconds_a_batch, stops)
-                if leg.errors:
-                    raise leg.errors[0]
+            while status is None:
+                # A run's first step goes alone, so that the recorder can have its evidence.
+                is_alone = recorder.wants_evidence and self._engine.steps_taken == plan.first
+                status = self._leg(plan.first + 1 if is_alone else plan.last, stops)
                 bar.reach(self._engine.steps_taken - plan.first)
-                if leg.stopped or leg.status[0] != UNFINISHED:
-                    break
-        if leg.status[0] == EXTINCT:
-            trace = recorder.finish("extinct")
-        else:
-            trace = recorder.finish("stopped" if leg.stopped else "completed")
+        trace = recorder.finish(status)
         assert trace is not None
         return trace
+
+    def _leg(self, until: int, stops: Callable[[], bool] | None) -> Status | None:
+        """Takes one leg, and returns the run's status if that has ended it."""
+        leg = self._legs.run(until, self._recorder.seconds_a_batch, stops)
+        if errors := leg.errors:
+            raise errors[0]
+        return "stopped" if leg.stopped else _ENDINGS.get(leg.status.item())
 
     def abandon(self) -> Trace | None:
         """What was recorded before an exception, which nothing here may hide."""

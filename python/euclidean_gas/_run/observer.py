@@ -36,7 +36,7 @@ class Answer(NamedTuple):
 
 
 class Observer:
-    """Takes a plan's observables of the swarms that the engine shows it, and holds each to one shape.
+    """Takes observables of the swarms that the engine shows it, and holds each to one shape.
 
     An observable that raises fails the swarm that it was given, and no other.
     """

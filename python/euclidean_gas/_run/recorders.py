@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol
 
@@ -27,8 +27,9 @@ class Recorder(Protocol):
     observed_shapes: Mapping[str, tuple[int, ...]]
     #: Whether it holds the swarm's present state already, which is then not kept or observed again.
     has_present_state: bool
-    #: The steps after which its first batches are to end, and about how long any batch takes.
-    pauses: Sequence[int]
+    #: Whether its first batch is to end before any step is taken.
+    saves_start: bool
+    #: About how long the engine runs for a batch.
     seconds_a_batch: float
 
     def add(self, batch: Batch) -> None:
@@ -41,8 +42,7 @@ class Recorder(Protocol):
 class MemoryRecorder:
     """Keeps a run in arrays that grow with it."""
 
-    wants_evidence = has_present_state = False
-    pauses: Sequence[int] = ()
+    wants_evidence = has_present_state = saves_start = False
     seconds_a_batch = SECONDS_A_BATCH
 
     def __init__(self, run: Trace, plan: Plan, *, mortal: bool) -> None:

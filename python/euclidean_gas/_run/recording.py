@@ -64,7 +64,7 @@ class Recording:
         )
 
     def _with_gaps_filled(self, stretch: Stretch, slot: int) -> dict[str, Floats]:
-        """A stretch's observables. One that has no value in it, or had none before, gets NaN there."""
+        """A stretch's observables. One without a value in it, or before it, gets NaN there."""
         earlier = {
             name: rows for name, rows in stretch.observed.items() if name not in self._observed
         }

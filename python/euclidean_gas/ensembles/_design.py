@@ -141,7 +141,7 @@ class Design:
 
     @cached_property
     def shared_rows(self) -> int:
-        """The most rows that a Python function gets at once. It cuts a point's seeds into equal parts."""
+        """The most rows that a Python function gets at once. A point's seeds make equal parts."""
         seeds, most = len(self.outline.seeds), 1
         for point, functions in zip(self.outline.points, self.functions, strict=True):
             replicas = 1
@@ -179,7 +179,7 @@ class Design:
 
 
 def _with_swept_arguments(role: str, function: Any, changes: dict[str, Any]) -> Any:
-    """A ready-made function with the settings such as ``objective.center``, which leave `changes`."""
+    """A ready-made function with the settings like ``objective.center``, taken from `changes`."""
     names = [name for name in changes if str(name).startswith(f"{role}.")]
     if not names:
         return function

@@ -65,9 +65,31 @@ def coordinates(
     return {name: coordinate(labels) for name, labels in {**sweep, "seed": seeds}.items()}
 
 
+def settings_along(
+    outline: Outline, sweep: Mapping[str, Sequence[Label]], points: Sequence[Point]
+) -> dict[str, tuple[str, NDArray[Any]]]:
+    """For each number that an axis of another name sets, that axis and the values along it.
+
+    `points` are those of `sweep`, which may be a part of the outline's.
+    """
+    grid = np.arange(len(points)).reshape([len(labels) for labels in sweep.values()])
+    taken = {*outline.sweep, *outline.observables}
+    found = {}
+    for setting, axis in outline.swept:
+        name = setting.replace(".", "_")
+        if axis not in sweep or name in taken:
+            continue
+        along = np.moveaxis(grid, list(sweep).index(axis), 0).reshape(len(sweep[axis]), -1)[:, 0]
+        values = [points[k].setting(setting) for k in along]
+        if all(type(value) in (int, float) for value in values):
+            found[name] = axis, np.array(values)
+    return found
+
+
 def to_xarray(
     table: Table,
     sweep: Mapping[str, Sequence[Label]],
+    points: Sequence[Point],
     arrays: Mapping[str, Floats],
     status: NDArray[np.str_],
     about: Mapping[str, Any],
@@ -84,12 +106,14 @@ def to_xarray(
     variables["status"] = axes, status.astype(object)
     times = {"step": np.arange(1, table.horizon + 1)}
     times |= {"kept_step": table.kept_steps()} if outline.observables else {}
-    return xarray.Dataset(variables, coordinates(sweep, outline.seeds) | times, MARK | dict(about))
+    labels = coordinates(sweep, outline.seeds) | times | settings_along(outline, sweep, points)
+    return xarray.Dataset(variables, labels, MARK | dict(about))
 
 
 def to_dataframe(
     table: Table,
     sweep: Mapping[str, Sequence[Label]],
+    points: Sequence[Point],
     replicas: Ints,
     shapes: Mapping[str, tuple[int, ...]],
 ) -> Any:
@@ -106,13 +130,20 @@ def to_dataframe(
             steps = rows.slot + 1 if name in FIGURES else kept_steps[rows.slot]
             used = (steps >= 1) & (steps <= taken[rows.owner])
             columns[name][(starts[rows.owner] + steps - 1)[used]] = rows.values[used]
-    columns = {field: values[step - 1] for field, values in outline.schedule.items()} | columns
+    scheduled = {field: values[step - 1] for field, values in outline.schedule.items()}
 
     labels = coordinates(sweep, outline.seeds)
     places = np.unravel_index(owner, [len(axis) for axis in labels.values()])
     levels = [axis[place] for axis, place in zip(labels.values(), places, strict=True)]
     index = pandas.MultiIndex.from_arrays([*levels, step], names=[*labels, "step"])
-    frame = pandas.DataFrame(flat_columns(columns), index)
+    place_on = dict(zip(labels, places, strict=True))
+    along = settings_along(outline, sweep, points).items()
+    settings = {name: values[place_on[axis]] for name, (axis, values) in along}
+    # An observable may be named like a scheduled field, and then both have their columns.
+    parts = (
+        pandas.DataFrame(flat_columns(part), index) for part in (settings | scheduled, columns)
+    )
+    frame = pandas.concat(parts, axis=1)
     status = pandas.Categorical.from_codes(table.status[replicas][owner], STATUSES)
     frame.insert(len(frame.columns), "status", status, allow_duplicates=True)
     return frame

@@ -46,6 +46,16 @@ class Point:
         """N and d."""
         return self.n, self.config.d
 
+    def setting(self, name: str) -> object:
+        """The value of ``n``, of a field, or of an argument such as ``objective.center``.
+
+        It is None for a function.
+        """
+        role, _, argument = name.partition(".")
+        if argument:
+            return (self.functions.get(role) or {}).get("parameters", {}).get(argument)
+        return self.n if name == "n" else getattr(self.config, name, None)
+
 
 @dataclass(frozen=True, eq=False)
 class Outline:

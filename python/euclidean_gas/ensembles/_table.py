@@ -18,6 +18,7 @@ from .._run.batch import COMPLETED, EXTINCT, NOT_RUN, UNFINISHED, Batch, Failure
 from .._run.recording import Recording
 from .._util.arrays import Floats, Ints, Marks, corner, groups_of, ranges, starts_of
 from ..storage._lazy import StoredArray
+from ..storage._reading import StoredSteps
 from ._batch import VOID, Held
 from ._outline import Outline
 
@@ -210,7 +211,10 @@ class Table:
         shapes = {name: own.get(point.size, ()) for name, own in self.observed_shapes.items()}
         recording = Recording(outline.plan, shapes)
         recording.room = int(self.steps_taken[replica])
-        is_stored = isinstance(parts[0][0].walkers.get("x"), StoredArray)
+        first = parts[0][0]
+        is_stored = isinstance(first.traces, StoredSteps) or isinstance(
+            first.walkers.get("x"), StoredArray
+        )
         for batch, k in parts:
             recording.add(batch.in_memory.stretch(k) if is_stored else batch.stretch(k))
         recorded = recording.recorded()

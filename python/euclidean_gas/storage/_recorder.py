@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -110,7 +110,7 @@ class StoreRecorder:
         self.wants_evidence = any(f and "name" not in f for f in run.functions.values())
         self.observed_shapes: Mapping[str, tuple[int, ...]] = {}
         self.has_present_state = False
-        self.pauses: Sequence[int] = (plan.first, plan.first + 1)
+        self.saves_start = True
         self.seconds_a_batch = min(SECONDS_A_BATCH, _SECONDS_BETWEEN_COMMITS)
         self._present: tuple[Snapshot, Evidence | None] | None = None
         self._observables = layout.observable_names(plan.observe)
@@ -151,7 +151,6 @@ class StoreRecorder:
         self._saved = taken
         self._kept = (taken - 1, self._rotations())
         self._replaces = False
-        self.pauses = (taken, plan.first + 1)
         return self
 
     def add(self, batch: Batch) -> None:

@@ -58,7 +58,7 @@ pub use innovations::Innovations;
 pub use landscape::{ExtraForce, FitnessRule, Landscape};
 pub use memory::require_memory;
 pub use numerics::simd::instruction_set;
-pub use objective::{Calls, Objective, Quantity, evaluate_points};
+pub use objective::{Calls, Objective, Quantity, evaluate_in_box, evaluate_points};
 pub use random::STREAM_VERSION;
 pub use record::{Column, Plane, Stage};
 pub use schedule::Schedule;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+pub(crate) use euclidean_gas_base::objective::in_space;
 pub use euclidean_gas_base::objective::{Calls, Objective, Quantity};
 
 use crate::blocks::{Layout, block_rows};
@@ -31,18 +32,14 @@ pub(crate) fn rows_a_task(objective: &dyn Objective, quantity: Quantity, d: usiz
 pub(crate) fn evaluate(
     objective: &dyn Objective,
     quantity: Quantity,
-    (x, d, alive): (&[f64], usize, &[bool]),
+    (x, periods, alive): (&[f64], &[f64], &[bool]),
     out: &mut [f64],
     threads: &Threads,
 ) -> Result<()> {
-    let n = alive.len();
+    let (n, d) = (alive.len(), periods.len());
     let width = if quantity == Quantity::Value { 1 } else { d };
     let call = |x: &[f64], out: &mut [f64]| {
-        let done = match quantity {
-            Quantity::Value => objective.values(x, d, out),
-            Quantity::Gradient => objective.gradients(x, d, out),
-        };
-        done.map_err(Error::from_callback)
+        objective.in_box(quantity, x, periods, out).map_err(Error::from_callback)
     };
     let call_on_alive = |range: Range<usize>, out: &mut [f64], (): &mut ()| {
         let (x, alive) = (rows(x, d, &range), &alive[range]);
@@ -80,6 +77,17 @@ pub fn evaluate_points(
     x: &[f64],
     d: usize,
 ) -> Result<Vec<f64>> {
+    evaluate_in_box(objective, quantity, x, &vec![f64::INFINITY; d])
+}
+
+/// [`evaluate_points`] in a box with these periods, as [`Objective::in_box`] takes them.
+pub fn evaluate_in_box(
+    objective: &dyn Objective,
+    quantity: Quantity,
+    x: &[f64],
+    periods: &[f64],
+) -> Result<Vec<f64>> {
+    let d = periods.len();
     require!(
         d > 0 && x.len().is_multiple_of(d),
         "x must hold whole points of at least 1 coordinate, got d = {d}"
@@ -90,7 +98,7 @@ pub fn evaluate_points(
     require_memory(8.0 * len as f64, || format!("the objective at {n} points"))?;
     let mut out = vec![0.0; len];
     if n > 0 {
-        evaluate(objective, quantity, (x, d, &vec![true; n]), &mut out, &Threads::SERIAL)?;
+        evaluate(objective, quantity, (x, periods, &vec![true; n]), &mut out, &Threads::SERIAL)?;
     }
     Ok(out)
 }
