@@ -9,8 +9,8 @@ from timing import Job
 
 
 def dense_step(xp: Any, c: eg.GasConfig, state: Any, draws: Any, segment_sum: Any) -> Any:
-    """One canonical step on U = |x|²/2, with N × N weights and a QR for every row's rotation."""
-    (x, v, alive), (uniforms, normals, matrices) = state, draws
+    """One canonical step on U = |x|²/2, with N × N weights and an orthogonal matrix for each row."""
+    (x, v, alive), (uniforms, normals, rotation) = state, draws
     rows = xp.arange(len(x))
 
     def squash(z: Any, radius: float) -> Any:
@@ -39,8 +39,6 @@ def dense_step(xp: Any, c: eg.GasConfig, state: Any, draws: Any, segment_sum: An
     for _ in range(len(x).bit_length()):
         root = root[root]
     mean = segment_sum(v, root)[root] / segment_sum(xp.ones((len(x), 1)), root)[root]
-    q, r = xp.linalg.qr(matrices)
-    rotation = q * xp.sign(xp.diagonal(r, axis1=1, axis2=2))[:, None, :]
     v = mean + c.restitution * xp.einsum("nij,nj->ni", rotation[root], v - mean)
     x = xp.where(accepted[:, None], x[donor] + c.jitter * normals[0], x)
 
@@ -52,6 +50,18 @@ def dense_step(xp: Any, c: eg.GasConfig, state: Any, draws: Any, segment_sum: An
     v = v - c.h / 2 * x
     x = x + c.position_noise * np.sqrt(c.h) * normals[2]
     return x, squash(v, c.velocity_cap), ((x >= c.low) & (x <= c.high)).all(axis=1)
+
+
+def haar_by_qr(xp: Any, normals: Any) -> Any:
+    q, r = xp.linalg.qr(normals)
+    return q * xp.sign(xp.diagonal(r, axis1=1, axis2=2))[:, None, :]
+
+
+def haar_in_the_plane(xp: Any, uniforms: Any) -> Any:
+    """The quicker way at d = 2: an angle, and a reflection for every other matrix."""
+    angle, sign = 2 * np.pi * uniforms[0], xp.where(uniforms[1] < 0.5, 1.0, -1.0)
+    cos, sin = xp.cos(angle), xp.sin(angle)
+    return xp.stack([cos, -sign * sin, sin, sign * cos], axis=1).reshape(-1, 2, 2)
 
 
 def numpy_gas(swarm: eg.Swarm) -> Job:
@@ -66,11 +76,25 @@ def numpy_gas(swarm: eg.Swarm) -> Job:
 
     def step() -> Any:
         nonlocal state
-        draws = rng.random((3, n)), rng.standard_normal((3, n, d)), rng.standard_normal((n, d, d))
+        rotation = haar_by_qr(np, rng.standard_normal((n, d, d)))
+        draws = rng.random((3, n)), rng.standard_normal((3, n, d)), rotation
         state = dense_step(np, swarm.config, state, draws, segment_sum)
         return state
 
     return step
+
+
+def jax_step(config: eg.GasConfig, key: Any, state: Any) -> Any:
+    """A dense step with its draws, for JAX to trace."""
+    import jax
+
+    (n, d), (a, b, c) = state[0].shape, jax.random.split(key, 3)
+    if d == 2:
+        rotation = haar_in_the_plane(jax.numpy, jax.random.uniform(c, (2, n)))
+    else:
+        rotation = haar_by_qr(jax.numpy, jax.random.normal(c, (n, d, d)))
+    draws = jax.random.uniform(a, (3, n)), jax.random.normal(b, (3, n, d)), rotation
+    return dense_step(jax.numpy, config, state, draws, lambda y, s: jax.ops.segment_sum(y, s, n))
 
 
 def jax_gas(swarm: eg.Swarm) -> Job:
@@ -78,16 +102,12 @@ def jax_gas(swarm: eg.Swarm) -> Job:
     import jax
 
     jax.config.update("jax_enable_x64", True)
-    (n, d), key, state = swarm.x.shape, jax.random.key(0), (swarm.x, swarm.v, swarm.alive)
+    key, state = jax.random.key(0), (swarm.x, swarm.v, swarm.alive)
 
     @jax.jit
     def compiled(key: Any, state: Any) -> Any:
-        key, a, b, c = jax.random.split(key, 4)
-        normal = jax.random.normal
-        draws = jax.random.uniform(a, (3, n)), normal(b, (3, n, d)), normal(c, (n, d, d))
-        return key, dense_step(
-            jax.numpy, swarm.config, state, draws, lambda y, s: jax.ops.segment_sum(y, s, n)
-        )
+        key, own = jax.random.split(key)
+        return key, jax_step(swarm.config, own, state)
 
     def step() -> Any:
         nonlocal key, state
@@ -96,6 +116,32 @@ def jax_gas(swarm: eg.Swarm) -> Job:
 
     step()
     return step
+
+
+def jax_ensemble(config: eg.GasConfig, replicas: int, n: int, steps: int) -> Job:
+    """The share of walkers with x₀ > 0 after each step, over seeds. It is compiled already."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    jnp = jax.numpy
+
+    def step(state: Any, key: Any) -> Any:
+        x, _, alive = state = jax_step(config, key, state)
+        return state, jnp.mean(x[:, 0] > 0, where=alive)
+
+    def run(key: Any) -> Any:
+        keys = jax.random.split(key, steps + 1)
+        x = jax.random.uniform(keys[0], (n, config.d), minval=-1, maxval=1)
+        return jax.lax.scan(step, (x, jnp.zeros_like(x), jnp.ones(n, bool)), keys[1:])[1]
+
+    compiled = jax.jit(lambda keys: jax.vmap(run)(keys).mean(axis=0))
+    keys = jax.random.split(jax.random.key(0), replicas)
+
+    def job() -> Any:
+        return np.asarray(compiled(keys))
+
+    job()
+    return job
 
 
 def consensus(swarm: eg.Swarm) -> Job:
