@@ -12,6 +12,7 @@ for name in [
     "laws",
     "estimates",
     "ensembles",
+    "functions",
     "storage",
     "minimize_overhead",
 ]:

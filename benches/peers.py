@@ -9,7 +9,7 @@ from timing import Job
 
 
 def dense_step(xp: Any, c: eg.GasConfig, state: Any, draws: Any, segment_sum: Any) -> Any:
-    """One canonical step on U = |x|²/2, with N × N weights and an orthogonal matrix for each row."""
+    """One canonical step on U = |x|²/2, with N × N weights and a rotation for every row."""
     (x, v, alive), (uniforms, normals, rotation) = state, draws
     rows = xp.arange(len(x))
 

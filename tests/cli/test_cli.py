@@ -35,6 +35,15 @@ def eager(reward_score, diversity_score):
     return 2.0**reward_score
 def right(state):
     return (state.x[state.alive] > 0).mean(axis=0)
+def is_right(x, v):
+    return x[:, 0] > 0
+def parent(step):
+    return step.parent
+mean_right = eg.observables.Mean(is_right)
+def rows(x):
+    return (x * x).sum(axis=1) + 0 * calls
+def centred(x):
+    return x - x.mean(axis=0)
 def cloud(rng, n):
     return rng.normal(0, 0.2, (n, 2))
 def noisy(x):
@@ -411,3 +420,69 @@ def test_a_burn_in_adds_time_averages(command, run):
     assert "below the run's 10 steps" in run(FILE, "--burn-in", 10, code=2)["error"]
     deadly = FILE.replace("d = 2", "d = 2\nposition_noise = 1e6")
     assert "ended before" in command("run", "e.toml", "--burn-in", 5, file=deadly).out
+
+
+TOGETHER = """
+seeds = 5
+walkers = 4
+steps = 6
+Together = true
+gas.d = 2
+objective = { name = "physics:rows", gradient = "physics:slope", batched = true }
+[observe]
+Right = { Mean = "physics:is_right" }
+same = "physics:mean_right"
+parent = { step = "physics:parent" }
+"""
+
+
+def test_a_file_names_observables_of_rows_and_steps_and_shares_calls(run):
+    run(TOGETHER, "--store", "s")
+    bowl = eg.Objective(lambda x: (x * x).sum(axis=1), lambda x: 2 * x, batched=True)
+    full = eg.ensemble(CONFIG, bowl, n=4, steps=6, seeds=5, record="full")
+    observed = eg.load("s").observed
+    assert_array_equal(observed["Right"], full.collect(lambda t: (t.x[..., 0] > 0).mean(axis=1)))
+    assert_array_equal(observed["same"], observed["Right"])
+    assert_array_equal(observed["parent"][:, 1:], full.collect(lambda t: [s.parent for s in t]))
+    refusal = run(TOGETHER.replace("physics:slope", "physics:centred"), code=2)["error"]
+    assert "(centred) must treat each row by itself" in refusal
+
+
+def test_a_sweep_has_labels_and_the_arguments_of_a_ready_made_objective(run, command):
+    sweep = """
+    [sweep]
+    Objective.Curvature = [1, 4]
+    place = [{ objective.center = 0.5, h = 0.02 }, { objective.center = -0.5, h = 0.01 }]
+    jitter = { Fine = 0.01 }
+    [sweep.box]
+    Small = { LOW = -1, high = 1 }
+    large = { low = -3, high = 3 }
+    """
+    run(FILE + sweep, "--store", "s")
+    runs = eg.load("s")
+    assert (runs.sweep["box"], runs.sweep["jitter"]) == (("Small", "large"), ("Fine",))
+    place = "objective.center=-0.5, h=0.01"
+    found = runs.trace(7, objective_curvature=4, place=place, box="Small", jitter="Fine")
+    config = CONFIG.replace(h=0.01, low=-1, high=1, jitter=0.01)
+    single = eg.Swarm(config, eg.objectives.Quadratic(-0.5, 4), n=20, seed=7).run(10)
+    assert_array_equal(
+        found.summary["input_mean_objective"], single.summary["input_mean_objective"]
+    )
+    assert "already finished" in command("resume", "s").err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[sweep]\nobjective.centre = [1]", "quadratic has no argument 'centre'"),
+        ("[sweep]\nobjective = [1]", "objective is swept by its arguments"),
+        ("[sweep]\nvalid.radius = [1]", "valid.radius needs a ready-made valid"),
+        ("[sweep.box]\nlow = -1", "'box' is not a key"),
+        ("[sweep.box]", "box must be a list of values"),
+        ("[observe]\na = { meen = 'physics:is_right' }", "did you mean mean"),
+        ("[observe]\na = {}", "a: give either"),
+        ("together = true", "together belongs at the top"),
+    ],
+)
+def test_mistakes_in_sweeps_and_observables_are_named(run, text, message):
+    assert message in run(FILE + text, code=2)["error"]

@@ -306,3 +306,33 @@ def test_a_start_that_cannot_be_drawn_fails_its_replica_alone():
     failed = [np.random.default_rng(seed).random() < 0.3 for seed in range(8)]
     assert_array_equal(runs.status == "failed", failed)
     assert_array_equal(np.isnan(runs.lifetimes), failed)
+
+
+def test_an_axis_gives_each_number_that_it_sets_a_coordinate_and_a_column():
+    bath = [{"friction": g, "velocity_noise": g**0.5, "collision": "copy", "n": 5} for g in (1, 4)]
+    bowls = {"soft": {"objective.curvature": 0.5}, "hard": {"objective.curvature": 8}}
+    sweep = {"h": [0.02, 0.04, 0.08], "bath": bath, "bowl": bowls}
+    runs = eg.ensemble(CONFIG, BOWL, steps=2, seeds=2, sweep=sweep)
+    config, bowl = (
+        CONFIG.replace(friction=4, velocity_noise=2),
+        eg.objectives.Quadratic(curvature=8),
+    )
+    single = eg.Swarm(config.replace(collision="copy"), bowl, n=5, seed=1).run(2)
+    assert_same_run(runs.trace(1, h=0.04, bath=bath[1], bowl="hard"), single)
+    for part in (runs, runs.sel(h=0.04)):
+        data, frame = part.to_xarray(), part.to_dataframe().reset_index()
+        assert (data.friction.dims, data.objective_curvature.dims) == (("bath",), ("bowl",))
+        assert_array_equal([data.friction, data.velocity_noise, data.n], [[1, 4], [1, 2], [5, 5]])
+        assert_array_equal(
+            frame.velocity_noise, np.where(frame.bath == runs.sweep["bath"][0], 1, 2)
+        )
+        assert_array_equal(frame.objective_curvature, np.where(frame.bowl == "soft", 0.5, 8))
+        assert "collision" not in data.coords
+    with pytest.raises(TypeError, match="quadratic has no argument 'centre'; it has center"):
+        eg.ensemble(CONFIG, BOWL, n=2, steps=1, seeds=1, sweep={"a": [{"objective.centre": 1}]})
+
+
+def test_a_frame_keeps_an_observable_and_a_schedule_of_one_name():
+    options = {"schedule": {"jitter": [0.1, 0.2]}, "observe": {"jitter": lambda state: 7.0}}
+    runs = eg.ensemble(CONFIG, BOWL, n=4, steps=2, seeds=1, **options)
+    assert runs.to_dataframe()["jitter"].to_numpy().tolist() == [[0.1, 7], [0.2, 7]]

@@ -1,5 +1,7 @@
 """Curves of the summary, of observables and of averages, with their bands."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -147,3 +149,20 @@ def test_no_two_points_of_a_long_sweep_look_alike():
 def test_bad_arguments_are_named(dying, call, error, message):
     with pytest.raises(error, match=message):
         call(dying)
+
+
+@pytest.mark.parametrize("count", [7, 60])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_ticks_of_an_axis_that_sets_several_fields_do_not_overlap(count, labelled):
+    bath = [{"friction": g, "velocity_noise": g**0.5} for g in np.geomspace(0.01, 10, count)]
+    axis = {f"the bath $number {k}": settings for k, settings in enumerate(bath)}
+    config, sweep = eg.GasConfig.euclidean(d=1), {"bath": axis if labelled else bath}
+    runs = eg.ensemble(config, eg.objectives.Flat(), n=2, steps=1, seeds=2, sweep=sweep)
+    ax = eg.plot.summary(runs, runs.mean(len))
+    ax.figure.canvas.draw()
+    ticks = ax.get_xticklabels()
+    boxes = [tick.get_window_extent() for tick in ticks]
+    assert len(boxes) >= 7
+    assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
+    assert ticks[0].get_text() == (r"the bath \$number 0" if labelled else "0.01\n0.1")
+    assert ax.get_xlabel() == ("bath" if labelled else "bath: friction, velocity_noise")

@@ -198,3 +198,13 @@ def test_only_the_last_greedy_row_can_be_left_out():
     with pytest.raises(ValueError, match=r"companion\[0\] is the row itself"):
         swarm.step(eg.Innovations(companion=[0, 2, 1]))
     assert swarm.step(eg.Innovations(companion=[2, 1, 0])).companion.tolist() == [2, 1, 0]
+
+
+def test_the_step_of_a_survivor_whose_past_frames_are_all_dead_replays():
+    config = eg.GasConfig.euclidean(d=1, collision="copy", donor_history=1)
+    swarm = eg.Swarm(config, eg.objectives.Flat(), x=[[0.0]], v=[[1.0]], seed=1)
+    swarm.step()
+    swarm = swarm.replace(config=config.replace(low=swarm.x[0, 0] / 2))
+    twin = swarm.replace()
+    twin.step(innovations=swarm.step().innovations)
+    np.testing.assert_array_equal(twin.x, swarm.x)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -13,7 +14,7 @@ from .._model.schema import FIGURES, SHOWN, column
 from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
-from ..ensembles._outline import in_words
+from ..ensembles._outline import Label, in_words
 
 Runs: TypeAlias = Trace | Ensemble
 Limits: TypeAlias = tuple[float, float]
@@ -29,6 +30,7 @@ BAND = 2
 _MOST_OF_THE_WAY = 0.9
 #: The replicas that are read to find the sign of an objective or an observable.
 _REPLICAS_READ = 200
+_LONG_NUMBER = re.compile(r"(?<==)-?\d+\.\d{10,}(e[-+]\d+)?(?=,|$)")
 UNLIMITED: Limits = (-math.inf, math.inf)
 
 
@@ -97,13 +99,23 @@ def band(value: Floats, stderr: Floats, limits: Limits) -> tuple[Floats, Floats]
         return value - below, value + above
 
 
+def point_label(labels: Mapping[str, Label]) -> str:
+    """A point of a sweep in words."""
+    return shortened(in_words(labels))
+
+
+def shortened(label: str) -> str:
+    """A label in which each number that a field was set to has at most six digits."""
+    return _LONG_NUMBER.sub(lambda number: f"{float(number[0]):.6g}", label)
+
+
 def groups(source: Runs) -> Iterator[tuple[str, Runs]]:
     """Each point of a sweep with its label, or the source alone with none."""
     if isinstance(source, Trace):
         return iter([("", source)])
     if not isinstance(source, Ensemble):
         raise TypeError(f"source must be an eg.Trace or an eg.Ensemble, got {source!r}")
-    return ((in_words(labels), group) for labels, group in source.groups())
+    return ((point_label(labels), group) for labels, group in source.groups())
 
 
 def quantities(source: Runs) -> list[Quantity]:

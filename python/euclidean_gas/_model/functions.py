@@ -91,7 +91,8 @@ class Functions:
                     parts[part] = shared(f"{role}'s {part}", function, callback)
             return Objective(**parts, batched=True)
 
-        roles = self.by_role() | {"objective": shared_objective("objective", self.objective)}
+        roles = self.by_role()
+        roles["objective"] = shared_objective("objective", self.objective)
         if self.potential is self.objective:
             roles["potential"] = None
         elif self.potential is not None:

@@ -36,7 +36,7 @@ class RowWise:
         self, name: str, function: Callable[..., _Result], most_rows: int, advice: str
     ) -> None:
         self._name, self._function, self._advice = name, function, advice
-        self._shapes = sorted({math.ceil(most_rows / 4**k) for k in range(_SHAPES)})
+        self._shapes: list[int] = sorted({math.ceil(most_rows / 4**k) for k in range(_SHAPES)})
         self._calls, self._next_check = 0, 1
 
     def __call__(self, *arrays: Floats) -> _Result:

@@ -61,6 +61,10 @@ class Evidence:
     reward: Floats
     fitness: Floats
 
+    @classmethod
+    def from_engine(cls, raw: _core.Evidence) -> Self:
+        return cls(Snapshot.from_engine(raw.before), raw.reward, raw.fitness)
+
 
 class Stretch(NamedTuple):
     """Some consecutive steps of one replica. Its fields are its parts of those of a `Batch`."""
@@ -118,12 +122,8 @@ class Batch:
         snapshots: Mapping[int, _core.Snapshot],
     ) -> Self:
         """`replica` has an entry for each stretch, and `shapes` one for each observable."""
-        kept_steps, summary, walkers, evidence = (
-            raw.kept_steps,
-            raw.summary,
-            raw.walkers,
-            raw.evidence,
-        )
+        kept_steps, summary = raw.kept_steps, raw.summary
+        walkers, evidence = raw.walkers, raw.evidence
         observed = {
             name: values.reshape(len(kept_steps), *shape)
             for (name, shape), values in zip(shapes.items(), raw.observed, strict=False)
@@ -148,8 +148,7 @@ class Batch:
             traces=[StepTrace.from_engine(trace, size[1]) for trace in raw.traces],
             snapshots=snapshots,
             failures={int(replica[k]): Failure.of(error) for k, error in raw.errors.items()},
-            evidence=evidence
-            and Evidence(Snapshot.from_engine(evidence.before), evidence.reward, evidence.fitness),
+            evidence=None if evidence is None else Evidence.from_engine(evidence),
         )
 
     @classmethod

@@ -137,14 +137,23 @@ def _stored_code(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, An
                 f"{arguments.experiment}: [gas] {name} must be {was!r} as in {arguments.store}, "
                 f"got {now!r}. {_advice(stored)}"
             )
-        return dict(experiment.code.arguments)
+        return _to_resume(stored, experiment.code)
     if SOURCE_KEY not in stored.metadata:
         return {}
     try:
-        return Code.of(stored.metadata[SOURCE_KEY]).arguments
+        return _to_resume(stored, Code.of(stored.metadata[SOURCE_KEY]))
     except Mistake as error:
         advice = "If it has moved, give --experiment FILE"
         raise Mistake(f"{arguments.store}: {error}. {advice}") from None
+
+
+def _to_resume(stored: Trace | Ensemble, code: Code) -> dict[str, Any]:
+    if isinstance(stored, Trace):
+        return dict(code.arguments)
+    # The store rebuilds a function whose arguments are swept, at each point.
+    swept = {setting.partition(".")[0] for setting in stored.swept}
+    given = {name: value for name, value in code.arguments.items() if name not in swept}
+    return given | {"together": code.together}
 
 
 def report(arguments: Namespace) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
+from .._core import CoupledRowsError
+from .._run.batch import users_traceback
 from .._run.plan import TooLargeError
 from . import _commands as commands
 from ._arguments import parser
@@ -66,10 +68,9 @@ def _stopping() -> Iterator[list[int]]:
 
 
 def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
-    if isinstance(error, Mistake):
+    if isinstance(error, Mistake | CoupledRowsError):
         return str(error), _REFUSED
     from .._util.processes import WorkerError
-    from ..ensembles._batch import users_traceback
     from ..storage import StoreError
 
     if lines := users_traceback(error):

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.config import DEFAULTS, GasConfig
+from .._model.config import GasConfig
 from .._model.functions import ROLES
 from .._run.plan import Plan
 from .._run.swarm import Swarm
@@ -19,16 +19,10 @@ from .._util.paths import expanded
 from ..objectives import Native
 from ..regions import Region
 from ._functions import CODE_KEYS, Code, names_code
+from ._parameters import FIELDS, SETTINGS, THERMAL, make_config, read_gas, read_sweep
 from ._tables import Mistake, blaming, check_keys, read, whole
 
-_SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness")
 _TABLES = ("gas", "objective", "potential", "valid", "schedule", "observe", "sweep")
-_FIELDS = tuple(DEFAULTS)
-#: The constructors of a configuration that [gas] may name.
-_GASES = ("euclidean", "fleming_viot")
-#: What the noise of a Fleming-Viot system follows from.
-_THERMAL = ("temperature", "friction", "mass")
-_COUNTS = ("d", "donor_history", "walkers")
 #: The ways from a first value to a last one that a schedule may name.
 _RAMPS = {"linear": np.linspace, "geometric": np.geomspace}
 
@@ -61,15 +55,15 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
-    if stray := [key for key in file if key in (*_FIELDS, "temperature")]:
+    if stray := [key for key in file if key in (*FIELDS, "temperature")]:
         raise Mistake(f"{stray[0]} belongs in the table [gas]")
-    check_keys(file, _SETTINGS + _TABLES)
+    check_keys(file, SETTINGS + _TABLES)
     with blaming("[gas]"):
-        gas, is_thermal = _gas(file.get("gas", {}))
+        gas, is_thermal = read_gas(file.get("gas", {}))
     with blaming("[sweep]"):
-        sweep, swept = _sweep(file.get("sweep", {}), gas if is_thermal else None)
+        sweep, swept = read_sweep(file.get("sweep", {}), gas if is_thermal else None)
     with blaming("[gas]"):
-        config = _config(gas, is_thermal, swept)
+        config = make_config(gas, is_thermal, swept)
     code = _code(file, folder)
     for role, function in code.arguments.items():
         if isinstance(function, Native | Region) and "d" not in swept:
@@ -78,7 +72,7 @@ def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
                 if isinstance(function, Native) and not sweep:
                     function(np.zeros(config.d), config)
     plan = _plan(file, code)
-    if is_thermal and plan.schedule.keys() & _THERMAL and "velocity_noise" not in plan.schedule:
+    if is_thermal and plan.schedule.keys() & THERMAL and "velocity_noise" not in plan.schedule:
         raise Mistake("[schedule] the temperature would drift; schedule velocity_noise too")
     if not sweep:
         with blaming("[schedule]"):
@@ -93,7 +87,9 @@ def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
         from ..ensembles._design import checked_seeds
 
         seeds = checked_seeds(whole(file["seeds"]))
-    ensemble = {"seeds": seeds, "sweep": sweep} if sweep or "seeds" in file else None
+    ensemble = None
+    if sweep or "seeds" in file:
+        ensemble = {"seeds": seeds, "sweep": sweep, "together": code.together}
 
     start: dict[str, Any] = {}
     if "walkers" in file:
@@ -123,7 +119,7 @@ def _code(file: dict[str, Any], folder: Path) -> Code:
     source |= {key: file[key] for key in CODE_KEYS if key in file}
     if not names_code(source.get("start")):
         source.pop("start", None)
-    return Code.of(source, _SETTINGS)
+    return Code.of(source, SETTINGS)
 
 
 def _plan(file: dict[str, Any], code: Code) -> Plan:
@@ -132,7 +128,7 @@ def _plan(file: dict[str, Any], code: Code) -> Plan:
     steps = integer("steps", whole(file["steps"]), 0)
     record = file.get("record", "summary")
     with blaming("[schedule]"):
-        check_keys(table := file.get("schedule", {}), _FIELDS, _SETTINGS)
+        check_keys(table := file.get("schedule", {}), FIELDS, SETTINGS)
         schedule = {name: _scheduled(name, values, steps) for name, values in table.items()}
     record = record.lower() if isinstance(record, str) else record
     every, observe = whole(file.get("every", 1)), code.arguments.get("observe")
@@ -151,88 +147,6 @@ def _scheduled(name: str, values: Any, steps: int) -> Floats:
         raise Mistake(f"{name} cannot be geometric from {ends[0]} to {ends[1]}, through zero")
     ramp: Floats = _RAMPS[next(iter(values))](ends[0], ends[1], steps)  # type: ignore[operator]
     return ramp
-
-
-def _keys(is_thermal: bool) -> tuple[str, ...]:
-    """The arguments of a configuration. A Fleming-Viot system has a temperature for its noise."""
-    replaced = {"velocity_noise": "temperature"} if is_thermal else {}
-    return tuple(replaced.get(field, field) for field in _FIELDS)
-
-
-def _gas(table: Any) -> tuple[dict[str, Any], bool]:
-    """The arguments that [gas] gives, and whether they are those of a Fleming-Viot system."""
-    name = table.get("name", _GASES[0]) if isinstance(table, dict) else _GASES[0]
-    if not (isinstance(name, str) and name.lower() in _GASES):
-        raise Mistake(f"name must be {' or '.join(_GASES)}, got {name!r}")
-    is_thermal = name.lower() == "fleming_viot"
-    if isinstance(table, dict) and "temperature" in table and not is_thermal:
-        raise Mistake('temperature needs name = "fleming_viot"; the gas itself has velocity_noise')
-    check_keys(table, (*_keys(is_thermal), "name"), _SETTINGS)
-    fields = {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
-    fields.pop("name", None)
-    return fields, is_thermal
-
-
-def _config(fields: dict[str, Any], is_thermal: bool, swept: dict[str, Any]) -> GasConfig:
-    if "d" not in fields | swept:
-        raise Mistake("d is missing; give the dimension, an integer from 1 to 256")
-    make = GasConfig.fleming_viot if is_thermal else GasConfig.euclidean
-    try:
-        return make(**fields)
-    except (TypeError, ValueError):
-        # The table may make sense only together with the sweep's values.
-        return make(**{key: v for key, v in swept.items() if key in _keys(is_thermal)} | fields)
-
-
-def _sweep(table: Any, thermal: dict[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The sweep as `ensemble` takes it, and the settings of its first point.
-
-    For a Fleming-Viot system `thermal` has the keys of [gas], and each point gets the noise that
-    gives its temperature.
-    """
-    if table == {}:
-        return {}, {}
-    if not isinstance(table, dict):
-        check_keys(table, ())
-    from ..ensembles._design import sweep_axes
-    from ..ensembles._outline import label
-
-    def settings_of(name: str, value: Any) -> dict[str, Any]:
-        settings = value if isinstance(value, dict) else {name: value}
-        check_keys(settings, ("walkers", *_keys(thermal is not None)), _SETTINGS)
-        settings = {key: whole(v) if key in _COUNTS else v for key, v in settings.items()}
-        if "walkers" in settings:
-            settings["n"] = integer("walkers", settings.pop("walkers"), 1)
-        return settings
-
-    sweep: dict[str, Any] = {}
-    for name, values in table.items():
-        if not (isinstance(values, list) and values):
-            check_keys({name: values}, {*table} - {*_SETTINGS} | {"walkers"}, _SETTINGS)
-            raise Mistake(f"{name} must be a list of values, such as [1, 2], got {values!r}")
-        values = whole(values) if name in _COUNTS else values
-        sweep_axes({name: values})
-        sweep[name] = {label(value): settings_of(name, value) for value in values}
-    if thermal is not None:
-        _set_noises(sweep, thermal)
-    firsts = (next(iter(axis.values())) for axis in sweep.values())
-    return sweep, {key: value for first in firsts for key, value in first.items()}
-
-
-def _set_noises(sweep: dict[str, Any], gas: dict[str, Any]) -> None:
-    """Gives the settings of a sweep a velocity_noise in place of their temperature."""
-    names = [
-        name for name, axis in sweep.items() if any(s.keys() & _THERMAL for s in axis.values())
-    ]
-    if len(names) > 1:
-        raise Mistake(
-            f"{names[0]} and {names[1]} both change velocity_noise; set them on one axis, as in "
-            "bath = [{ temperature = 1, friction = 2 }, ...]"
-        )
-    for settings in sweep[names[0]].values() if names else ():
-        bath = {key: value for key, value in (gas | settings).items() if key in _THERMAL}
-        settings.pop("temperature", None)
-        settings["velocity_noise"] = GasConfig.fleming_viot(1, **bath).velocity_noise
 
 
 def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:

@@ -12,10 +12,12 @@ from typing import Any
 
 from .. import objectives, regions
 from .._model.objective import Objective
+from ..observables import Mean, Step
 from ._tables import Mistake, blaming, check_keys
 
-#: The keys of a file that may name code. A store keeps them, so that `resume` can import it again.
-CODE_KEYS = ("objective", "potential", "valid", "fitness", "observe", "start")
+#: The keys of a file that speak of code. A store keeps them, so that `resume` can import it again.
+CODE_KEYS = ("objective", "potential", "valid", "fitness", "observe", "start", "together")
+_OBSERVABLES = {"mean": Mean, "step": Step}
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,16 @@ class Code:
 
     arguments: dict[str, Any]
     source: dict[str, Any]
+    #: Whether they may get the rows of many replicas at once.
+    together: bool
 
     @classmethod
     def of(cls, source: Mapping[str, Any], misplaced: Collection[str] = ()) -> Code:
         """`source` has the `CODE_KEYS`, and the ``folders`` in which to look for modules."""
         made, folders = {}, source["folders"]
-        for key in filter(source.__contains__, CODE_KEYS):
+        if not isinstance(together := source.get("together", False), bool):
+            raise Mistake(f"together must be true or false, got {together!r}")
+        for key in (key for key in CODE_KEYS if key in source and key != "together"):
             with blaming(f"[{key}]" if isinstance(source[key], dict) else f"{key}:"):
                 made["x" if key == "start" else key] = _make(key, source[key], folders, misplaced)
         role = "potential" if "potential" in made else "objective"
@@ -38,7 +44,7 @@ class Code:
                 f'[{role}] gradient is missing; the force needs gradient = "module:name" or '
                 '"numeric", or a [potential] that has one, such as name = "flat"'
             )
-        return cls(made, dict(source))
+        return cls(made, dict(source), together)
 
 
 def names_code(value: object) -> bool:
@@ -52,7 +58,7 @@ def names_code(value: object) -> bool:
 def _make(key: str, table: Any, folders: list[str], misplaced: Collection[str]) -> Any:
     if key == "observe":
         check_keys(table, table if isinstance(table, dict) else ())
-        return {name: imported(name, value, folders) for name, value in table.items()}
+        return {name: _observable(name, value, folders) for name, value in table.items()}
     if isinstance(table, str):
         table = {"name": table}
     name = table.get("name") if isinstance(table, dict) else table
@@ -64,6 +70,18 @@ def _make(key: str, table: Any, folders: list[str], misplaced: Collection[str]) 
         return _users_objective(table, folders)
     check_keys(table, ("name",), misplaced)
     return imported("name", name, folders)
+
+
+def _observable(name: str, value: Any, folders: list[str]) -> Any:
+    if not isinstance(value, dict):
+        found = resolve(name, value, folders)
+        return found if isinstance(found, Mean | Step) else imported(name, value, folders)
+    with blaming(f"{name}:"):
+        check_keys(value, _OBSERVABLES)
+        if len(value) != 1:
+            raise Mistake('give either { mean = "module:name" } or { step = "module:name" }')
+        ((kind, function),) = value.items()
+        return _OBSERVABLES[kind](imported(kind, function, folders))
 
 
 def _built_in(name: Any, table: Any, kinds: Mapping[str, Any], misplaced: Collection[str]) -> Any:

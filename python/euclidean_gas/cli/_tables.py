@@ -27,7 +27,7 @@ def read(path: Path) -> dict[str, Any]:
     """The file's tables, with their keys in lower case."""
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return _lowered(tomllib.loads(text))
+        return _tidy_file(tomllib.loads(text))
     except OSError as error:
         raise Mistake(f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -39,19 +39,38 @@ def read(path: Path) -> dict[str, Any]:
         raise Mistake(f"is not valid TOML: {error}: {line[:80]!r}{advice}") from None
 
 
-def _lowered(table: Mapping[str, Any]) -> dict[str, Any]:
-    lowered = {}
+def _tidy_file(file: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys in lower case, but for the names of observables and the labels of a sweep."""
+    tidy = {}
+    for key, value in lowered(file).items():
+        if key == "observe":
+            tidy[key] = _tidy_values(value)
+        elif key == "sweep" and isinstance(value, dict):
+            tidy[key] = {axis: _tidy_values(values) for axis, values in lowered(value).items()}
+        else:
+            tidy[key] = _tidy(value)
+    return tidy
+
+
+def lowered(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A table with its own keys in lower case."""
+    plain = {}
     for key, value in table.items():
-        if key.lower() in lowered:
+        if key.lower() in plain:
             raise Mistake(f"{key.lower()} is given twice, in different letter cases; keep one")
-        # The names of observables are the user's own.
-        lowered[key.lower()] = value if key.lower() == "observe" else _tidy(value)
-    return lowered
+        plain[key.lower()] = value
+    return plain
+
+
+def _tidy_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tidy(entry) for key, entry in value.items()}
+    return _tidy(value)
 
 
 def _tidy(value: Any) -> Any:
     if isinstance(value, dict):
-        return _lowered(value)
+        return _tidy_values(lowered(value))
     if isinstance(value, list):
         return [_tidy(entry) for entry in value]
     return value

@@ -81,7 +81,7 @@ def settings_along(
             continue
         along = np.moveaxis(grid, list(sweep).index(axis), 0).reshape(len(sweep[axis]), -1)[:, 0]
         values = [points[k].setting(setting) for k in along]
-        if all(type(value) in (int, float) for value in values):
+        if values != list(sweep[axis]) and all(type(value) in (int, float) for value in values):
             found[name] = axis, np.array(values)
     return found
 

@@ -76,6 +76,8 @@ class Ensemble:
         The parameters that the sweep starts from.
     sweep
         The labels along each axis. It is empty without a sweep.
+    swept
+        For each setting that the sweep changes, such as a field or ``n``, the axis that does.
     steps, record, every, schedule
         What each replica was run with.
     version
@@ -100,6 +102,9 @@ class Ensemble:
         self._table, self._fixed = table, dict(fixed or {})
         self.sweep: Mapping[str, tuple[Label, ...]] = {
             name: axis for name, axis in outline.sweep.items() if name not in self._fixed
+        }
+        self.swept: Mapping[str, str] = {
+            setting: axis for setting, axis in outline.swept if axis in self.sweep
         }
         where = tuple(self._fixed.get(name, slice(None)) for name in outline.sweep)
         self._points = np.ravel(outline.point_grid[where])

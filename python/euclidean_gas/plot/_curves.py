@@ -17,6 +17,7 @@ from .._figures.curves import (
     entry,
     groups,
     known_limits,
+    point_label,
     quantities,
     seen_limits,
 )
@@ -25,8 +26,8 @@ from .._model.trace import Trace
 from .._util.arrays import shaped
 from .._util.extras import require
 from ..ensembles import Average, Ensemble
-from ..ensembles._outline import in_words
 from ._canvas import INK, canvas, index, legend, literal
+from ._ticks import label_ticks, tick_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,6 +44,8 @@ class _Chart(NamedTuple):
     up: str
     #: Whether it has a point with an error bar for each value of a sweep.
     is_sweep: bool = False
+    #: The text at each whole number across, if the values of the sweep are no numbers.
+    ticks: tuple[str, ...] = ()
 
 
 def summary(
@@ -114,7 +117,9 @@ def summary(
         low, high = _limited(level, given, ax).band()
         ax.fill_between(level.step, low, high, **on_top | _BAND_STYLE)
     ax.set(xlabel=chart.across, ylabel=chart.up)
-    if ax.get_xscale() == "linear" and chart.curves[0][1].step.dtype.kind == "i":
+    if chart.ticks:
+        label_ticks(ax, chart.ticks)
+    elif ax.get_xscale() == "linear" and chart.curves[0][1].step.dtype.kind == "i":
         ax.locator_params(axis="x", integer=True)
     legend(ax)
     return ax
@@ -214,10 +219,12 @@ def _of_average(source: Runs, average: Average, dim: Any) -> _Chart:
         )
     across, ticks = axes.popitem() if is_sweep else ("step", steps[rest[0]])
     where, curves = _entry_index(dim, rest[1:]), []
+    names: tuple[str, ...] = ()
     if is_sweep and any(isinstance(tick, str) for tick in ticks):
-        ticks = tuple(literal(str(tick)) for tick in ticks)
+        across, names = tick_labels(across, [str(tick) for tick in ticks])
+        ticks = np.arange(len(names))
     for row in np.ndindex(value.shape[: len(axes)]):
         labels = {name: axes[name][k] for name, k in zip(axes, row, strict=True)}
         whole = Curve(np.asarray(ticks), value[row], stderr[row])
-        curves.append((in_words(labels), whole.part(slice(None), *where)))
-    return _Chart(curves, literal(across), "mean", is_sweep)
+        curves.append((point_label(labels), whole.part(slice(None), *where)))
+    return _Chart(curves, literal(across), "mean", is_sweep, names)

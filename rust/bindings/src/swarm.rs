@@ -44,8 +44,9 @@ struct Publisher<'a> {
 impl Follower for Publisher<'_> {
     fn moved(&mut self, moment: Moment) {
         let mut published = self.swarm.published();
-        let before = std::mem::replace(&mut published.snapshot, moment.snapshot.clone());
-        if published.wants_evidence {
+        let before = published.wants_evidence.then(|| published.snapshot.clone());
+        published.snapshot.catch_up(moment.snapshot);
+        if let Some(before) = before {
             let (reward, fitness) = (moment.reward.to_vec(), moment.fitness.to_vec());
             let is_undone = before.steps_taken > moment.snapshot.steps_taken;
             published.measured.swap(0, 1);
@@ -163,7 +164,7 @@ impl Swarm {
         let given = innovations.map(read_innovations).transpose()?.unwrap_or_default();
         let engine = &mut *self.engine()?;
         let trace = interruptible(py, |interrupt| engine.replay(&given, interrupt))?;
-        self.published().snapshot = engine.snapshot().clone();
+        self.published().snapshot.catch_up(engine.snapshot());
         Ok(StepTrace { trace: Arc::new(trace), step: engine.snapshot().steps_taken })
     }
 

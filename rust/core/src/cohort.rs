@@ -121,10 +121,10 @@ impl Cohort {
 
     /// Brings an earlier snapshot of a single swarm up to date.
     pub fn update(&self, snapshot: &mut Snapshot) {
-        let known = snapshot.best.take();
-        let is_current = known.as_ref().map(|best| (best.value, best.step)) == self.bests[0];
-        *snapshot =
-            Snapshot { best: if is_current { known } else { self.best(0) }, ..self.now.clone() };
+        snapshot.catch_up_on_walkers(&self.now);
+        if snapshot.best.as_ref().map(|best| (best.value, best.step)) != self.bests[0] {
+            snapshot.best = self.best(0);
+        }
     }
 
     /// Notes what step number `step` measured on its `input`.

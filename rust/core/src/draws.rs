@@ -104,7 +104,10 @@ impl<'a> Draws<'a> {
     /// For swarms that have these seeds.
     #[inline]
     pub fn new(layout: Layout, seeds: &[u128], step: u64, given: &'a Innovations) -> Self {
-        let streams = seeds.iter().map(|&seed| Streams::new(seed, step)).collect();
+        let streams = match *seeds {
+            [seed] => SmallVec::from_buf([Streams::new(seed, step)]),
+            _ => SmallVec::from_vec(seeds.iter().map(|&seed| Streams::new(seed, step)).collect()),
+        };
         Self { step, given, layout, streams }
     }
 

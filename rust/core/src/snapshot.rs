@@ -59,6 +59,23 @@ impl Snapshot {
         if age == 0 { &self.state } else { &self.history[age - 1].state }
     }
 
+    /// Becomes a copy of a later snapshot. Unlike a clone, it leaves alone what the two share.
+    pub fn catch_up(&mut self, later: &Self) {
+        self.catch_up_on_walkers(later);
+        if self.best.as_ref().map(Arc::as_ptr) != later.best.as_ref().map(Arc::as_ptr) {
+            self.best = later.best.clone();
+        }
+    }
+
+    /// [`Self::catch_up`], but for the best point.
+    pub(crate) fn catch_up_on_walkers(&mut self, later: &Self) {
+        self.state = later.state.clone();
+        self.steps_taken = later.steps_taken;
+        if !(self.history.is_empty() && later.history.is_empty()) {
+            self.history = later.history.clone();
+        }
+    }
+
     /// Wraps all frames into a domain, and marks their rows outside it as dead. Returns those of
     /// the present frame.
     pub(crate) fn absorb(&mut self, domain: &Domain) -> Result<Vec<u32>> {

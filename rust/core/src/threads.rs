@@ -190,6 +190,24 @@ impl<'a> Threads<'a> {
         self.run_blocks((layout, layout.n.max(BLOCK / 2)), arrays, scratch, in_turn, drop)
     }
 
+    /// Runs `own_part` on the calling thread, and `help` on each helper that comes in time. The
+    /// calling thread's result is the first.
+    pub fn alongside<R: Send>(
+        &self,
+        help: impl Fn() -> R + Sync,
+        own_part: impl FnOnce() -> R,
+    ) -> Vec<R> {
+        let Some(Helpers { pool, count }) = self.helpers else { return vec![own_part()] };
+        let slots = Vec::from_iter((0..count).map(|_| Mutex::new(None)));
+        let job = |helper: usize| {
+            // A helper may be shown the job twice. Its panic poisons the slot.
+            slots[helper - 1].lock().expect("a slot has one user").get_or_insert_with(&help);
+        };
+        let own = pool.offer(count, &job, own_part);
+        let helped = slots.into_iter().filter_map(|slot| slot.into_inner().expect("none panicked"));
+        std::iter::once(own).chain(helped).collect()
+    }
+
     /// It is kept out of line, so that a small swarm's step stays small.
     #[inline(never)]
     fn map_shared<S: Default, T: Send, R: Send>(

@@ -6,6 +6,7 @@
 //! A single swarm's [`Leg`] goes through the same loop, as a cohort of one.
 
 mod batch;
+mod desk;
 mod driver;
 mod faults;
 mod leg;
@@ -126,13 +127,6 @@ impl Ensemble {
     ) -> Result<Progress> {
         require!(self.every >= 1, "every must be at least 1, got 0");
         require!(jobs.iter().all(|job| job.point < self.points.len()), "a job names no point");
-        let plan = Plan {
-            first: 0,
-            last: self.steps,
-            level: self.level,
-            every: self.every,
-            observer: self.observer.clone(),
-        };
-        queue::run(self, &plan, jobs, budget, is_fatal, interrupt)
+        queue::run(self, jobs, budget, is_fatal, interrupt)
     }
 }

@@ -80,7 +80,7 @@ impl Sight {
                     values.chunks_exact(width).for_each(|row| add_scaled(mean, 1.0, row));
                 }
                 let count = (values.len() / width) as f64;
-                update(mean, [], |sum, []| sum / count);
+                update(mean, [], |sum, []| if count > 0.0 { sum / count } else { f64::NAN });
             }
         );
         means

@@ -1,11 +1,12 @@
 //! Shares an ensemble's jobs among threads, in cohorts.
 
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
+use super::desk::Desk;
 use super::driver::{Caller, Driver};
 use super::faults::Parted;
 use super::log::Log;
@@ -25,7 +26,6 @@ const COHORT_WORK: usize = 6144;
 
 pub fn run(
     ensemble: &Ensemble,
-    plan: &Plan,
     jobs: &[Job],
     budget: Budget,
     is_fatal: &(dyn Fn(&Error) -> bool + Sync),
@@ -33,8 +33,15 @@ pub fn run(
 ) -> Result<Progress> {
     let cores = || thread::available_parallelism().map_or(1, usize::from);
     let threads = ensemble.threads.unwrap_or_else(cores).max(1);
-    let on_any_thread = plan.observer.is_none()
-        && ensemble.points.iter().all(|(_, landscape)| landscape.is_parallel());
+    let desk = ensemble.observer.clone().map(|observer| Arc::new(Desk::new(observer)));
+    let plan = &Plan {
+        first: 0,
+        last: ensemble.steps,
+        level: ensemble.level,
+        every: ensemble.every,
+        observer: desk.clone().map(|desk| desk as _),
+    };
+    let on_any_thread = ensemble.points.iter().all(|(_, landscape)| landscape.is_parallel());
     let runners = if on_any_thread { threads.min(jobs.len()).max(1) } else { 1 };
     let queue = Queue {
         ensemble,
@@ -51,8 +58,20 @@ pub fn run(
         interruption: None.into(),
     };
     let (relay, mut workers) = (Relay::new(interrupt), Workers::new(Some(threads), runners));
-    let batches =
-        workers.threads(&|| Ok(())).map(0..runners, |_| Ok(queue.work(&relay.listen())))?;
+    let help = || {
+        let work = || queue.work(&relay.listen());
+        desk.as_ref().map_or_else(work, |desk| desk.as_helper(work))
+    };
+    let own_part = || {
+        let listen = relay.listen();
+        let Some(desk) = &desk else { return queue.work(&listen) };
+        let serve_and_listen = || {
+            desk.serve();
+            listen()
+        };
+        desk.as_caller(|| queue.work(&serve_and_listen), || _ = listen())
+    };
+    let batches = workers.threads(&|| Ok(())).alongside(help, own_part);
     Ok(Progress {
         batches: batches.into_iter().filter(|batch| !batch.stretches.is_empty()).collect(),
         begun: queue.next.into_inner().expect("nothing panics under this lock"),
@@ -124,15 +143,20 @@ impl Queue<'_> {
         if !(1..=MOST_SHARED_ROWS / 2).contains(&n) || config.validate().is_err() {
             return 1;
         }
-        if self.on_any_thread {
-            // Equally many cohorts for each thread, so that none waits long for the last.
-            let most = (COHORT_WORK / step_work(config, n)).max(1);
-            let cohorts = self.jobs.len().div_ceil(most).next_multiple_of(self.runners);
-            return self.jobs.len().div_ceil(cohorts);
+        let sharing_calls = self.ensemble.shared_rows.min(MOST_SHARED_ROWS) / n;
+        let most = if self.on_any_thread && self.plan.observer.is_none() {
+            COHORT_WORK / step_work(config, n)
+        } else if self.ensemble.together || landscape.is_parallel() {
+            sharing_calls
+        } else {
+            1
+        };
+        if self.runners == 1 {
+            return most.max(1);
         }
-        let may_share = self.ensemble.together || landscape.is_parallel();
-        let rows = if may_share { self.ensemble.shared_rows.min(MOST_SHARED_ROWS) } else { 0 };
-        (rows / n).max(1)
+        // Equally many cohorts for each thread, so that none waits long for the last.
+        let cohorts = self.jobs.len().div_ceil(most.max(1)).next_multiple_of(self.runners);
+        self.jobs.len().div_ceil(cohorts)
     }
 
     /// Takes the log's members to their ends. An error is an interruption, and has paused them.

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 
-use super::lanes::{add_scaled, max_abs, squared_distance, sum_over, update};
+use super::lanes::{add_scaled, assign, max_abs, squared_distance, sum_over, update};
 use super::simd::vectorized;
 use crate::memory::at_least;
 
@@ -116,8 +116,8 @@ impl Scatter {
         }
         self.count = count;
         self.squares = sum_over([squares], |[square]| square);
-        self.mean.clear();
-        self.mean.extend_from_slice(&mean[..d]);
+        self.mean.resize(d, 0.0);
+        assign(&mut self.mean[..d], &mean[..d]);
     }
 
     pub fn merge(mut self, other: Self) -> Self {

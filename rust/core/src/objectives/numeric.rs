@@ -17,7 +17,8 @@ use crate::domain::Domain;
 use crate::error::{CallbackError, Error, Result};
 use crate::memory::require_memory;
 use crate::numerics::lanes::{careful_norm, max_abs};
-use crate::numerics::rows::{alive_rows, row};
+use crate::numerics::rows::{alive_rows, all, row};
+use crate::numerics::simd::vectorized;
 use crate::objective::{Calls, Objective, Quantity, seconds_per_gradient};
 
 /// The first try at a row. Its lengths are in units.
@@ -204,7 +205,18 @@ impl<'a> Rows<'a> {
 
     /// Writes central differences, and returns whether each row's have passed their check.
     fn first_attempt(&self, out: &mut [f64], level: &mut Vec<usize>) -> Result<Vec<bool>> {
-        let (d, values) = (self.d, &self.values);
+        let d = self.d;
+        vectorized!(d, [1, 2, 3], self.first_attempt_in(d, out, level))
+    }
+
+    #[inline(always)]
+    fn first_attempt_in(
+        &self,
+        d: usize,
+        out: &mut [f64],
+        level: &mut Vec<usize>,
+    ) -> Result<Vec<bool>> {
+        let values = &self.values;
         // A short number such as 5 says nothing about the precision that it was computed in.
         let is_rounded = |value: f64| is_single(value) && (value as f32).to_bits() & 0xff != 0;
         let attempt = |&value: &f64| if is_rounded(value) { &IN_SINGLE } else { &IN_DOUBLE };
@@ -257,8 +269,11 @@ impl<'a> Rows<'a> {
     }
 
     /// The length of a gradient, as the change over one unit.
+    #[inline(always)]
     fn slope_in_units(&self, gradient: &[f64]) -> f64 {
-        careful_norm(izip!(gradient, &self.axes).map(|(slope, axis)| slope * axis.unit()))
+        let changes = izip!(gradient, &self.axes).map(|(slope, axis)| slope * axis.unit());
+        let squared: f64 = changes.clone().map(|change| change * change).sum();
+        if (1e-200..1e200).contains(&squared) { squared.sqrt() } else { careful_norm(changes) }
     }
 
     /// The distance in units at which a part of the function would show, had it been computed in
@@ -428,6 +443,10 @@ impl<'a> Rows<'a> {
         let mut values = vec![0.0; points.len() / d];
         if !values.is_empty() {
             objective.values(&points, d, &mut values)?;
+        }
+        if all(&inside) {
+            values.truncate(inside.len());
+            return Ok(values);
         }
         let mut values = values.into_iter();
         let value = |&inside: &bool| inside.then(|| values.next()).flatten().unwrap_or(f64::NAN);

@@ -48,6 +48,13 @@ impl Groups {
         self.starts.len().saturating_sub(1)
     }
 
+    fn clear(&mut self) {
+        self.members.clear();
+        self.starts.clear();
+        self.starts.push(0);
+        self.largest = 0;
+    }
+
     /// The places in `members` of some consecutive groups.
     #[inline(always)]
     pub fn span(&self, groups: Range<usize>) -> Range<usize> {
@@ -129,6 +136,13 @@ impl Grouping {
     ) -> Result<()> {
         let recipients = if collision == Collision::Copy { &[] } else { recipients };
         let n = donors.len();
+        // The smallest swarms often take a step in which no row clones.
+        if recipients.is_empty() && n < LEAST_SECTION {
+            self.groups.clear();
+            self.places.clear();
+            self.places.resize(n, NONE);
+            return Ok(());
+        }
         let count =
             if threads.has_helpers() { (n / LEAST_SECTION).clamp(1, MOST_SECTIONS) } else { 1 };
         let size = n.div_ceil(count);
