@@ -180,7 +180,7 @@ class Plan:
 @type_check_only
 class Sight:
     walkers: State
-    survivors: list[int]
+    extinct: list[int]
     size: tuple[int, int, int]
     traces: list[StepTrace]
     def rows(self, start: int, stop: int) -> list[_Floats] | None: ...

@@ -140,10 +140,9 @@ class Observer:
 def _states(sight: _core.Sight) -> list[State | None]:
     """Each swarm's state, unless it is extinct."""
     walkers = sight.walkers
-    x, v, alive = walkers.x, walkers.v, walkers.alive
-    states: list[State | None] = [None] * len(x)
-    for swarm in sight.survivors:
-        states[swarm] = State(x[swarm], v[swarm], alive[swarm])
+    states: list[State | None] = list(map(State, walkers.x, walkers.v, walkers.alive))
+    for swarm in sight.extinct:
+        states[swarm] = None
     return states
 
 

@@ -55,10 +55,10 @@ impl Sight {
         State::new(py, &self.0.state, &[self.0.swarms(), self.0.n], self.0.d())
     }
 
-    /// The places of the swarms that are not extinct.
+    /// The places of the swarms that are extinct.
     #[getter]
-    fn survivors(&self) -> Vec<usize> {
-        self.0.survivors().collect()
+    fn extinct(&self) -> Vec<usize> {
+        self.0.extinct().collect()
     }
 
     #[getter]

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 /// Rows in a block when each row holds one number.
 pub const BLOCK: usize = 1024;
 
@@ -81,15 +83,20 @@ impl Layout {
         (0..self.swarms_in(block).len()).map(move |k| k * len..(k + 1) * len)
     }
 
-    /// Writes how many of some rows each swarm has.
-    pub fn count_by_swarm(self, rows: &[u32], counts: &mut [i32]) {
-        if let [only] = counts {
-            return *only = rows.len() as i32;
+    /// How many of some rows each swarm has.
+    #[inline]
+    pub fn count_by_swarm(self, rows: &[u32]) -> BySwarm<u32> {
+        if self.swarms == 1 {
+            return BySwarm::from_buf([rows.len() as u32]);
         }
-        counts.fill(0);
+        let mut counts = vec![0; self.swarms];
         rows.iter().for_each(|&i| counts[self.swarm_of(i as usize)] += 1);
+        counts.into()
     }
 }
+
+/// An entry for each swarm. That of a single swarm takes no allocation.
+pub type BySwarm<T> = SmallVec<[T; 1]>;
 
 /// Takes the first `len` entries off an array.
 #[inline(always)]

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use itertools::izip;
-use smallvec::SmallVec;
 
-use crate::blocks::Layout;
+use crate::blocks::{BySwarm, Layout};
 use crate::innovations::Innovations;
 use crate::memory::at_least;
 use crate::numerics::rows::{row, rows};
@@ -97,7 +96,7 @@ pub struct Draws<'a> {
     /// Only a single swarm can be given any.
     pub given: &'a Innovations,
     layout: Layout,
-    streams: SmallVec<[Streams; 1]>,
+    streams: BySwarm<Streams>,
 }
 
 impl<'a> Draws<'a> {
@@ -105,8 +104,8 @@ impl<'a> Draws<'a> {
     #[inline]
     pub fn new(layout: Layout, seeds: &[u128], step: u64, given: &'a Innovations) -> Self {
         let streams = match *seeds {
-            [seed] => SmallVec::from_buf([Streams::new(seed, step)]),
-            _ => SmallVec::from_vec(seeds.iter().map(|&seed| Streams::new(seed, step)).collect()),
+            [seed] => BySwarm::from_buf([Streams::new(seed, step)]),
+            _ => BySwarm::from_vec(seeds.iter().map(|&seed| Streams::new(seed, step)).collect()),
         };
         Self { step, given, layout, streams }
     }

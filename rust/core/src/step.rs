@@ -1,12 +1,12 @@
 //! One step of the gas, for one swarm or for several side by side. The laws of a step are computed by the same four calls.
 
 use itertools::izip;
+use smallvec::smallvec;
 
 use crate::config::{Collision, GasConfig};
 use crate::error::Result;
 use crate::landscape::Landscape;
-use crate::numerics::lanes::assign;
-use crate::numerics::rows::{count, row_mut};
+use crate::numerics::rows::count;
 use crate::objective::Objective;
 use crate::record::{Arrays, Record};
 use crate::stages::Context;
@@ -146,35 +146,31 @@ impl Stages {
     /// Appends a row for each swarm, of the step that was just taken.
     pub fn summarize(&self, context: &Context, reward: &Reward, out: &mut Summaries) {
         let Context { config, domain, input, layout, .. } = *context;
-        let first = out.len();
-        out.resize(first + layout.swarms, config.d);
-        layout.count_by_swarm(&self.gates.recipients, &mut out.cloned[first..]);
-        if config.collision == Collision::Component {
-            let (counts, largest) = (&mut out.components, &mut out.largest_component);
-            self.grouping.groups.count_by_swarm(
-                layout,
-                &mut counts[first..],
-                &mut largest[first..],
-            );
-        }
+        let recipients = layout.count_by_swarm(&self.gates.recipients);
+        let components = match config.collision {
+            Collision::Component => self.grouping.groups.count_by_swarm(layout),
+            _ => smallvec![(0, 0); layout.swarms],
+        };
         let marks = input.state.alive.chunks(layout.n);
-        for (k, alive, measured, totals) in
-            izip!(first.., marks, &reward.measured, &self.kinetics.totals)
+        for (alive, measured, totals, &recipients, &(components, largest)) in
+            izip!(marks, &reward.measured, &self.kinetics.totals, &recipients, &components)
         {
             let Totals { positions, squared_speeds } = totals;
             let survivors = positions.count as f64;
-            out.revived[k] = (layout.n - count(alive)) as i32;
-            out.cloned[k] -= out.revived[k];
-            out.input_best_objective[k] = measured.best.0;
-            out.input_mean_objective[k] = measured.objective.mean();
-            out.output_alive[k] = positions.count as i32;
-            let mean = row_mut(&mut out.output_position_mean, config.d, k);
-            match positions.count {
-                0 => mean.fill(f64::NAN),
-                _ => assign(mean, &domain.circles.roll(&positions.mean)),
-            }
-            out.output_position_variance[k] = positions.squares / survivors;
-            out.output_kinetic_energy[k] = 0.5 * config.mass * squared_speeds / survivors;
+            let revived = layout.n - count(alive);
+            out.cloned.push((recipients as usize - revived) as i32);
+            out.revived.push(revived as i32);
+            out.components.push(components as i32);
+            out.largest_component.push(largest as i32);
+            out.input_best_objective.push(measured.best.0);
+            out.input_mean_objective.push(measured.objective.mean());
+            out.output_alive.push(positions.count as i32);
+            let mean = domain.circles.roll(&positions.mean);
+            let is_extinct = positions.count == 0;
+            out.output_position_mean
+                .extend(mean.iter().map(|&x| if is_extinct { f64::NAN } else { x }));
+            out.output_position_variance.push(positions.squares / survivors);
+            out.output_kinetic_energy.push(0.5 * config.mass * squared_speeds / survivors);
         }
     }
 }

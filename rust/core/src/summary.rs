@@ -93,13 +93,13 @@ impl Summaries {
         }
     }
 
-    /// Gives it so many rows. New ones hold zeros.
-    pub(crate) fn resize(&mut self, rows: usize, d: usize) {
+    /// Keeps its first rows.
+    pub(crate) fn truncate(&mut self, rows: usize, d: usize) {
         for column in self.counts_mut() {
-            column.resize(rows, 0);
+            column.truncate(rows);
         }
         for (column, width) in self.figures_mut(d) {
-            column.resize(rows * width, 0.0);
+            column.truncate(rows * width);
         }
     }
 

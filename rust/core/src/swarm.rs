@@ -163,7 +163,7 @@ impl Swarm {
         traces: Option<Vec<StepTrace>>,
         interrupt: Interrupt,
     ) -> Result<()> {
-        self.report.summaries.resize(0, self.stepper.config.d);
+        self.report.summaries.truncate(0, self.stepper.config.d);
         self.report.traces = traces;
         self.stepper.step(&mut self.cohort, given, &mut self.report, interrupt)?;
         self.cohort.update(&mut self.now);

@@ -61,7 +61,7 @@ impl Driver<'_> {
             self.keep(Vec::new())?;
         }
         self.end_extinct()?;
-        let mut work = 0;
+        let (mut work, step_work) = (0, self.step_work());
         while !self.members.is_empty() && self.taken() < until.min(self.plan.last) {
             if work == 0 {
                 (self.interrupt)()?;
@@ -72,7 +72,7 @@ impl Driver<'_> {
             if stops {
                 return self.end(self.everyone(|| Ending::Stopped));
             }
-            work += self.step_work();
+            work += step_work;
             if work >= WORK_BETWEEN_CLOCKS {
                 work = 0;
             }
@@ -124,7 +124,7 @@ impl Driver<'_> {
         let outcome = self.step_and_keep();
         if outcome.is_err() {
             self.log.summary_owners.truncate(logged);
-            self.log.report.summaries.resize(logged, self.stepper.config.d);
+            self.log.report.summaries.truncate(logged, self.stepper.config.d);
         }
         outcome
     }
@@ -212,13 +212,16 @@ impl Driver<'_> {
         }
     }
 
+    #[inline]
     fn end_extinct(&mut self) -> Result<()> {
         let extinct = (0..self.members.len()).filter(|&swarm| self.cohort.is_extinct(swarm));
+        if extinct.clone().next().is_none() {
+            return Ok(());
+        }
         self.end(extinct.map(|swarm| (swarm, Ending::Extinct)).collect())
     }
 
     /// Ends some swarms for good. They keep their last state, even between two kept steps.
-    #[inline]
     fn end(&mut self, mut endings: Endings) -> Result<()> {
         if endings.is_empty() {
             return Ok(());

@@ -71,7 +71,7 @@ impl Log {
     pub fn flush(&mut self, batch: &mut Batch, d: usize) {
         let order = sorted_by_owner(&self.summary_owners, self.stretches.len());
         batch.summaries.append_rows(&mut self.report.summaries, &order, d);
-        self.report.summaries.resize(0, d);
+        self.report.summaries.truncate(0, d);
         self.summary_owners.clear();
 
         let order = sorted_by_owner(&self.place_owners, self.stretches.len());

@@ -44,9 +44,9 @@ impl Sight {
         self.state.x.len() / self.state.n()
     }
 
-    /// The places of the swarms that are not extinct.
-    pub fn survivors(&self) -> impl Iterator<Item = usize> {
-        self.state.alive.chunks(self.n).positions(|alive| alive.contains(&true))
+    /// The places of the swarms that are extinct.
+    pub fn extinct(&self) -> impl Iterator<Item = usize> {
+        self.state.alive.chunks(self.n).positions(|alive| !alive.contains(&true))
     }
 
     /// The positions and velocities of some swarms, in which an alive row stands in for each dead

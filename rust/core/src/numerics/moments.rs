@@ -95,7 +95,7 @@ impl Scatter {
         // Short rows are taken several at a time, to fill the vectors.
         let group = (64 / d).next_power_of_two().min(count.next_power_of_two());
         let buffer = at_least(buffer, 2 * group * d);
-        buffer.fill(0.0);
+        update(buffer, [], |_, []| 0.0);
         let (mean, squares) = buffer.split_at_mut(group * d);
         for part in points.chunks(group * d) {
             add_scaled(&mut mean[..part.len()], share, part);
@@ -108,7 +108,7 @@ impl Scatter {
             add_scaled(low, 1.0, high);
         }
         let (first, copies) = mean.split_at_mut(d);
-        copies.chunks_exact_mut(d).for_each(|copy| copy.copy_from_slice(first));
+        copies.chunks_exact_mut(d).for_each(|copy| assign(copy, &first[..d]));
         for part in points.chunks(group * d) {
             update(&mut squares[..part.len()], [part, mean], |sum, [x, centre]| {
                 sum + (x - centre) * (x - centre)

@@ -266,10 +266,21 @@ fn apply_rule(
         let [rewards, diversities] = scores.each_ref().map(|scores| mask_dead(scores, 1, alive));
         rule.fitness(&rewards, &diversities, &mut values)?;
     }
-    for (i, (value, &alive)) in izip!(&mut values, alive).enumerate() {
-        *value = if alive { *value } else { 1.0 };
+    let out = &mut values[..];
+    let all_are_fit = vectorized!({
+        let mut all_are_fit = true;
+        for (value, &alive) in izip!(out, alive) {
+            *value = if alive { *value } else { 1.0 };
+            all_are_fit &= is_fit(*value);
+        }
+        all_are_fit
+    });
+    if all_are_fit {
+        return Ok(values);
+    }
+    for (i, value) in values.iter().enumerate() {
         require!(
-            *value > 0.0 && value.is_finite(),
+            is_fit(*value),
             "fitness must give positive and finite numbers, got {value:?} for row {i} at step {}, \
              from reward_score = {:?} and diversity_score = {:?}",
             context.draws.step,
@@ -278,4 +289,9 @@ fn apply_rule(
         );
     }
     Ok(values)
+}
+
+#[inline(always)]
+fn is_fit(value: f64) -> bool {
+    (value > 0.0) & (value < f64::INFINITY)
 }

@@ -79,7 +79,7 @@ impl Force<'_> {
                 &mut extra,
             )?;
             clear_dead(&mut extra, d, alive);
-            add_scaled(out, 1.0, &extra);
+            vectorized!(add_scaled(out, 1.0, &extra));
         }
         Ok(())
     }

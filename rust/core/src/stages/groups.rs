@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
 
-use crate::blocks::{Layout, blocks, take_front};
+use crate::blocks::{BySwarm, Layout, blocks, take_front};
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
@@ -66,16 +66,19 @@ impl Groups {
         &self.members[self.span(group..group + 1)]
     }
 
-    /// Adds to zeros the number of each swarm's groups, and the members of its largest.
-    pub fn count_by_swarm(&self, layout: Layout, counts: &mut [i32], largest: &mut [i32]) {
+    /// For each swarm the number of its groups, and of the members of its largest.
+    #[inline]
+    pub fn count_by_swarm(&self, layout: Layout) -> BySwarm<(u32, u32)> {
         if layout.swarms == 1 {
-            return (counts[0], largest[0]) = (self.count() as i32, self.largest as i32);
+            return BySwarm::from_buf([(self.count() as u32, self.largest)]);
         }
+        let mut counts = vec![(0, 0); layout.swarms];
         for members in (0..self.count()).map(|group| self.get(group)) {
-            let swarm = layout.swarm_of(members[0] as usize);
-            counts[swarm] += 1;
-            largest[swarm] = largest[swarm].max(members.len() as i32);
+            let (count, largest) = &mut counts[layout.swarm_of(members[0] as usize)];
+            *count += 1;
+            *largest = (members.len() as u32).max(*largest);
         }
+        counts.into()
     }
 
     /// The groups of the swarm that has these rows, as it would number them alone.
