@@ -1,0 +1,88 @@
+"""A function as a graph of hashes, and how a large one is cut down to a size that a store keeps."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass, field
+
+from .code import SYNTAX, digest
+
+#: The most nodes that are kept below one function.
+_BUDGET = 600
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """A function, or something that it reads."""
+
+    #: What a message calls it.
+    label: str
+    #: It does not cover the links. That of a number is the number, and that of code its outline.
+    hash: str = ""
+    #: For code, the better hashes that two nodes are compared by if they have one in common.
+    exact: dict[str, str] = field(default_factory=dict)
+    links: dict[str, Node] = field(default_factory=dict)
+    is_number: bool = False
+    #: Whether the calls themselves change it, so that it does not count.
+    is_state: bool = False
+
+    def matches(self, other: Node) -> bool:
+        common = self.exact.keys() & other.exact.keys()
+        if common:
+            return any(self.exact[form] == other.exact[form] for form in common)
+        return self.hash == other.hash
+
+
+def reachable(root: Node) -> list[Node]:
+    """Each node once, nearest first."""
+    found, seen = [root], {root}
+    for node in found:
+        for part in node.links.values():
+            if part not in seen:
+                seen.add(part)
+                found.append(part)
+    return found
+
+
+def prune(root: Node) -> None:
+    """Replaces each part that is too wide or too deep with one hash of all that is in it."""
+    kept, too_large, codes = {root}, [], set()
+    queue = deque([(root, _BUDGET)])
+    while queue:
+        node, budget = queue.popleft()
+        if node.exact and node.hash not in codes:
+            codes.add(node.hash)
+            budget = max(_BUDGET, len(node.links))
+        count = sum(not part.is_state for part in node.links.values())
+        if count > budget:
+            too_large.append(node)
+            continue
+        for part in node.links.values():
+            if part not in kept:
+                kept.add(part)
+                queue.append((part, budget // max(count, 1) - 1))
+    # Each node goes into one hash only, which keeps the work linear.
+    numbers = dict.fromkeys(kept, -1)
+    for node in too_large:
+        _fold(node, numbers)
+
+
+def _fold(top: Node, numbers: dict[Node, int]) -> None:
+    inside, shape = [top], []
+    for node in inside:
+        links = {name: part for name, part in node.links.items() if not part.is_state}
+        for part in links.values():
+            if part not in numbers:
+                numbers[part] = len(inside)
+                inside.append(part)
+        shape.append(digest([(name, numbers[part]) for name, part in links.items()]))
+    frame = digest(shape)
+    forms = {form for node in inside for form in node.exact}
+    if any(node.exact and SYNTAX not in node.exact for node in inside):
+        forms.discard(SYNTAX)
+    top.exact = {
+        form: digest(frame, [node.exact.get(form, node.hash) for node in inside]) for form in forms
+    }
+    top.hash = digest(frame, [node.hash for node in inside])
+    top.label = top.label.removeprefix("the code of ")
+    top.links = {}

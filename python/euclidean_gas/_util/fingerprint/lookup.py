@@ -1,0 +1,116 @@
+"""Looks into objects without running any of their code, and tells users' from installed ones."""
+
+from __future__ import annotations
+
+import os
+import sys
+import sysconfig
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import takewhile
+from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
+from typing import TypeGuard, TypeVar
+
+_Kind = TypeVar("_Kind")
+PACKAGE = __name__.partition(".")[0]
+_STANDARD_LIBRARY = os.path.join(os.path.realpath(sysconfig.get_path("stdlib")), "")
+_IS_HEAP_TYPE = 1 << 9
+_IS_IMMUTABLE_TYPE = 1 << 8
+
+
+def is_a(value: object, kind: type[_Kind] | tuple[type[_Kind], ...]) -> TypeGuard[_Kind]:
+    """As `isinstance`, which would ask the value for its ``__class__``."""
+    return issubclass(type(value), kind)
+
+
+def bases(kind: type) -> tuple[type, ...]:
+    """A class and its ancestors, in the order in which attributes are looked up."""
+    found: tuple[type, ...] = vars(type)["__mro__"].__get__(kind)
+    return found
+
+
+def class_variables(kind: type) -> Mapping[str, object]:
+    """What the body of one class defines."""
+    found: Mapping[str, object] = vars(type)["__dict__"].__get__(kind)
+    return found
+
+
+def definitions(kind: type, name: str) -> list[object]:
+    """What a class and its ancestors define under a name. The first is the one in force."""
+    return [body[name] for body in map(class_variables, bases(kind)) if name in body]
+
+
+def namespace(value: object) -> dict[str, object]:
+    """The ``__dict__`` of an object that is no class, or an empty one."""
+    for descriptor in definitions(type(value), "__dict__"):
+        if isinstance(descriptor, GetSetDescriptorType | MemberDescriptorType):
+            found = descriptor.__get__(value)
+            return found if is_a(found, dict) else {}
+    return {}
+
+
+def attributes(value: object) -> dict[str, object]:
+    """What an object holds itself, in its ``__dict__`` and its slots."""
+    found = {name: part for name, part in list(dict.items(namespace(value))) if type(name) is str}
+    for body in map(class_variables, bases(type(value))):
+        if "__slots__" in body:
+            for name, slot in body.items():
+                if type(slot) is MemberDescriptorType:
+                    with suppress(AttributeError):
+                        found[name] = slot.__get__(value)
+    return found
+
+
+def module_of(kind: type) -> str:
+    """The name of the module that defines a class."""
+    with suppress(AttributeError):
+        name = vars(type)["__module__"].__get__(kind)
+        return name if type(name) is str else ""
+    return ""
+
+
+def package_of(kind: type) -> str:
+    return module_of(kind).partition(".")[0]
+
+
+def class_name(kind: type) -> str:
+    return str(vars(type)["__name__"].__get__(kind))
+
+
+def public_name(module: str, name: str) -> str:
+    """An installed thing's name, without the private modules among which a release may move it."""
+    package, *inside = module.split(".")
+    public = takewhile(lambda part: not part.startswith("_"), inside)
+    return ".".join([package.lstrip("_"), *public, name])
+
+
+def is_compiled(kind: type) -> bool:
+    flags: int = vars(type)["__flags__"].__get__(kind)
+    return bool(flags & _IS_IMMUTABLE_TYPE or not flags & _IS_HEAP_TYPE)
+
+
+def is_installed(module: str) -> bool:
+    """Whether a module came with Python or from a package, and is not among the user's files."""
+    if module.partition(".")[0] == PACKAGE:
+        return True
+    if module == "__main__":
+        return False
+    variables = namespace(sys.modules[module]) if module in sys.modules else {}
+    file = variables.get("__file__")
+    if isinstance(file, str):
+        return is_installed_file(file)
+    # A built-in module has no file, nor has a folder without ``__init__.py``.
+    package = module.partition(".")[0]
+    if package != module and is_a(sys.modules.get(package), ModuleType):
+        return is_installed(package)
+    return package in sys.stdlib_module_names
+
+
+@lru_cache(maxsize=4096)
+def is_installed_file(file: str) -> bool:
+    if file.startswith("<"):
+        return file.startswith("<frozen")
+    path = os.path.realpath(file)
+    is_in_site = not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
+    return is_in_site or path.startswith(_STANDARD_LIBRARY)

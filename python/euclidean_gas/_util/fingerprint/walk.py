@@ -1,0 +1,347 @@
+"""Goes from functions to all that they read, and makes a graph of it."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from functools import partial
+from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType
+
+import numpy as np
+
+from . import installed, lookup, values
+from .bytecode import parameters
+from .code import digest, exact_hashes, outline_hash
+from .graph import Node
+from .lookup import is_a
+from .paths import GENERATORS, STATE, UNKNOWN, Bound, Named, Paths, bind
+from .uses import REFLECTION, Step, Use, uses
+
+#: A larger container of plain values gets one hash, and no node for each member.
+_MOST_MEMBERS = 32
+_LONGEST_LABEL = 100
+_CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
+#: Special methods that play no part in a result.
+_INCIDENTAL = {
+    *("__repr__", "__str__", "__del__", "__init_subclass__", "__class_getitem__", "__set_name__"),
+    *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__annotate_func__"),
+}
+#: The installed base classes that call no methods of their subclasses but special ones.
+_PASSIVE = ("builtins", "abc", "typing", "enum", "types", "argparse", "collections", lookup.PACKAGE)
+
+
+class Survey:
+    """Makes the graphs of functions that run together."""
+
+    def __init__(self, users_modules: frozenset[str]) -> None:
+        self._paths, self._hasher = Paths(users_modules), values.Hasher()
+        self.modules = self._paths.modules
+
+    def graphs(self, functions: Mapping[str, object]) -> dict[str, Node]:
+        """A write may be found after its target was walked, so it goes on until none is new."""
+        while True:
+            writes = len(self._paths.written)
+            graphs = {name: self._graph(name, function) for name, function in functions.items()}
+            if len(self._paths.written) == writes:
+                return graphs
+
+    def _graph(self, name: str, function: object) -> Node:
+        names: set[str] = set()
+        while True:
+            walk = _Walk(self._paths, self._hasher, frozenset(names))
+            root = walk.run(name, function)
+            if walk.is_complete():
+                return root
+            names |= walk.names
+
+
+class _Walk:
+    """One pass over a function.
+
+    Of an object that is passed around whole, those attributes count whose name is in any of the
+    code. `known` has the names that earlier passes found.
+    """
+
+    def __init__(self, paths: Paths, hasher: values.Hasher, known: frozenset[str]) -> None:
+        self._paths, self._hasher = paths, hasher
+        self.names = set(known)
+        #: The names for which something was left out.
+        self._passed_over: set[str] = set()
+        self._nodes: dict[object, tuple[Node, object]] = {}
+        self._queue: deque[tuple[Node, object]] = deque()
+
+    def run(self, label: str, function: object) -> Node:
+        root = self._node(label, function)
+        while self._queue:
+            self._fill(*self._queue.popleft())
+        return root
+
+    def is_complete(self) -> bool:
+        return self._passed_over.isdisjoint(self.names)
+
+    def _is_named(self, name: str) -> bool:
+        if name not in self.names:
+            self._passed_over.add(name)
+        return name in self.names
+
+    def _node(self, label: str, value: object) -> Node:
+        if len(label) > _LONGEST_LABEL:
+            label = "..." + label[-_LONGEST_LABEL // 2 :]
+        if (number := values.shown(value)) is not None:
+            return Node(label, number, is_number=True)
+        if value is STATE or self._paths.is_written(value):
+            return Node(label, is_state=True)
+        if type(value) is Named:
+            return Node(label, digest(value.name))
+        if not self._paths.has_named_parts(value) and (plain := self._hasher.single(value)):
+            return Node(label, plain)
+        value = self._as_call(value)
+        key: object = id(value)
+        if type(value) is Bound:
+            keywords = [(name, id(part)) for name, part in value.keywords.items()]
+            key = id(value.function), *map(id, value.positional), *keywords
+        if key not in self._nodes:
+            self._nodes[key] = Node(label), value
+            self._queue.append(self._nodes[key])
+        return self._nodes[key][0]
+
+    def _link(self, node: Node, step: str, value: object, label: str | None = None) -> None:
+        if value is not UNKNOWN:
+            node.links[step] = self._node(label or node.label + step, value)
+
+    def _as_call(self, value: object) -> object:
+        """A function, a method or a partial as one `Bound`, and anything else as it is."""
+        call = value if type(value) is Bound else Bound(value)
+        while True:
+            inner = call.function
+            if type(inner) is MethodType:
+                self._paths.note_call(inner.__self__, _method_step(inner.__func__))
+                call = Bound(inner.__func__, (inner.__self__, *call.positional), call.keywords)
+            elif is_a(inner, partial) and not self._paths.is_users_class(type(inner)):
+                keywords = {**inner.keywords, **call.keywords}
+                call = Bound(inner.func, (*inner.args, *call.positional), keywords)
+            elif inner is value and type(inner) is not FunctionType:
+                return value
+            else:
+                return call
+
+    def _fill(self, node: Node, value: object) -> None:
+        if type(value) is not Bound:
+            self._object(node, value)
+        elif type(value.function) is FunctionType:
+            self._function(node, value.function, value)
+        else:
+            self._other_call(node, value)
+
+    def _function(self, node: Node, function: FunctionType, call: Bound) -> None:
+        code, paths = function.__code__, self._paths
+        used, is_users = uses(code), paths.is_users_function(function)
+        arguments = _arguments(function, call)
+        module = str(dict.get(function.__globals__, "__name__", "__main__"))
+        prefix = "" if module in ("__main__", "__mp_main__") else f"{module}."
+        for use in used.writes:
+            if is_users or _is_closure(function, use):
+                paths.note_write(function, arguments, use)
+        for use in used.calls:
+            if is_users or _is_closure(function, use):
+                paths.note_call(*paths.read(function, arguments, use))
+
+        reads = used.reads
+        if is_users:
+            self.names |= used.names
+            node.hash, node.exact = outline_hash(code), exact_hashes(code)
+            # Without these, a default or an argument that came or went would not show.
+            self._link(node, "(given)", Named(",".join(sorted(arguments))), node.label)
+        else:
+            node.hash = digest(lookup.public_name(module, code.co_name))
+            reads = [use for use in reads if _is_closure(function, use)]
+            for name, value in sorted(arguments.items()):
+                if name in _given(function, call) or paths.is_users_module(module):
+                    self._link(node, f"({name})", value, f"{name} of {node.label}")
+        for use in reads:
+            value, left = paths.read(function, arguments, use)
+            if is_a(value, ModuleType) and not paths.has_named_parts(value):
+                value = Named(str(lookup.namespace(value).get("__name__")))
+            if not is_users and is_a(value, str):
+                continue  # An installed wrapper keeps its documentation in its closure.
+            label = str(use._replace(steps=use.steps[: len(use.steps) - len(left)]))
+            is_module = is_a(dict.get(function.__globals__, use.root), ModuleType)
+            if use.scope == "global" and not is_module:
+                label = prefix + label
+            self._link(node, str(use), value, label)
+        if "__wrapped__" in lookup.namespace(function) and (call.positional or not is_users):
+            wrapped = Bound(lookup.namespace(function)["__wrapped__"], call.positional[:1])
+            self._link(node, "(wrapped)", wrapped, node.label)
+        if is_users:
+            is_nameless = code.co_name == "<lambda>"
+            own_name = prefix + code.co_qualname.rpartition("<locals>.")[2]
+            node.label = f"the code of {node.label if is_nameless else own_name}"
+
+    def _other_call(self, node: Node, call: Bound) -> None:
+        """Arguments that are bound to something other than a Python function."""
+        node.hash = digest("call", len(call.positional), sorted(call.keywords))
+        wrapped = lookup.namespace(call.function).get("__wrapped__")
+        if wrapped is not None:
+            inner = Bound(wrapped, call.positional, call.keywords)
+            self._link(node, "(function)", inner, node.label)
+            return
+        self._link(node, "(function)", call.function, node.label)
+        for name, value in [*enumerate(call.positional), *sorted(call.keywords.items())]:
+            self._link(node, f"({name})", value, f"argument {name} of {node.label}")
+
+    def _object(self, node: Node, value: object) -> None:
+        paths = self._paths
+        if is_a(value, (BuiltinMethodType, MethodWrapperType)):
+            owner = getattr(value, "__self__")  # noqa: B009
+            if not (owner is None or is_a(owner, ModuleType)):
+                paths.note_call(owner, _method_step(value))
+                self._link(node, "(self)", owner, node.label)
+        if is_a(value, ModuleType):
+            if paths.has_named_parts(value):
+                node.hash = digest("module")
+                self._named_parts(node, value, [])
+            else:
+                node.hash = digest(str(lookup.namespace(value).get("__name__")))
+            return
+
+        kind = value if is_a(value, type) else type(value)
+        users = [base for base in lookup.bases(kind) if paths.is_users_class(base)]
+        nearest = next(base for base in lookup.bases(kind) if not paths.is_users_class(base))
+        name = installed.name_of(nearest if users else value)
+        if value is kind:
+            node.hash = digest("class", name)
+        else:
+            node.hash = digest(name, self._hasher.single(value), self._members(node, value))
+            for part_name, part in sorted(installed.contents(value, nearest).items()):
+                if part_name == "__wrapped__":
+                    self._link(node, "(wrapped)", part, node.label)
+                elif not paths.is_written(value, part_name):
+                    self._link(node, f".{part_name}", part)
+        if paths.has_named_parts(value):
+            self._named_parts(node, value, users)
+
+    def _members(self, node: Node, value: object) -> object:
+        """Links the members of a container. Returns what its own hash has to cover."""
+        pairs = values.items(value)
+        members = values.elements(value)
+        shape = np.asarray(value).shape if is_a(value, np.ndarray) else None
+        if len(pairs or members or ()) > _MOST_MEMBERS and (plain := self._hasher.members(value)):
+            return shape, plain
+        if pairs is not None:
+            self._pairs(node, value, pairs)
+        if members is None:
+            return None
+        if is_a(value, values.SETS):
+            members.sort(key=self._order)
+        fields = next(iter(lookup.definitions(type(value), "_fields")), None)
+        for position, member in enumerate(members):
+            is_field = type(fields) is tuple and len(fields) == len(members)
+            step = f".{fields[position]}" if is_field else f"[{position}]"  # type: ignore[index]
+            is_state = self._paths.is_written(value, position)
+            self._link(node, step, STATE if is_state else member)
+        return shape, len(members)
+
+    def _pairs(self, node: Node, owner: object, pairs: list[tuple[object, object]]) -> None:
+        """A key is shown only if it is a number, or stands in the code."""
+        found: dict[str, tuple[str, object]] = {}
+        for position, (key, part) in enumerate(pairs):
+            if (type(key) is str or type(key) is int) and self._paths.is_written(owner, key):
+                continue
+            step = self._hasher.whole(key)
+            if step is None:
+                step = f"at {position}"
+                found[f"key {step}"] = f"a key of {node.label}", key
+            is_shown = type(key) is str and self._is_named(key)
+            text = repr(key) if is_shown else values.shown(key) or "..."
+            found[step] = f"{node.label}[{text}]", part
+        for step, (label, part) in sorted(found.items()):
+            self._link(node, f"[{step}]", part, label)
+        self._link(node, "(keys)", Named(digest(sorted(found))), f"the keys of {node.label}")
+
+    def _order(self, member: object) -> str:
+        """A place in a set that does not depend on addresses."""
+        if type(member) is FunctionType:
+            return outline_hash(member.__code__)
+        held = lookup.attributes(member)
+        plain = [(name, self._hasher.whole(held[name])) for name in sorted(held)]
+        return self._hasher.whole(member) or digest(installed.name_of(member), plain)
+
+    def _named_parts(self, node: Node, value: object, classes: list[type]) -> None:
+        """Links the attributes and methods of a user's object that its functions may come to."""
+        is_class = is_a(value, type)
+        own = {} if is_class else lookup.attributes(value)
+        bodies = [lookup.class_variables(kind) for kind in classes]
+        kind = value if is_a(value, type) else type(value)
+        # An installed base class may use any part, as one that calls `forward` does.
+        is_driven = any(
+            lookup.package_of(base) not in _PASSIVE and not self._paths.is_users_class(base)
+            for base in lookup.bases(kind)
+        )
+        is_reflected = any([self._is_named(name) for name in REFLECTION])  # noqa: C419
+        present = []
+        for name in sorted({*own, *(name for body in bodies for name in body)}):
+            defined = [body[name] for body in bodies if name in body]
+            if name.startswith("__") and name.endswith("__"):
+                is_method = bool(defined) and self._is_special_method(name, defined[0], is_class)
+                if not is_method:
+                    continue
+                part = self._paths.attribute(value, name)
+            elif self._is_named(name):
+                part = self._paths.attribute(value, name)
+            elif (is_driven or is_reflected) and not name.startswith("_abc"):
+                # A method that may never be called is not bound, lest a setter make state.
+                is_data = name in own or not lookup.definitions(type(defined[0]), "__get__")
+                part = self._paths.attribute(value if is_data else kind, name)
+                if is_driven and is_a(part, GENERATORS):
+                    continue
+            else:
+                continue
+            if type(part) is Bound and not callable(part.function):
+                continue  # A slot or a tuple's field, whose value is linked elsewhere.
+            self._link(node, f".{name}", part)
+            for depth, overridden in enumerate(defined[1:]):
+                if self._is_named("super") and callable(overridden):
+                    self._link(node, f".{name}({depth})", bind(overridden, value))
+            if part is not STATE and not is_a(value, ModuleType):
+                present.append(name)
+        self._link(node, "(parts)", Named(",".join(present)), f"the attributes of {node.label}")
+
+    def _is_special_method(self, name: str, definition: object, is_class: bool) -> bool:
+        if name in _INCIDENTAL or (name in _CONSTRUCTORS and not is_class):
+            return False
+        function = definition.__func__ if type(definition) is staticmethod else definition
+        if type(function) is FunctionType and self._paths.is_users_function(function):
+            return True
+        return name in ("__call__", "__init__")
+
+
+def _method_step(function: object) -> tuple[Step, ...]:
+    is_safe = lookup.is_compiled(type(function))
+    return (Step("attribute", getattr(function, "__name__", None) if is_safe else None),)
+
+
+def _is_closure(function: FunctionType, use: Use) -> bool:
+    return use.scope == "local" and use.root in function.__code__.co_freevars
+
+
+def _given(function: FunctionType, call: Bound) -> dict[str, object]:
+    """The arguments of a call, by the names of the parameters that take them."""
+    code = function.__code__
+    names, count = parameters(code), code.co_argcount
+    named = names[: count + code.co_kwonlyargcount]
+    starred = list(names[len(named) :])
+    given = dict(zip(names[:count], call.positional, strict=False))
+    given |= {name: value for name, value in call.keywords.items() if name in named}
+    if starred and call.positional[count:]:
+        given[starred[0]] = call.positional[count:]
+    others = {name: value for name, value in call.keywords.items() if name not in named}
+    if starred and others:
+        given[starred[-1]] = others
+    return given
+
+
+def _arguments(function: FunctionType, call: Bound) -> dict[str, object]:
+    """The arguments of a call, and the defaults of the others."""
+    names = function.__code__.co_varnames[: function.__code__.co_argcount]
+    defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
+    return defaults | (function.__kwdefaults__ or {}) | _given(function, call)
