@@ -18,6 +18,12 @@ from support.signals import wait_until
 from support.storing import assert_same_run
 
 LAMBDAS = eg.Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
+CUT = 99.0
+
+
+def far(state):
+    assert state.x.ndim == 2
+    return (state.x > CUT).mean()
 
 
 def check(objective, **options):
@@ -73,6 +79,25 @@ def test_what_a_fresh_process_gets_wrong_is_refused(monkeypatch):
         check(BOWL, workers=2, observe={"zone": lambda state: time.altzone})
     with tempfile.TemporaryFile() as table, pytest.raises(eg.WorkerError, match="cannot be sent"):
         check(eg.Objective(lambda x: x @ x + table.tell(), lambda x: 2 * x), workers=2)
+
+
+def test_a_change_at_run_time_that_no_first_step_shows_is_refused(monkeypatch):
+    monkeypatch.setitem(globals(), "CUT", 50.0)
+    with pytest.raises(eg.WorkerError, match=r"modules: [\w.]+CUT was 99\.0 and is 50\.0\. "):
+        check(BOWL, workers=2, observe={"far": far})
+
+
+def test_an_exception_that_cannot_be_pickled_fails_its_replica_with_its_traceback():
+    def diverges(x):
+        if x[0] == 1.5:
+            raise ArithmeticError("in the mesh", threading.Lock())
+        return x @ x
+
+    objective, x = eg.Objective(diverges, lambda x: 2 * x), [[[0.0, 0.0]], [[1.5, 0.0]]]
+    with pytest.warns(ReplicaWarning, match="1 of 2"):
+        _, failed = eg.ensemble(CONFIG, objective, x=x, steps=1, seeds=2, workers=2)
+    assert failed.error.startswith("ArithmeticError: ('in the mesh'")
+    assert "in diverges\n    raise ArithmeticError" in failed.traceback
 
 
 def test_an_objective_may_use_a_pool_of_its_own():

@@ -1,6 +1,7 @@
 """When a function is the same: every way in for an edit, and all that is no edit."""
 
 import ctypes
+import dataclasses
 import importlib
 import itertools
 import json
@@ -122,6 +123,12 @@ EDITS = {
         "P = {'cut': ?, 'n': 0}\ndef f(x):\n P['n'] += 1\n return x > P.get('cut')",
         "model.P['cut'] was 1.9",
     ),
+    "beside what is filled in": (
+        "P = {'cut': ?}\ndef f(x):\n P.update(x=x)\n return P['x'] > P['cut']",
+        "model.P['cut'] was 1.9",
+    ),
+    "globals": ("CUT = ?\nf = lambda x: globals()['CUT']", "model.CUT was 1.9"),
+    "on an installed object": ("L = logging.Filter()\nL.cut = ?\nf = lambda x: L.cut", "L.cut was"),
     "changed copy": (
         "def f(x, w=np.array([0, ?])):\n w = w.copy()\n w[0] = x\n return w",
         "w changed",
@@ -224,6 +231,7 @@ STATES = {
     "log": "LOG = []\ndef f(x):\n if x == 2: LOG.append(x)\n return CUT",
     "log by its method": "note = [].append\ndef f(x):\n note(x)\n return CUT",
     "logs by key": "L = collections.defaultdict(list)\ndef f(x):\n L[x].append(x)\n return CUT",
+    "named log": "L = collections.defaultdict(list)\ndef f(x):\n L['x'].append(x)\n return CUT",
     "cache": "C = {}\ndef f(x):\n if x not in C: C[x] = CUT\n return C[x]",
     "default cache": "def f(x, cache={}): return cache.setdefault(x, CUT)",
     "lazy table": "T = None\ndef f(x):\n global T\n if T is None: T = [CUT]\n return T",
@@ -280,6 +288,17 @@ def test_what_calls_are_seen_to_change_does_not_count(define, kind):
     assert told(stored, taken(f)) is None
     assert told(stored, taken(define("CUT = 1.9\n" + text))) is None
     assert "was 1.9 and is 1.2" in told(stored, taken(define("CUT = 1.2\n" + text)))
+
+
+def test_a_wrapper_of_this_package_counts_with_its_function():
+    def wrapped(name, cut):
+        kind = dataclasses.make_dataclass(name, ["function"], frozen=True)
+        kind.__module__ = "euclidean_gas.observables"
+        return taken(kind(lambda x: x > cut))
+
+    assert told(wrapped("Mean", 1.9), wrapped("Mean", 1.9)) is None
+    assert told(wrapped("Mean", 1.9), wrapped("Mean", 1.2)) == "cut was 1.9 and is 1.2"
+    assert told(wrapped("Mean", 1.9), wrapped("Step", 1.9)) == "f changed"
 
 
 def test_a_function_may_read_what_another_counts():
@@ -399,7 +418,8 @@ def test_deep_cyclic_and_large_values_give_a_small_fingerprint():
         return chain.total(), nest, doubled
 
     was = pickle.loads(pickle.dumps(taken(f)))
-    assert len(json.dumps(was.to_json())) < 50_000
+    # Of some 7,500 nodes, at most 600 are kept below each of the two functions.
+    assert len(was.to_json()["functions"]["f"]) <= 1200
     assert told(was, taken(f)) is None
     last.cut = 1
     assert told(was, taken(f))

@@ -1,13 +1,16 @@
 """Users' functions in other processes: their noise, their values, and the end of the workers."""
 
+import copy
 import itertools
 import multiprocessing
+import operator
 import os
 import random
 import subprocess
 import sys
 import threading
 import time
+import traceback
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -15,6 +18,8 @@ import pytest
 
 import euclidean_gas as eg
 from euclidean_gas._util.processes import Courier, Processes, worker_count
+from euclidean_gas.optimize._evaluation import Problem
+from euclidean_gas.optimize._workers import spread
 from support.signals import is_running, wait_until
 
 SEEDED_MODULE = """
@@ -23,6 +28,17 @@ rng = np.random.default_rng(0)
 np.random.seed(0)
 def own(): return rng.normal()
 def legacy(): return np.random.normal()
+
+CUT, LOG, CENTRE = 1.9, [], None
+def note(log, x): log.append(x)
+def rarely_cut(x):
+    note(LOG, x)
+    return x @ x + (x[0] > CUT)
+def built_once(x):
+    global CENTRE
+    if CENTRE is None:
+        CENTRE = rng.uniform(-1, 1, 2)
+    return ((x - CENTRE) ** 2).sum()
 """
 
 
@@ -32,6 +48,19 @@ def seeded(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     yield __import__("seeded")
     del sys.modules["seeded"]
+
+
+@pytest.fixture(scope="module")
+def pool():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+def in_a_copy(pool, function, *inputs):
+    """What a new copy of a function gives on an executor, after a trial at 0."""
+    courier = Courier(function, lambda f: repr(f(0)).encode())
+    task = courier.task(operator.call)
+    return [courier.accept(pool.submit(task, x).result()) for x in inputs]
 
 
 def draws_in_two_processes(functions):
@@ -50,6 +79,110 @@ def test_every_kind_of_generator_gets_a_stream_of_its_own(seeded):
     functions = [lambda: new.normal(), old.rand, plain.random, seeded.own, seeded.legacy]
     first, second = draws_in_two_processes(functions)
     assert (first != second).all()
+
+
+def test_a_generator_that_only_makes_the_landscape_keeps_its_stream(pool):
+    copied, lazy, noise = (np.random.default_rng(seed) for seed in range(3))
+    tables = {}
+
+    def f(x):
+        if x not in tables:
+            tables[x] = lazy.normal()
+        return copy.deepcopy(copied).normal(), tables[x], noise.normal()
+
+    first, second = (np.array(in_a_copy(pool, f, 0, 1, 1)) for _ in range(2))
+    here = np.array([f(0), f(1), f(1)])
+    assert np.array_equal(first[:, :2], here[:, :2])
+    assert np.array_equal(second[:, :2], here[:, :2])
+    assert len({*first[:, 2], *second[:, 2], *here[:, 2]}) == 9
+
+
+@pytest.mark.parametrize("draw", [np.random.default_rng(0).normal, np.random.RandomState(0).normal])
+def test_noise_that_the_trial_does_not_meet_gets_a_stream_too(pool, draw):
+    values = [in_a_copy(pool, lambda x: x and draw(), 0, 1, 1)[1:] for _ in range(2)]
+    assert len(np.unique(values)) == 4
+
+
+def test_a_function_that_seeds_its_generator_anew_is_not_called_twice(pool, tmp_path):
+    rng = random.Random()
+
+    def f(x):
+        with open(tmp_path / "calls", "a") as tally:
+            tally.write(".")
+        rng.seed(x)
+        return rng.random()
+
+    assert in_a_copy(pool, f, *range(30)) == [random.Random(x).random() for x in range(30)]
+    assert (tmp_path / "calls").stat().st_size == 30 + 3
+
+
+def test_a_change_at_run_time_is_named_and_a_log_is_none(seeded):
+    options = {"bounds": [(-1, 1)] * 2, "maxfev": 20, "batch_size": 2, "rng": 0}
+    here = eg.minimize(seeded.rarely_cut, **options)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert eg.minimize(seeded.rarely_cut, executor=pool, **options).fun == here.fun
+        seeded.CUT = 1.2
+        for where in ({"workers": 2}, {"executor": pool}):
+            with pytest.raises(eg.WorkerError, match=r"seeded\.CUT was 1\.9 and is 1\.2\. Put"):
+                eg.minimize(seeded.rarely_cut, **options, **where)
+
+
+def test_a_landscape_from_another_stream_is_refused_on_an_executor(seeded):
+    seeded.rng = np.random.default_rng(1)
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with pool, pytest.raises(eg.WorkerError, match="other results"):
+        eg.minimize(seeded.built_once, [(-1, 1)] * 2, maxfev=20, executor=pool)
+
+
+class SolverError(Exception):
+    def __init__(self, code, place="mesh"):
+        super().__init__(f"code {code} in the {place}")
+        self.code, self.lock = code, threading.Lock() if code == 1 else None
+
+
+class StubbornError(Exception):
+    def __new__(cls, code, place):
+        return super().__new__(cls)
+
+    def __init__(self, code, place):
+        super().__init__(f"code {code} in the {place}")
+
+
+@pytest.mark.parametrize(
+    ("make", "kind", "text"),
+    [
+        (lambda: SolverError(3, "grid"), SolverError, "^code 3 in the grid$"),
+        (lambda: SolverError(1), SolverError, "^code 1 in the mesh$"),
+        (lambda: ValueError(threading.Lock()), ValueError, "lock object"),
+        (lambda: FileNotFoundError(2, "gone", "a.npy"), FileNotFoundError, "gone: 'a.npy'"),
+        (lambda: StubbornError(3, "grid"), RuntimeError, "StubbornError: code 3 in the grid"),
+        (lambda: StopIteration("early"), StopIteration, "early"),
+    ],
+)
+def test_an_exception_arrives_with_its_text_and_traceback(pool, make, kind, text):
+    def diverges(x):
+        raise make()
+
+    with pytest.raises(kind, match=text) as caught:
+        eg.minimize(diverges, [(-1, 1)], maxfev=20, executor=pool)
+    assert "in diverges\n    raise make()" in "".join(traceback.format_exception(caught.value))
+    assert kind is not SolverError or caught.value.code in (1, 3)
+
+
+def test_dask_evaluates_each_copy_of_a_point():
+    from dask.distributed import Client
+
+    problem = Problem(lambda x: np.random.default_rng().normal(), False, (), "point")
+    local = {"processes": False, "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
+    points, values = np.zeros((8, 2)), []
+    with Client(host="127.0.0.1", protocol="tcp", **local) as client:
+        executor = client.get_executor()
+        for where in ((1, executor), (executor.map, None)):
+            with spread(problem, *where, points) as mapped:
+                for _ in range(2):
+                    mapped.evaluate(points, batch := [])
+                    values += batch
+    assert len(set(values)) == 32
 
 
 def test_noise_with_two_values_is_not_taken_for_a_fault():

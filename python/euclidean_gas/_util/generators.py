@@ -1,20 +1,22 @@
-"""Gives new streams to the random generators that are copied along with a user's function."""
+"""Tells the random generators that are a function's noise, and gives them new streams."""
 
 from __future__ import annotations
 
 import gc
 import io
+import marshal
 import pickle
 import random
 import sys
-from collections.abc import Iterable
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable, Iterable
+from types import CodeType, ModuleType
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-#: NumPy's `Generator` and `RandomState` each draw from a `BitGenerator`.
-_SOURCES = (np.random.BitGenerator, random.Random)
+_Result = TypeVar("_Result")
+#: A `Generator` keeps all its state in a `BitGenerator`. A `RandomState` may hold a spare normal.
+Source: TypeAlias = np.random.BitGenerator | np.random.RandomState | random.Random
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
@@ -26,7 +28,10 @@ def dumps(value: object) -> bytes:
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, part: object) -> Any:
-            if issubclass(type(part), _SOURCES):
+            if type(part) is CodeType:
+                # Some releases of cloudpickle drop the file's name, which a traceback needs.
+                return marshal.loads, (marshal.dumps(part),)
+            if _is_source(part):
                 found.append(part)
             return super().reducer_override(part)
 
@@ -36,16 +41,15 @@ def dumps(value: object) -> bytes:
     return buffer.getvalue()
 
 
-def loads(packed: bytes) -> Any:
-    """A copy of the value, whose generators are independent of those of any other copy."""
+def loads(packed: bytes) -> tuple[Any, list[Source]]:
+    """A copy of the value, and the generators in it."""
     value, found = pickle.loads(packed)
-    _renew(found)
-    return value
+    return value, found
 
 
-def renew_all() -> None:
-    """Gives a new stream to every generator of this process."""
-    _renew(part for part in gc.get_objects() if issubclass(type(part), _SOURCES))
+def in_this_process() -> list[Source]:
+    """Every generator, however it is held."""
+    return list(filter(_is_source, gc.get_objects()))
 
 
 def states() -> dict[str, bytes]:
@@ -59,9 +63,61 @@ def states() -> dict[str, bytes]:
     }
 
 
-def _renew(sources: Iterable[Any]) -> None:
-    for source in sources:
-        if isinstance(source, random.Random):
-            source.seed()
-        else:
-            source.state = type(source)().state
+class Watch:
+    """Gives a new stream to each generator that still advances when a call is repeated.
+
+    Any other keeps its stream, since it may be what the landscape is made from.
+    """
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self._states = [(source, _state(source)) for source in sources]
+        self.has_renewed = False
+
+    def call(self, function: Callable[[], _Result]) -> _Result:
+        """A result that owes nothing to noise which another copy of the generators would repeat.
+
+        The call is repeated only when a generator first moves, which may be in a rare event.
+        """
+        result = function()
+        moved = self._moved()
+        if not moved:
+            return result
+        result = function()
+        noise = self._moved()
+        judged = set(map(id, moved + noise))
+        self._states = [pair for pair in self._states if id(pair[0]) not in judged]
+        if not noise:
+            return result
+        for source in noise:
+            _renew(source)
+        self.has_renewed = True
+        return self.call(function)
+
+    def _moved(self) -> list[Source]:
+        """The generators whose state changed since this was last asked."""
+        before = self._states
+        self._states = [(source, _state(source)) for source, _ in before]
+        return [now[0] for was, now in zip(before, self._states, strict=True) if was[1] != now[1]]
+
+
+def _is_source(part: object) -> bool:
+    kind = type(part)
+    return issubclass(kind, Source) and not issubclass(kind, random.SystemRandom)
+
+
+def _state(source: Source) -> object:
+    if isinstance(source, random.Random):
+        return source.getstate()
+    if isinstance(source, np.random.RandomState):
+        return pickle.dumps(source.get_state(legacy=False))
+    return pickle.dumps(source.state)
+
+
+def _renew(source: Source) -> None:
+    if isinstance(source, random.Random):
+        source.seed()
+    elif isinstance(source, np.random.RandomState):
+        kind = getattr(np.random, source.get_state(legacy=False)["bit_generator"])
+        source.set_state(np.random.RandomState(kind()).get_state(legacy=False))
+    else:
+        source.state = type(source)().state

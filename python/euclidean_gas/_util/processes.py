@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from . import generators
 from .arrays import integer
 from .errors import Advised
+from .fingerprint import Fingerprint
 
 _Contents = TypeVar("_Contents")
 #: Calls the user's functions on a fixed input, and returns their results as bytes.
@@ -49,10 +50,14 @@ def check_executor(executor: object) -> None:
 
 
 class Arrival(NamedTuple):
-    """What a new copy of the functions gave in its trials, and the generators that they drew on."""
+    """What became known of a new copy of the functions."""
 
+    fingerprint: Fingerprint
+    #: What it gave in its trials.
     results: list[bytes]
-    generators: list[str]
+    #: The modules' generators that it drew on: again and again, and in its first call alone.
+    noise: list[str]
+    drawn_once: list[str]
 
 
 class Reply(NamedTuple):
@@ -65,31 +70,68 @@ class Reply(NamedTuple):
 class Courier(Generic[_Contents]):
     """Carries `contents`, which hold users' functions, along with tasks to any executor or map.
 
-    A thread gets the very objects. Another process gets a copy whose generators have new streams.
+    A thread gets the very objects. Another process gets a copy, which must be the same function
+    and have noise of its own. `functions` names the parts to compare, if not all of `contents`.
     """
 
-    def __init__(self, contents: _Contents, trial: Trial[_Contents]) -> None:
-        self._parcel = _Parcel(os.urandom(16), (contents, trial), None)
+    def __init__(
+        self,
+        contents: _Contents,
+        trial: Trial[_Contents],
+        functions: Mapping[str, object] | None = None,
+    ) -> None:
+        self._cargo = _Cargo(contents, trial, functions or {"function": contents})
+        self._parcel = _Parcel(os.urandom(16), self._cargo, None)
         self._expected: bytes | None = None
+        self._is_noisy = False
         self._noise: list[list[bytes]] = []
 
     def task(self, function: Callable[..., Any]) -> Callable[..., Reply]:
         """A task that calls ``function(contents, *arguments)``. Give its reply to `accept`."""
-        return _Task(self._parcel, function, self._expected, os.urandom(16))
+        return _Task(self._parcel, function, os.urandom(16))
 
     def accept(self, reply: Reply) -> Any:
         """The value of a reply, unless the copy that made it cannot be trusted."""
         if reply.arrival is not None:
-            self.check(reply.arrival)
+            self._check(reply.arrival)
         return reply.value
 
-    def check(self, arrival: Arrival) -> None:
+    def _check(self, arrival: Arrival) -> None:
+        changes = arrival.fingerprint.changes(self._cargo.fingerprint)
+        if changes:
+            raise WorkerError(
+                "the functions are not what another process gets when it imports your modules: "
+                f"{next(iter(changes.values()))}. Put such a change into the module's file, or "
+                "pass the value along with the function, as functools.partial does",
+                _ADVICE,
+            )
+        if len(set(arrival.results)) > 1:
+            self._check_noise(arrival)
+        elif self._expected is not None or arrival.drawn_once:
+            self._check_result(arrival.results[0])
+
+    def _check_result(self, result: bytes) -> None:
+        """Refuses a steady result that is not the caller's, unless the caller's is not steady."""
+        if self._expected is None:
+            self._expected = self._cargo.attempt()
+        if self._is_noisy or result == self._expected:
+            return
+        self._is_noisy = any(self._cargo.attempt() != self._expected for _ in range(_MOST_TRIALS))
+        if not self._is_noisy:
+            raise WorkerError(
+                "the functions give other results in a fresh process, although their code and "
+                "values are the same. They read something from outside that differs there, or "
+                "build on random numbers without a fixed seed",
+                _ADVICE,
+            )
+
+    def _check_noise(self, arrival: Arrival) -> None:
         """Refuses noise that repeats. If one copy repeats another, then all do."""
-        if len(set(arrival.results)) == 1 or len(self._noise) == 2:
+        if len(self._noise) == 2:
             return
         self._noise.append(arrival.results)
         if self._noise == [arrival.results] * 2:
-            source = " and ".join(arrival.generators) or "a generator or a key inside them"
+            source = " and ".join(arrival.noise) or "a generator or a key inside them"
             raise WorkerError(
                 f"the functions draw the same noise in every worker, from {source}. Make the "
                 f"generator inside the function, with numpy.random.default_rng()",
@@ -100,14 +142,21 @@ class Courier(Generic[_Contents]):
 class Processes(Courier[_Contents]):
     """Fresh processes that hold `contents`. They end with this process, however it ends."""
 
-    def __init__(self, contents: _Contents, trial: Trial[_Contents], count: int) -> None:
-        super().__init__(contents, trial)
+    def __init__(
+        self,
+        contents: _Contents,
+        trial: Trial[_Contents],
+        count: int,
+        functions: Mapping[str, object] | None = None,
+    ) -> None:
+        super().__init__(contents, trial, functions)
         self._packed, self._count = self._parcel.packed(), count
         # The processes get the contents once, at their start, so tasks carry only the name.
         self._parcel = _Parcel(self._parcel.name, None, b"")
-        self._here = partial(_attempt, trial, contents)
-        first = self._here()
-        self._expected = first if self._here() == first else None
+        # They run on this machine, so they owe the very bits that the caller gets.
+        before = self._cargo.fingerprint
+        self._expected = self._cargo.attempt()
+        self._cargo.fingerprint = before.settled(Fingerprint.of(self._cargo.functions))
         self._resources = ExitStack()
         self._pool: Any = None
 
@@ -117,18 +166,6 @@ class Processes(Courier[_Contents]):
             self._start()
         future: Future[Reply] = self._pool.submit(task, *arguments)
         return future
-
-    def check(self, arrival: Arrival) -> None:
-        super().check(arrival)
-        if self._expected is None or set(arrival.results) == {self._expected}:
-            return
-        if all(self._here() == self._expected for _ in range(_MOST_TRIALS)):
-            raise WorkerError(
-                "the functions give other results in a fresh process, which imports your modules "
-                "anew and lacks what you changed in them at run time",
-                _ADVICE,
-            )
-        self._expected = None
 
     def stop(self, *, kill: bool) -> None:
         """Ends the processes. A later task starts new ones."""
@@ -160,27 +197,51 @@ class Processes(Courier[_Contents]):
         self.stop(kill=kind is not None)
 
 
-class _Parcel:
-    """Contents that turn into bytes only if an executor pickles them."""
+@dataclass(eq=False)
+class _Cargo:
+    """What a courier carries."""
 
-    def __init__(self, name: bytes, original: Any, packed: bytes | None) -> None:
+    contents: Any
+    trial: Trial[Any]
+    functions: Mapping[str, object]
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of(self.functions)
+
+    def attempt(self) -> bytes:
+        """The trial. A function that fails is for the real work to report."""
+        try:
+            return self.trial(self.contents)
+        except Exception as error:
+            return type(error).__name__.encode()
+
+
+class _Parcel:
+    """A cargo that turns into bytes only if an executor pickles it."""
+
+    def __init__(self, name: bytes, original: _Cargo | None, packed: bytes | None) -> None:
         self.name, self.original, self._packed = name, original, packed
 
     def packed(self) -> bytes:
         if self._packed is None:
+            cargo = self.original
+            assert cargo is not None
+            like = cargo.fingerprint.without_functions()
             try:
-                self._packed = generators.dumps(self.original)
+                # The new cargo leaves the fingerprint behind.
+                self._packed = generators.dumps((replace(cargo), like))
             except Exception as error:
                 raise WorkerError(
                     f"the functions cannot be sent to another process ({error})", _ADVICE
                 ) from error
         return self._packed
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _Parcel, (self.name, None, self.packed())
 
 
-#: In a worker, the `name` and the `contents` of the parcel that this thread opened last.
+#: In a worker, the `name` of the parcel that this thread opened last, and its `copy`.
 _opened = threading.local()
 #: In one of our own processes, the parcel that it was started with.
 _delivered = b""
@@ -190,51 +251,57 @@ _delivered = b""
 class _Task:
     parcel: _Parcel
     function: Callable[..., Any]
-    #: What the trial gives in the caller, if that is known and always the same.
-    expected: bytes | None
     #: It differs each time, or Dask would answer with an earlier task's result.
     nonce: bytes
 
     def __call__(self, *arguments: Any) -> Reply:
         if self.parcel.original is not None:
-            return Reply(self.function(self.parcel.original[0], *arguments), None)
-        arrival = None if getattr(_opened, "name", None) == self.parcel.name else self._open()
-        name, _opened.name = self.parcel.name, None
-        value = self.function(_opened.contents, *arguments)
+            return Reply(self.function(self.parcel.original.contents, *arguments), None)
+        is_new = getattr(_opened, "name", None) != self.parcel.name
         # After an exception the arrival is lost, so the next task opens the parcel again.
-        _opened.name = name
-        return Reply(value, arrival)
+        _opened.name = None
+        if is_new:
+            _opened.copy = _Copy(self.parcel)
+        copy: _Copy = _opened.copy
+        value = copy.watch.call(partial(self.function, copy.cargo.contents, *arguments))
+        _opened.name = self.parcel.name
+        return Reply(value, copy.arrival if is_new else None)
 
-    def _open(self) -> Arrival:
+
+class _Copy:
+    """The functions on a worker, after their trials."""
+
+    def __init__(self, parcel: _Parcel) -> None:
         try:
-            contents, trial = generators.loads(self.parcel.packed() or _delivered)
+            (cargo, like), travelled = generators.loads(parcel.packed() or _delivered)
         except Exception as error:
             raise WorkerError(
                 f"the functions cannot be loaded in another process ({error!r})", _ADVICE
             ) from error
-        if not self.parcel.packed():
-            # The process is ours, so the generators that its imports made are ours to change.
-            generators.renew_all()
-        _opened.contents = contents
-        results = [_attempt(trial, contents)]
-        if results != [self.expected]:
-            results.append(_attempt(trial, contents))
-        if len(set(results)) == 1:
-            return Arrival(results, [])
-        before = generators.states()
-        results.append(_attempt(trial, contents))
-        while len(set(results)) < _DISTINCT_RESULTS and len(results) < _MOST_TRIALS:
-            results.append(_attempt(trial, contents))
-        used = [name for name, state in generators.states().items() if before.get(name) != state]
-        return Arrival(results, used)
+        self.cargo: _Cargo = cargo
+        before = Fingerprint.of(cargo.functions, like)
+
+        # The first call may build the landscape, and does so from the streams that it came with.
+        at_first = generators.states()
+        first = cargo.attempt()
+        after_first = generators.states()
+        # Only in a process of ours may we change the generators that its imports made.
+        is_ours = not parcel.packed()
+        self.watch = generators.Watch(generators.in_this_process() if is_ours else travelled)
+        second = self.watch.call(cargo.attempt)
+        results = [second, cargo.attempt()] if self.watch.has_renewed else [first, second]
+        while 1 < len(set(results)) < _DISTINCT_RESULTS and len(results) < _MOST_TRIALS:
+            results.append(cargo.attempt())
+
+        noise = _changed(after_first, generators.states())
+        # An executor's own threads may draw from Python's global generator at any time.
+        drawn_once = _changed(at_first, after_first) - noise - {"random._inst"}
+        fingerprint = before.settled(Fingerprint.of(cargo.functions, like))
+        self.arrival = Arrival(fingerprint, results, sorted(noise), sorted(drawn_once))
 
 
-def _attempt(trial: Trial[_Contents], contents: _Contents) -> bytes:
-    """A function that fails is for the real work to report."""
-    try:
-        return trial(contents)
-    except Exception as error:
-        return type(error).__name__.encode()
+def _changed(before: Mapping[str, bytes], after: Mapping[str, bytes]) -> set[str]:
+    return {name for name, state in before.items() if after.get(name) != state}
 
 
 def _serve(lifeline: Any, packed: bytes) -> None:

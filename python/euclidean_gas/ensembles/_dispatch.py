@@ -136,9 +136,12 @@ class Dispatcher:
         smallest = {self._design.functions[k]: k * len(outline.seeds) for k in by_cost}
         works = (self._work(table, np.array([k]), min(1, outline.steps)) for k in smallest.values())
         first_steps = partial(trial, [work for work in works if work])
+        named = {f"functions[{k}]": functions for k, functions in enumerate(smallest)}
+        functions = {**named, **self._design.plan.observe}
         if self._where.executor is not None:
-            return Courier(self._driver, first_steps)
-        return Processes(self._driver, first_steps, min(self._where.workers or 1, len(outline)))
+            return Courier(self._driver, first_steps, functions)
+        count = min(self._where.workers or 1, len(outline))
+        return Processes(self._driver, first_steps, count, functions)
 
     def _submit(self, courier: Courier[Driver], work: Work) -> Future[Reply]:
         """A pool that broke a moment ago refuses at once, which is a loss like any other."""

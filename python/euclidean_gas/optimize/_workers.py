@@ -13,12 +13,14 @@ import numpy as np
 
 from .._util.arrays import Floats
 from .._util.processes import Courier, Processes, Reply, check_executor, worker_count
+from .._util.raised import Raised
 from ._evaluation import Problem
 
-_Answer: TypeAlias = tuple[float, Floats | None] | StopIteration
+_Answer: TypeAlias = tuple[float, Floats | None] | Raised
 
 
-def _answer(problem: Problem, point: Floats, *, gradient: bool) -> _Answer:
+def _answer(problem: Problem, numbered: tuple[int, Floats], *, gradient: bool) -> _Answer:
+    _, point = numbered
     values: list[float] = []
     points = point[None].copy()
     try:
@@ -26,9 +28,10 @@ def _answer(problem: Problem, point: Floats, *, gradient: bool) -> _Answer:
             derivatives = problem.with_gradients(points, values)
             return values[0], derivatives
         problem.evaluate(points, values)
-    except StopIteration as error:
-        # Raised inside a map, it would pass for the end of the results.
-        return error
+    except (Exception, SystemExit) as error:
+        # Raised here, one that cannot be unpickled would break the pool, and a StopIteration
+        # would pass for the end of a map's results.
+        return Raised(error)
     return values[0], None
 
 
@@ -54,9 +57,11 @@ class Mapped:
     def _gather(self, gradient: bool, points: Floats, values: list[float]) -> list[Floats]:
         gradients = []
         task = self.courier.task(partial(_answer, gradient=gradient))
-        for answer in map(self.courier.accept, self.map(task, list(points))):
-            if isinstance(answer, StopIteration):
-                raise answer
+        # Dask runs equal tasks only once, but under noise each copy of a point is a new sample.
+        numbered = list(enumerate(points))
+        for answer in map(self.courier.accept, self.map(task, numbered)):
+            if isinstance(answer, Raised):
+                raise answer.error
             value, derivatives = answer
             values.append(value)
             if derivatives is not None:
@@ -67,7 +72,9 @@ class Mapped:
 
 
 def _submit_all(
-    submit: Callable[..., Future[Reply]], task: Callable[..., Reply], points: list[Floats]
+    submit: Callable[..., Future[Reply]],
+    task: Callable[..., Reply],
+    points: list[tuple[int, Floats]],
 ) -> Iterator[Reply]:
     futures = [submit(task, point) for point in points]
     return (future.result() for future in futures)

@@ -131,9 +131,13 @@ def _definition(code: CodeType) -> _Definition | None:
     linecache.checkcache(code.co_filename)
     source = _parse("".join(linecache.getlines(code.co_filename)))
     line, wanted = code.co_firstlineno, _bytecode_hash(code)
+    # pytest rewrites the asserts of a test file as it imports it, which a worker does not.
+    is_rewritten = any("@pytest_ar" in part.co_names for part in nested(code))
     for twin in source.compiled[line]:
-        if twin.co_name == code.co_name and _bytecode_hash(twin) == wanted:
-            fitting = [node for node in source.written[line] if _encloses(node, twin)]
+        if twin.co_name == code.co_name and (is_rewritten or _bytecode_hash(twin) == wanted):
+            fitting = source.written[line]
+            if len(fitting) > 1:
+                fitting = [node for node in fitting if _encloses(node, twin)]
             # Of lambdas within lambdas, the innermost begins last.
             return max(fitting, key=lambda node: node.col_offset, default=None)
     return None

@@ -21,7 +21,7 @@ class Node:
     hash: str = ""
     #: For code, the better hashes that two nodes are compared by if they have one in common.
     exact: dict[str, str] = field(default_factory=dict)
-    links: dict[str, Node] = field(default_factory=dict)
+    links: dict[str, Node] = field(default_factory=dict, repr=False)
     is_number: bool = False
     #: Whether the calls themselves change it, so that it does not count.
     is_state: bool = False
@@ -53,14 +53,15 @@ def prune(root: Node) -> None:
         if node.exact and node.hash not in codes:
             codes.add(node.hash)
             budget = max(_BUDGET, len(node.links))
-        count = sum(not part.is_state for part in node.links.values())
-        if count > budget:
+        parts = [part for part in dict.fromkeys(node.links.values()) if not part.is_state]
+        if len(parts) > budget:
             too_large.append(node)
             continue
-        for part in node.links.values():
+        share = (budget - len(parts)) // max(1, sum(bool(part.links) for part in parts))
+        for part in parts:
             if part not in kept:
                 kept.add(part)
-                queue.append((part, budget // max(count, 1) - 1))
+                queue.append((part, share))
     # Each node goes into one hash only, which keeps the work linear.
     numbers = dict.fromkeys(kept, -1)
     for node in too_large:

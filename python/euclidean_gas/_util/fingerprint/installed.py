@@ -1,7 +1,7 @@
 """What counts of an object whose class is installed: its name, and what the user put into it.
 
 Most such objects are tools, like a lock, a logger or a progress bar, whose insides differ from one
-process to the next. Only wrappers of functions and holders of numbers are looked into.
+process to the next. Only functions, dataclasses and holders of numbers are looked into.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import random
 from collections import defaultdict
 from contextlib import suppress
 from enum import Enum
+from inspect import get_annotations
 from types import FunctionType
 from typing import Any
 
@@ -33,19 +34,15 @@ def name_of(value: object) -> str:
     if is_a(value, type):
         return lookup.public_name(lookup.module_of(value), lookup.class_name(value))
     kind = type(value)
-    held = lookup.namespace(value)
-    if "__wrapped__" in held:
+    if is_a(value, _C_FUNCTION):
+        return str(lookup.namespace(value).get("__name__", "a compiled function"))
+    is_wrapper = "__wrapped__" in lookup.namespace(value)
+    if is_wrapper or not (lookup.is_compiled(kind) and lookup.definitions(kind, "__name__")):
         return name_of(kind)
-    name = held.get("__name__")
-    if lookup.is_compiled(kind) and lookup.definitions(kind, "__name__"):
-        name = getattr(value, "__name__", None)
-        module = getattr(value, "__module__", None)
-        # Only later releases of NumPy give a ufunc a module.
-        if isinstance(module, str) and kind is not np.ufunc:
-            return lookup.public_name(module, str(name))
-    if type(name) is str:
-        return name
-    return "a compiled function" if is_a(value, _C_FUNCTION) else name_of(kind)
+    name, module = str(getattr(value, "__name__", "")), getattr(value, "__module__", None)
+    # Only later releases of NumPy give a ufunc a module.
+    has_module = isinstance(module, str) and kind is not np.ufunc
+    return lookup.public_name(str(module), name) if has_module else name
 
 
 def contents(value: Any, kind: type) -> dict[str, object]:
@@ -54,8 +51,8 @@ def contents(value: Any, kind: type) -> dict[str, object]:
     if package == lookup.PACKAGE:
         if type(value) is not kind:
             # What a subclass adds counts where its code names it.
-            declared = lookup.definitions(kind, "__annotations__")
-            held = {name: held[name] for names in declared for name in names if name in held}
+            declared = {name for base in lookup.bases(kind) for name in get_annotations(base)}
+            held = {name: part for name, part in held.items() if name in declared}
         return {name: part for name, part in held.items() if not name.startswith("_")}
     if "__wrapped__" in held:
         # A rule for derivatives, say, stands beside the function that is wrapped.
@@ -77,12 +74,14 @@ def contents(value: Any, kind: type) -> dict[str, object]:
     with suppress(Exception):
         if (found := _by_asking(value, package)) is not None:
             return found
-    if package in _NUMERICAL or (callable(value) and package not in ("unittest", "typing")):
+    is_record = bool(lookup.definitions(kind, "__dataclass_fields__"))
+    is_function = callable(value) and package not in ("unittest", "typing")
+    if package in _NUMERICAL or is_record or is_function:
         # A distribution holds NumPy's global generator, whether or not it ever draws.
         return {
             name: part
             for name, part in held.items()
-            if not (name.startswith("__") or is_a(part, GENERATORS))
+            if name == "__name__" or not (name.startswith("__") or is_a(part, GENERATORS))
         }
     return {}
 

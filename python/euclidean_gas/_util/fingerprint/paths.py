@@ -71,6 +71,7 @@ class Paths:
 
     def __init__(self, users_modules: frozenset[str]) -> None:
         self._users_modules = users_modules
+        self._classes: dict[int, tuple[type, bool]] = {}
         #: The modules that were taken for the user's.
         self.modules: set[str] = set()
         #: By the id of an object, and a key in it or None for all of it. It keeps the object alive.
@@ -83,7 +84,10 @@ class Paths:
         return is_users
 
     def is_users_class(self, kind: type) -> bool:
-        return not lookup.is_compiled(kind) and self.is_users_module(lookup.module_of(kind))
+        if id(kind) not in self._classes:
+            is_users = not lookup.is_compiled(kind) and self.is_users_module(lookup.module_of(kind))
+            self._classes[id(kind)] = kind, is_users
+        return self._classes[id(kind)][1]
 
     def is_users_function(self, function: FunctionType) -> bool:
         # The methods that `dataclass` writes claim the user's module.
@@ -112,7 +116,7 @@ class Paths:
         """How far a use in a function leads."""
         value = self._root(function, arguments, use)
         for position, step in enumerate(use.steps):
-            part = STATE if self.is_written(value) else self._step(value, step)
+            part = UNKNOWN if self.is_written(value) else self._step(value, step)
             if part is UNKNOWN:
                 return Reached(value, use.steps[position:])
             value = part
@@ -144,11 +148,11 @@ class Paths:
         *way, method = steps
         if is_a(owner, GENERATORS) and steps[0].key not in _NO_DRAWS:
             self.mark(owner)
-        elif method.key in _MUTATORS and set(way) <= {COMPUTED} and is_a(owner, _MUTABLE):
+        elif method.key in _MUTATORS and is_a(owner, _MUTABLE) and len(way) <= 1:
             # An object in a container may have an `update` of its own.
             targets = _members(owner) if way else [owner]
             if all(is_a(target, _MUTABLE) for target in targets):
-                self.mark(owner)
+                self.mark(owner, way[0].key if way else None)
 
     def attribute(self, owner: object, name: str) -> object:
         """An attribute of a module, a class or an instance, with a method as a `Bound`."""
@@ -156,15 +160,17 @@ class Paths:
             return STATE
         kind = owner if is_a(owner, type) else type(owner)
         found = lookup.definitions(kind, name)
-        own = {} if owner is kind else lookup.attributes(owner)
+        own: Mapping[str, object] = {} if owner is kind else lookup.namespace(owner)
         if is_a(owner, EnumType):
-            own = dict(owner._member_map_)
+            own = owner._member_map_
+        if found and type(found[0]) is MemberDescriptorType:
+            return UNDEFINED if owner is kind else lookup.attributes(owner).get(name, UNDEFINED)
         is_computed = bool(found) and is_a(found[0], (property, cached_property))
         if name in own and not is_computed:
             return own[name]
         if any(self.is_written(base, name) for base in lookup.bases(kind)):
             return STATE
-        if found and not is_a(found[0], MemberDescriptorType):
+        if found:
             return bind(found[0], owner)
         has_fallback = "__getattr__" in own or lookup.definitions(type(owner), "__getattr__")
         return UNKNOWN if has_fallback else UNDEFINED
@@ -214,13 +220,13 @@ class Paths:
                 return value[step.key] if -len(value) <= step.key < len(value) else UNDEFINED
             return UNKNOWN
         name = str(step.key)
-        if is_a(value, FunctionType):
-            is_set = name in lookup.namespace(value) or self.is_written(value, name)
-            return self.attribute(value, name) if is_set else UNKNOWN
         if name in _ABOUT_THE_FILE:
             return STATE
         if not self.has_named_parts(value):
-            return UNKNOWN
+            # Of a function or an installed class's object, only what it holds itself is known.
+            is_held = name in lookup.namespace(value) or self.is_written(value, name)
+            is_known = is_held and not is_a(value, (ModuleType, type))
+            return self.attribute(value, name) if is_known else UNKNOWN
         part = self.attribute(value, name)
         # A compiled method or field of a base class, such as `append`, works on the whole object.
         if type(part) is Bound and not is_a(part.function, FunctionType):

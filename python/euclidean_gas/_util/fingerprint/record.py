@@ -43,6 +43,10 @@ class Fingerprint:
     def __contains__(self, name: str) -> bool:
         return name in self._roots
 
+    def without_functions(self) -> Fingerprint:
+        """As little of it as serves for `like`."""
+        return Fingerprint({}, self._modules)
+
     def settled(self, later: Fingerprint) -> Fingerprint:
         """`later`, with all that differs from this one marked as the functions' own state.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from functools import lru_cache
 from inspect import CO_VARKEYWORDS
@@ -63,6 +64,9 @@ def uses(code: CodeType) -> Uses:
         for op in ops(part):
             if op.name in _NAMING:
                 names.update(word for word in literals(op.argument) if isinstance(word, str))
+    if Use("global", "eval") in reads or Use("global", "globals") in reads:
+        words = re.findall(r"[^\W\d]\w*", " ".join(names))
+        reads += [Use("global", word) for word in words]
     return Uses(sorted(set(reads), key=repr), writes, frozenset(names), calls)
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from typing import cast
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from .bytecode import parameters
 from .code import digest, exact_hashes, outline_hash
 from .graph import Node
 from .lookup import is_a
-from .paths import GENERATORS, STATE, UNKNOWN, Bound, Named, Paths, bind
+from .paths import GENERATORS, STATE, UNDEFINED, UNKNOWN, Bound, Named, Paths, bind
 from .uses import REFLECTION, Step, Use, uses
 
 #: A larger container of plain values gets one hash, and no node for each member.
@@ -25,6 +27,7 @@ _CONSTRUCTORS = {"__init__", "__new__", "__post_init__"}
 _INCIDENTAL = {
     *("__repr__", "__str__", "__del__", "__init_subclass__", "__class_getitem__", "__set_name__"),
     *("__getstate__", "__setstate__", "__reduce__", "__reduce_ex__", "__annotate_func__"),
+    "__hash__",
 }
 #: The installed base classes that call no methods of their subclasses but special ones.
 _PASSIVE = ("builtins", "abc", "typing", "enum", "types", "argparse", "collections", lookup.PACKAGE)
@@ -89,7 +92,7 @@ class _Walk:
             label = "..." + label[-_LONGEST_LABEL // 2 :]
         if (number := values.shown(value)) is not None:
             return Node(label, number, is_number=True)
-        if value is STATE or self._paths.is_written(value):
+        if value is STATE or (self._paths.is_written(value) and not is_a(value, dict)):
             return Node(label, is_state=True)
         if type(value) is Named:
             return Node(label, digest(value.name))
@@ -138,61 +141,55 @@ class _Walk:
         used, is_users = uses(code), paths.is_users_function(function)
         arguments = _arguments(function, call)
         module = str(dict.get(function.__globals__, "__name__", "__main__"))
-        prefix = "" if module in ("__main__", "__mp_main__") else f"{module}."
-        for use in used.writes:
-            if is_users or _is_closure(function, use):
-                paths.note_write(function, arguments, use)
-        for use in used.calls:
-            if is_users or _is_closure(function, use):
-                paths.note_call(*paths.read(function, arguments, use))
 
-        reads = used.reads
+        def counts(use: Use) -> bool:
+            """Of an installed function, only the closure may hold something of the user's."""
+            return is_users or (use.scope == "local" and use.root in code.co_freevars)
+
+        for use in filter(counts, used.writes):
+            paths.note_write(function, arguments, use)
+        for use in filter(counts, used.calls):
+            paths.note_call(*paths.read(function, arguments, use))
+        for use in filter(counts, used.reads):
+            value, left = paths.read(function, arguments, use)
+            # An installed wrapper keeps its documentation in its closure.
+            if is_users or not is_a(value, str):
+                self._link(node, str(use), value, _label(function, module, use, len(left)))
+
+        wrapped = lookup.namespace(function).get("__wrapped__")
+        if wrapped is not None and (call.positional or not is_users):
+            self._link(node, "(wrapped)", Bound(wrapped, call.positional[:1]), node.label)
         if is_users:
             self.names |= used.names
             node.hash, node.exact = outline_hash(code), exact_hashes(code)
-            # Without these, a default or an argument that came or went would not show.
-            self._link(node, "(given)", Named(",".join(sorted(arguments))), node.label)
+            given = Named(",".join(sorted(arguments)))
+            self._link(node, "(given)", given, f"the arguments of {node.label}")
+            if code.co_name != "<lambda>":
+                node.label = _qualified(module, code.co_qualname.rpartition("<locals>.")[2])
+            node.label = f"the code of {node.label}"
         else:
             node.hash = digest(lookup.public_name(module, code.co_name))
-            reads = [use for use in reads if _is_closure(function, use)]
-            for name, value in sorted(arguments.items()):
-                if name in _given(function, call) or paths.is_users_module(module):
-                    self._link(node, f"({name})", value, f"{name} of {node.label}")
-        for use in reads:
-            value, left = paths.read(function, arguments, use)
-            if is_a(value, ModuleType) and not paths.has_named_parts(value):
-                value = Named(str(lookup.namespace(value).get("__name__")))
-            if not is_users and is_a(value, str):
-                continue  # An installed wrapper keeps its documentation in its closure.
-            label = str(use._replace(steps=use.steps[: len(use.steps) - len(left)]))
-            is_module = is_a(dict.get(function.__globals__, use.root), ModuleType)
-            if use.scope == "global" and not is_module:
-                label = prefix + label
-            self._link(node, str(use), value, label)
-        if "__wrapped__" in lookup.namespace(function) and (call.positional or not is_users):
-            wrapped = Bound(lookup.namespace(function)["__wrapped__"], call.positional[:1])
-            self._link(node, "(wrapped)", wrapped, node.label)
-        if is_users:
-            is_nameless = code.co_name == "<lambda>"
-            own_name = prefix + code.co_qualname.rpartition("<locals>.")[2]
-            node.label = f"the code of {node.label if is_nameless else own_name}"
+            # The defaults of a dataclass's `__init__` are the user's too.
+            own = arguments if paths.is_users_module(module) else _given(function, call)
+            for name, value in sorted(own.items()):
+                self._link(node, f"({name})", value, f"{name} of {node.label}")
 
     def _other_call(self, node: Node, call: Bound) -> None:
         """Arguments that are bound to something other than a Python function."""
         node.hash = digest("call", len(call.positional), sorted(call.keywords))
+        self._link(node, "(function)", call.function, node.label)
         wrapped = lookup.namespace(call.function).get("__wrapped__")
         if wrapped is not None:
-            inner = Bound(wrapped, call.positional, call.keywords)
-            self._link(node, "(function)", inner, node.label)
-            return
-        self._link(node, "(function)", call.function, node.label)
+            self._link(node, "(wrapped)", replace(call, function=wrapped), node.label)
+            if not self._paths.has_named_parts(call.function):
+                return
         for name, value in [*enumerate(call.positional), *sorted(call.keywords.items())]:
             self._link(node, f"({name})", value, f"argument {name} of {node.label}")
 
     def _object(self, node: Node, value: object) -> None:
         paths = self._paths
         if is_a(value, (BuiltinMethodType, MethodWrapperType)):
-            owner = getattr(value, "__self__")  # noqa: B009
+            owner = cast("BuiltinMethodType", value).__self__
             if not (owner is None or is_a(owner, ModuleType)):
                 paths.note_call(owner, _method_step(value))
                 self._link(node, "(self)", owner, node.label)
@@ -222,6 +219,9 @@ class _Walk:
 
     def _members(self, node: Node, value: object) -> object:
         """Links the members of a container. Returns what its own hash has to cover."""
+        if self._paths.is_written(value) and is_a(value, dict):
+            self._settings(node, value)
+            return None
         pairs = values.items(value)
         members = values.elements(value)
         shape = np.asarray(value).shape if is_a(value, np.ndarray) else None
@@ -233,10 +233,11 @@ class _Walk:
             return None
         if is_a(value, values.SETS):
             members.sort(key=self._order)
-        fields = next(iter(lookup.definitions(type(value), "_fields")), None)
-        for position, member in enumerate(members):
-            is_field = type(fields) is tuple and len(fields) == len(members)
-            step = f".{fields[position]}" if is_field else f"[{position}]"  # type: ignore[index]
+        steps = [f"[{position}]" for position in range(len(members))]
+        for fields in lookup.definitions(type(value), "_fields"):
+            if type(fields) is tuple and len(fields) == len(members):
+                steps = [f".{name}" for name in fields]
+        for position, (step, member) in enumerate(zip(steps, members, strict=True)):
             is_state = self._paths.is_written(value, position)
             self._link(node, step, STATE if is_state else member)
         return shape, len(members)
@@ -258,6 +259,15 @@ class _Walk:
             self._link(node, f"[{step}]", part, label)
         self._link(node, "(keys)", Named(digest(sorted(found))), f"the keys of {node.label}")
 
+    def _settings(self, node: Node, table: dict[object, object]) -> None:
+        """In a dictionary that the calls fill, only numbers and strings under named keys count."""
+        for key, part in list(dict.items(table)):
+            if type(key) is not str or self._paths.is_written(table, key):
+                continue
+            if (type(part) is str or values.shown(part)) and self._is_named(key):
+                self._link(node, f"[{digest(key)}]", part, f"{node.label}[{key!r}]")
+        node.links = dict(sorted(node.links.items()))
+
     def _order(self, member: object) -> str:
         """A place in a set that does not depend on addresses."""
         if type(member) is FunctionType:
@@ -268,39 +278,34 @@ class _Walk:
 
     def _named_parts(self, node: Node, value: object, classes: list[type]) -> None:
         """Links the attributes and methods of a user's object that its functions may come to."""
-        is_class = is_a(value, type)
-        own = {} if is_class else lookup.attributes(value)
-        bodies = [lookup.class_variables(kind) for kind in classes]
         kind = value if is_a(value, type) else type(value)
+        own = {} if value is kind else lookup.attributes(value)
+        bodies = [lookup.class_variables(base) for base in classes]
         # An installed base class may use any part, as one that calls `forward` does.
         is_driven = any(
             lookup.package_of(base) not in _PASSIVE and not self._paths.is_users_class(base)
             for base in lookup.bases(kind)
         )
-        is_reflected = any([self._is_named(name) for name in REFLECTION])  # noqa: C419
+        all_count = is_driven or any(map(self._is_named, REFLECTION))
         present = []
         for name in sorted({*own, *(name for body in bodies for name in body)}):
             defined = [body[name] for body in bodies if name in body]
             if name.startswith("__") and name.endswith("__"):
-                is_method = bool(defined) and self._is_special_method(name, defined[0], is_class)
-                if not is_method:
-                    continue
-                part = self._paths.attribute(value, name)
+                is_used = bool(defined) and self._is_special_method(name, defined[0], value is kind)
+                part = self._paths.attribute(value, name) if is_used else UNDEFINED
             elif self._is_named(name):
                 part = self._paths.attribute(value, name)
-            elif (is_driven or is_reflected) and not name.startswith("_abc"):
+            elif all_count and not name.startswith("_abc"):
                 # A method that may never be called is not bound, lest a setter make state.
-                is_data = name in own or not lookup.definitions(type(defined[0]), "__get__")
-                part = self._paths.attribute(value if is_data else kind, name)
-                if is_driven and is_a(part, GENERATORS):
-                    continue
+                part = self._paths.attribute(value if name in own else kind, name)
             else:
+                part = UNDEFINED
+            is_tuples_field = type(part) is Bound and not callable(part.function)
+            if part is UNDEFINED or is_tuples_field or (is_driven and is_a(part, GENERATORS)):
                 continue
-            if type(part) is Bound and not callable(part.function):
-                continue  # A slot or a tuple's field, whose value is linked elsewhere.
             self._link(node, f".{name}", part)
             for depth, overridden in enumerate(defined[1:]):
-                if self._is_named("super") and callable(overridden):
+                if self._is_named("super"):
                     self._link(node, f".{name}({depth})", bind(overridden, value))
             if part is not STATE and not is_a(value, ModuleType):
                 present.append(name)
@@ -320,8 +325,15 @@ def _method_step(function: object) -> tuple[Step, ...]:
     return (Step("attribute", getattr(function, "__name__", None) if is_safe else None),)
 
 
-def _is_closure(function: FunctionType, use: Use) -> bool:
-    return use.scope == "local" and use.root in function.__code__.co_freevars
+def _qualified(module: str, name: str) -> str:
+    return name if module in ("__main__", "__mp_main__") else f"{module}.{name}"
+
+
+def _label(function: FunctionType, module: str, use: Use, left: int) -> str:
+    """What a message calls a value, when so many steps of its use were `left` over."""
+    text = str(use._replace(steps=use.steps[: len(use.steps) - left]))
+    is_module = is_a(dict.get(function.__globals__, use.root), ModuleType)
+    return _qualified(module, text) if use.scope == "global" and not is_module else text
 
 
 def _given(function: FunctionType, call: Bound) -> dict[str, object]:
