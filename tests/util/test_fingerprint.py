@@ -129,6 +129,10 @@ EDITS = {
     ),
     "globals": ("CUT = ?\nf = lambda x: globals()['CUT']", "model.CUT was 1.9"),
     "on an installed object": ("L = logging.Filter()\nL.cut = ?\nf = lambda x: L.cut", "L.cut was"),
+    "changed selection": (
+        "W = np.array([0, ?])\ndef f(x):\n w = W[x]\n w[0] = 0\n return w",
+        "model.W changed",
+    ),
     "changed copy": (
         "def f(x, w=np.array([0, ?])):\n w = w.copy()\n w[0] = x\n return w",
         "w changed",
@@ -339,6 +343,28 @@ def test_the_code_that_runs_counts_and_not_a_later_edit_of_its_file(tmp_path, mo
     was = taken(module.f)
     assert told(was, taken(importlib.reload(module).f)) == "the code of edited.f changed"
     del sys.modules["edited"]
+
+
+def test_an_installed_package_counts_by_name_unless_the_other_side_looked_into_it(
+    tmp_path, monkeypatch
+):
+    def imported(folder, cut, *, is_installed):
+        (folder := tmp_path / folder).mkdir()
+        (folder / "vendor.py").write_text(f"def f(x): return x > {cut}")
+        if is_installed:
+            (folder / "vendor-1.dist-info").mkdir()
+            (folder / "vendor-1.dist-info/RECORD").write_text("vendor.py,,")
+        monkeypatch.syspath_prepend(folder)
+        try:
+            return {"f": importlib.import_module("vendor").f}
+        finally:
+            del sys.modules["vendor"]
+
+    old, new = imported("a", 1.9, is_installed=True), imported("b", 1.2, is_installed=True)
+    assert told(Fingerprint.of(old), Fingerprint.of(new)) is None
+    own = Fingerprint.of(imported("c", 1.9, is_installed=False))
+    assert told(own, Fingerprint.of(old, like=own)) is None
+    assert told(own, Fingerprint.of(new, like=own)) == "the code of vendor.f changed"
 
 
 PORTABLE = """

@@ -9,12 +9,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import TypeGuard, TypeVar
 
 _Kind = TypeVar("_Kind")
 PACKAGE = __name__.partition(".")[0]
-_STANDARD_LIBRARY = os.path.join(os.path.realpath(sysconfig.get_path("stdlib")), "")
+_STANDARD_LIBRARY = os.path.realpath(sysconfig.get_path("stdlib"))
 _IS_HEAP_TYPE = 1 << 9
 _IS_IMMUTABLE_TYPE = 1 << 8
 
@@ -111,6 +112,23 @@ def is_installed(module: str) -> bool:
 def is_installed_file(file: str) -> bool:
     if file.startswith("<"):
         return file.startswith("<frozen")
-    path = os.path.realpath(file)
-    is_in_site = not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
-    return is_in_site or path.startswith(_STANDARD_LIBRARY)
+    path = Path(os.path.realpath(file))
+    if {"site-packages", "dist-packages"} & {*path.parts} or path.is_relative_to(_STANDARD_LIBRARY):
+        return True
+    folders = [Path(os.path.realpath(entry)) for entry in sys.path if isinstance(entry, str)]
+    return any(
+        path.relative_to(folder).parts[0] in _installed_in(folder)
+        for folder in folders
+        if folder in path.parents
+    )
+
+
+@lru_cache(maxsize=256)
+def _installed_in(folder: Path) -> set[str]:
+    """The packages that an installer has put into a folder, as ``pip install --target`` does."""
+    found: set[str] = set()
+    with suppress(OSError):
+        for record in folder.glob("*.dist-info/RECORD"):
+            lines = record.read_text("utf-8", "replace").splitlines()
+            found |= {line.partition(",")[0].partition("/")[0] for line in lines}
+    return found

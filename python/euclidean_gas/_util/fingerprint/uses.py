@@ -83,7 +83,8 @@ def _scan(code: CodeType) -> tuple[list[Use], list[Use], list[Use]]:
             path, is_write, end = _follow(steps, position + 1)
             use = Use(scope, name, path)
             (writes if is_write else reads).append(use)
-            if not is_write and steps[end].name == "STORE_LOCAL":
+            # A computed item may be a copy, as a slice of a list is.
+            if not is_write and steps[end].name == "STORE_LOCAL" and COMPUTED not in path:
                 aliases[str(steps[end].argument)] = use
         elif op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
             writes.append(Use("global", name))
