@@ -140,7 +140,8 @@ class Observer:
 def _states(sight: _core.Sight) -> list[State | None]:
     """Each swarm's state, unless it is extinct."""
     walkers = sight.walkers
-    states: list[State | None] = list(map(State, walkers.x, walkers.v, walkers.alive))
+    x, v, alive = walkers.x, walkers.v, walkers.alive
+    states: list[State | None] = [State(x[k], v[k], alive[k]) for k in range(len(x))]
     for swarm in sight.extinct:
         states[swarm] = None
     return states

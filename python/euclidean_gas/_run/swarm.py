@@ -207,7 +207,7 @@ class Swarm:
 
     def _place(self, start: int | Snapshot, placement: str = "at") -> None:
         """Makes the engine, from a number of walkers or from a snapshot."""
-        settings = self.config.engine, self._functions.engine()
+        settings = self._course[0].engine, self._functions.engine()
         walkers = start.for_engine() if isinstance(start, Snapshot) else start
         self._engine = _core.Swarm(*settings, walkers, placement, self._seed, self._threads)
 

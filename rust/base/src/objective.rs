@@ -11,6 +11,7 @@ pub enum Calls {
     /// On any alive rows, from the thread that steps the swarm.
     Serial,
     /// On all N rows at once, from that thread. A dead row's slot holds a copy of an alive row.
+    /// An ensemble that is `together` gives it the rows of many replicas.
     Batched,
 }
 

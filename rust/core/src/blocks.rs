@@ -61,6 +61,12 @@ impl Layout {
         ((row as u64 * self.reciprocal) >> 32) as usize
     }
 
+    /// A row's number within its own swarm.
+    #[inline(always)]
+    pub fn row_in_swarm(self, row: usize) -> usize {
+        row - self.swarm_of(row) * self.n
+    }
+
     /// Blocks of at most `size` rows. A block is some whole swarms, or a piece of one. So each
     /// swarm is cut as it would be alone.
     pub fn blocks(self, size: usize) -> impl Iterator<Item = Range<usize>> {

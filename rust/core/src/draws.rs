@@ -32,12 +32,14 @@ impl<'a> Source<'a> {
         if let Some(given) = self.given {
             return &given[block.clone()];
         }
-        let Some((stream, first)) = self.within_one_swarm(block) else {
-            return buffer.of_several.uniforms(self.streams(block), self.draws.layout.n);
+        let Draws { layout, streams, .. } = self.draws;
+        let own = &streams[layout.swarms_in(block)];
+        let [only] = own else {
+            return buffer.of_several.uniforms(own.iter().map(|s| s.get(self.role)), layout.n);
         };
         let drawn =
             at_least(&mut buffer.of_one_swarm, block.len().next_multiple_of(DRAWS_A_VECTOR));
-        stream.uniforms(first, drawn);
+        only.get(self.role).uniforms(layout.row_in_swarm(block.start), drawn);
         &drawn[..block.len()]
     }
 
@@ -47,12 +49,15 @@ impl<'a> Source<'a> {
         if let Some(given) = self.given {
             return rows(given, d, block);
         }
-        let Some((stream, first)) = self.within_one_swarm(block) else {
-            return buffer.of_several.normals(self.streams(block), self.draws.layout.n * d);
+        let Draws { layout, streams, .. } = self.draws;
+        let own = &streams[layout.swarms_in(block)];
+        let [only] = own else {
+            let runs = own.iter().map(|streams| streams.run(self.role, 0));
+            return buffer.of_several.normals(runs, layout.n * d);
         };
         let len = block.len() * d;
         let drawn = at_least(&mut buffer.of_one_swarm, len.next_multiple_of(DRAWS_A_VECTOR));
-        stream.normals(first * d, drawn);
+        only.run(self.role, layout.row_in_swarm(block.start) * d).normals(drawn);
         &drawn[..len]
     }
 
@@ -73,19 +78,6 @@ impl<'a> Source<'a> {
             (self.draws.stream_of(swarm, self.role), key - (swarm * layout.n * KEYS_A_ROW) as u64)
         };
         normals.draw_each(keys.map(in_own_swarm), d)
-    }
-
-    /// If a block lies within one swarm, that swarm's stream and the row of it at which it starts.
-    #[inline(always)]
-    fn within_one_swarm(self, block: &Range<usize>) -> Option<(Stream, usize)> {
-        let layout = self.draws.layout;
-        let swarm = layout.swarm_of(block.start);
-        (block.len() <= layout.n)
-            .then(|| (self.draws.stream_of(swarm, self.role), block.start - swarm * layout.n))
-    }
-
-    fn streams(self, block: &Range<usize>) -> impl Iterator<Item = Stream> {
-        self.draws.layout.swarms_in(block).map(move |swarm| self.draws.stream_of(swarm, self.role))
     }
 }
 

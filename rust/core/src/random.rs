@@ -23,8 +23,6 @@ const LOW: u64 = u32::MAX as u64;
 pub const DRAWS_A_VECTOR: usize = 2 * LANES;
 /// The pairs of normals that are made at a time.
 const BATCH: usize = 64;
-/// The children from this counter on give the runs of normals.
-const RUNS: u64 = 1 << 63;
 
 /// What a stream is for. The numbers are part of what a seed gives.
 #[derive(Clone, Copy, Debug)]
@@ -46,18 +44,32 @@ const ROLES: usize = Role::Diffusion as usize + 1;
 pub struct Streams {
     keys: [u64; ROLES],
     nonces: [u64; ROLES],
+    /// The source of each stream's first run of normals, for which a small swarm would else wait.
+    run_keys: [u64; ROLES],
+    run_nonces: [u64; ROLES],
 }
 
 impl Streams {
     pub fn new(seed: u128, step: u64) -> Self {
-        let mut streams = Self { keys: [0; ROLES], nonces: [0; ROLES] };
+        let zeros = [0; ROLES];
+        let mut streams = Self { keys: zeros, nonces: zeros, run_keys: zeros, run_nonces: zeros };
+        let Self { keys, nonces, run_keys, run_nonces } = &mut streams;
         let root = Stream { key: seed as u64, nonce: (seed >> 64) as u64 };
         // A loop of known length would be unrolled first, and then not vectorized.
-        let roles = izip!(0..black_box(ROLES as u64), &mut streams.keys, &mut streams.nonces);
-        vectorized!(for (role, key, nonce) in roles {
-            (*key, *nonce) = root.bits(step << 8 | role);
+        let roles = izip!(0..black_box(ROLES as u64), keys, nonces, run_keys, run_nonces);
+        vectorized!(for (role, key, nonce, run_key, run_nonce) in roles {
+            let stream = root.child(step << 8 | role);
+            let Run(run) = stream.run(0);
+            (*key, *nonce, *run_key, *run_nonce) = (stream.key, stream.nonce, run.key, run.nonce);
         });
         streams
+    }
+
+    /// [`Stream::run`] of one of them.
+    #[inline]
+    pub fn run(&self, role: Role, name: usize) -> Run {
+        let (key, nonce) = (self.run_keys[role as usize], self.run_nonces[role as usize]);
+        if name == 0 { Run(Stream { key, nonce }) } else { self.get(role).run(name) }
     }
 
     #[inline]
@@ -119,31 +131,48 @@ impl Stream {
     }
 
     /// A run of standard normals. Runs with different names are independent.
+    #[inline(always)]
+    pub fn run(self, name: usize) -> Run {
+        Run(self.child(1 << 63 | name as u64))
+    }
+
+    /// Writes the first normals of a [`Self::run`].
     pub fn normals(self, name: usize, out: &mut [f64]) {
-        vectorized!({
-            let mut generators = Generators::new(self.child(RUNS | name as u64));
-            let (mut radii, mut angles) =
-                ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
-            let mut last = [[0.0; 2]; BATCH];
-            for out in out.chunks_mut(2 * BATCH) {
-                let vectors = out.len().div_ceil(2 * LANES);
-                for (radii, angles) in izip!(&mut radii[..vectors], &mut angles) {
-                    (*radii, *angles) = (generators.next(), generators.next());
-                }
-                let whole = out.len() == vectors * 2 * LANES;
-                let pairs =
-                    if whole { out.as_chunks_mut().0 } else { &mut last[..vectors * LANES] };
-                box_muller(radii.as_flattened(), angles.as_flattened(), pairs);
-                if !whole {
-                    out.copy_from_slice(&last.as_flattened()[..out.len()]);
-                }
-            }
-        });
+        self.run(name).normals(out);
     }
 
     /// [`KeyedNormals::draw`] into a new array.
     pub fn keyed_normals(self, keys: impl ExactSizeIterator<Item = u64>, d: usize) -> Vec<f64> {
         KeyedNormals::default().draw(self, keys, d).to_vec()
+    }
+}
+
+/// A sequence of standard normals.
+#[derive(Clone, Copy)]
+pub struct Run(Stream);
+
+impl Run {
+    /// Writes its first normals.
+    pub fn normals(self, out: &mut [f64]) {
+        vectorized!({
+            let mut generators = Generators::new(self.0);
+            let (mut radii, mut angles) =
+                ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
+            for out in out.chunks_mut(2 * BATCH) {
+                let vectors = out.len().div_ceil(2 * LANES);
+                for (radii, angles) in izip!(&mut radii[..vectors], &mut angles) {
+                    (*radii, *angles) = (generators.next(), generators.next());
+                }
+                let (radii, angles) = (radii.as_flattened(), angles.as_flattened());
+                if out.len() == vectors * 2 * LANES {
+                    box_muller(radii, angles, out.as_chunks_mut().0);
+                } else {
+                    let mut last = [[0.0; 2]; BATCH];
+                    box_muller(radii, angles, &mut last[..vectors * LANES]);
+                    out.copy_from_slice(&last.as_flattened()[..out.len()]);
+                }
+            }
+        });
     }
 }
 
@@ -176,21 +205,16 @@ impl ShortRuns {
         without_padding(self.pairs[..count].as_flattened_mut(), len)
     }
 
-    /// For each stream in turn, the first `len` numbers of its run of [`Stream::normals`] named 0.
-    pub fn normals(&mut self, streams: impl Iterator<Item = Stream>, len: usize) -> &[f64] {
-        self.streams.clear();
-        self.streams.extend(streams);
+    /// The first `len` normals of each run in turn.
+    pub fn normals(&mut self, runs: impl ExactSizeIterator<Item = Run>, len: usize) -> &[f64] {
         let stride = len.div_ceil(2);
-        let count = self.streams.len() * stride;
+        let count = runs.len() * stride;
         let [radii, angles] = self.words.each_mut().map(|words| at_least(words, count + LANES));
-        let (streams, pairs) = (&mut self.streams[..], at_least(&mut self.pairs, count));
+        let pairs = at_least(&mut self.pairs, count);
         vectorized!({
-            for stream in &mut *streams {
-                *stream = stream.child(RUNS);
-            }
-            for (k, &stream) in streams.iter().enumerate() {
-                let mut generators = Generators::new(stream);
-                // A whole vector may run over into the next stream's words, which come later.
+            for (k, run) in runs.enumerate() {
+                let mut generators = Generators::new(run.0);
+                // A whole vector may run over into the next run's words, which come later.
                 for at in (k * stride..(k + 1) * stride).step_by(LANES) {
                     radii[at..][..LANES].copy_from_slice(&generators.next());
                     angles[at..][..LANES].copy_from_slice(&generators.next());
@@ -220,6 +244,8 @@ pub struct KeyedNormals {
     counters: Vec<u64>,
     /// The stream of each counter, if they do not share one.
     streams: Vec<Stream>,
+    /// Two words of random bits for each pair of a batch.
+    words: Vec<u64>,
     pairs: Vec<[f64; 2]>,
 }
 
@@ -264,6 +290,7 @@ impl KeyedNormals {
         let counters = at_least(&mut self.counters, count + LANES);
         let pairs = at_least(&mut self.pairs, count.next_multiple_of(LANES));
         let streams = &self.streams[..];
+        let (radii, angles) = at_least(&mut self.words, 2 * BATCH).split_at_mut(BATCH);
         vectorized!(stride, [1, 2], {
             let run = if stride <= 2 { stride } else { LANES };
             for (row, key) in keys.enumerate() {
@@ -273,10 +300,9 @@ impl KeyedNormals {
                     counters[row * stride + offset..][..run].copy_from_slice(&next[..run]);
                 }
             }
-            let (mut radii, mut angles) = ([0; BATCH], [0; BATCH]);
             for (batch, pairs) in pairs.chunks_mut(BATCH).enumerate() {
                 let counters = &counters[batch * BATCH..][..pairs.len()];
-                let lanes = izip!(counters, &mut radii, &mut angles);
+                let lanes = izip!(counters, &mut *radii, &mut *angles);
                 if let Some(stream) = shared {
                     for (&counter, radius, angle) in lanes {
                         (*radius, *angle) = stream.bits(counter);
@@ -287,7 +313,7 @@ impl KeyedNormals {
                         (*radius, *angle) = stream.bits(counter);
                     }
                 }
-                box_muller(&radii, &angles, pairs);
+                box_muller(radii, angles, pairs);
             }
         });
         self.pairs[..count].as_flattened_mut()

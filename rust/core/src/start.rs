@@ -77,17 +77,6 @@ impl Start {
             |start: &Self| (discriminant(start), start.n(), start.steps_taken(), frames(start));
         about(self) == about(other)
     }
-
-    /// The swarm of one seed.
-    pub(crate) fn place(
-        &self,
-        config: &GasConfig,
-        domain: &Domain,
-        seed: u128,
-        interrupt: Interrupt,
-    ) -> Result<Snapshot> {
-        Ok(place_all(&[(self, seed)], config, domain, interrupt)?.snapshot(0))
-    }
 }
 
 /// The swarms of some starts that are alike, each with its seed. The region tests them together.

@@ -42,6 +42,7 @@ pub struct Stepper {
     pub workers: Workers,
     pub readings: Readings,
     pub stages: Stages,
+    has_quick_functions: bool,
     /// The state before the present one. The next step writes over it if nobody else holds it.
     spare: Option<Arc<State>>,
 }
@@ -56,6 +57,8 @@ impl Stepper {
             readings: Readings::default(),
             workers: Workers::new(None, 1),
             schedule: None,
+            has_quick_functions: landscape.is_parallel()
+                && landscape.seconds_per_row(config.d) == 0.0,
             spare: None,
             config,
             landscape,
@@ -65,8 +68,7 @@ impl Stepper {
     /// Whether a step is sure to be quick: the cohort is small, and its functions are the engine's.
     pub fn is_brief(&self, cohort: &Cohort) -> bool {
         cohort.now.state.x.len() * (cohort.now.history.len() + 1) <= BRIEF
-            && self.landscape.is_parallel()
-            && self.landscape.seconds_per_row(self.config.d) == 0.0
+            && self.has_quick_functions
     }
 
     /// Takes one step of a cohort without an extinct swarm, or leaves it exactly as it was.

@@ -8,7 +8,7 @@ use crate::innovations::Innovations;
 use crate::landscape::Landscape;
 use crate::schedule::Schedule;
 use crate::snapshot::Snapshot;
-use crate::start::Start;
+use crate::start::{Start, place_all};
 use crate::state::State;
 use crate::stepper::{Report, Stepper, require_trace_memory};
 use crate::summary::Summary;
@@ -57,8 +57,8 @@ impl Swarm {
         interrupt: Interrupt,
     ) -> Result<Self> {
         let stepper = Stepper::new(config, landscape)?;
-        let now = start.place(&stepper.config, &stepper.domain, seed, interrupt)?;
-        let cohort = Cohort::single(seed, now.clone(), stepper.config.d);
+        let cohort = place_all(&[(&start, seed)], &stepper.config, &stepper.domain, interrupt)?;
+        let now = cohort.snapshot(0);
         Ok(Self { stepper, cohort, now, report: Report::default() })
     }
 

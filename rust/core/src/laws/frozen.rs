@@ -15,7 +15,7 @@ use crate::numerics::rows::select;
 use crate::snapshot::Snapshot;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
-use crate::start::Start;
+use crate::start::{Start, place_all};
 use crate::step::{Readings, step_work};
 use crate::threads::{Interrupt, Threads, Workers};
 
@@ -72,7 +72,7 @@ impl WalkerLaws {
         config.validate()?;
         landscape.check(config.d)?;
         let domain = Domain::new(config, landscape.valid.clone());
-        let now = Start::At(now).place(config, &domain, 0, interrupt)?;
+        let now = place_all(&[(&Start::At(now), 0)], config, &domain, interrupt)?.snapshot(0);
         require!(!now.state.extinct(), "the swarm is extinct, so it has no next step");
         if let Some(samples) = sampling.samples {
             require!(samples >= 2, "samples must be at least 2, got {samples}");

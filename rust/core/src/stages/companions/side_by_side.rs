@@ -12,7 +12,7 @@ use super::Choice;
 use super::draw::rows_an_attempt;
 use super::pool::{Pool, Seekers};
 use super::rejection::{Attempt, Lanes, Proposer, Scratch, proposal, sure_rounds};
-use crate::blocks::BLOCK;
+use crate::blocks::{BLOCK, Layout};
 use crate::error::Result;
 use crate::memory::at_least;
 use crate::numerics::math::Kernel;
@@ -71,7 +71,12 @@ fn first_rounds(
         (choice.context.draws.stream_of(swarm, choice.role), [first - size, size])
     });
     let sources = sources.collect_vec();
-    let proposer = SeveralSwarms { choice, start: block.start, sources: &sources };
+    let proposer = SeveralSwarms {
+        layout,
+        start: block.start,
+        rounds: sure_rounds(layout.n),
+        sources: &sources,
+    };
     let kernel = Kernel::new(choice.width);
     let mut attempt = Attempt::new(pool, kernel, proposer, block.start, drawn, squared);
     attempt.begin(seekers, scratch);
@@ -102,8 +107,10 @@ fn draw_alone(
 /// The proposals of a block of whole swarms, which begins at row `start`.
 #[derive(Clone, Copy)]
 struct SeveralSwarms<'a> {
-    choice: Choice<'a>,
+    layout: Layout,
     start: usize,
+    /// The most rounds to make.
+    rounds: u64,
     /// For each swarm its stream, its first candidate and the number of its candidates.
     sources: &'a [(Stream, [u32; 2])],
 }
@@ -118,7 +125,7 @@ impl Proposer for SeveralSwarms<'_> {
         (proposals, uniforms): (&mut [u32], &mut [f64]),
         lanes: &mut Lanes,
     ) {
-        let layout = self.choice.context.layout;
+        let layout = self.layout;
         let streams = at_least(&mut lanes.streams, rows.len());
         let own_rows = at_least(&mut lanes.rows, rows.len());
         let candidates = at_least(&mut lanes.candidates, rows.len());
@@ -141,11 +148,13 @@ impl Proposer for SeveralSwarms<'_> {
 
     #[inline(always)]
     fn patience(self) -> usize {
-        0
+        self.rounds as usize / 2
     }
 
+    /// If few proposals succeed, most swarms will start over, and more rounds would be wasted.
     #[inline(always)]
-    fn gives_up(self, rounds: u64, _: usize) -> bool {
-        rounds >= sure_rounds(self.choice.context.layout.n)
+    fn gives_up(self, rounds: u64, debt: usize) -> bool {
+        let rows = self.sources.len() * self.layout.n;
+        rounds >= self.rounds || debt > (rows / 4).max(SMALL)
     }
 }
