@@ -10,7 +10,7 @@ fn mean_life(ensemble: &Ensemble, walkers: usize) -> Result<f64> {
     let job = |seed| Job { point: 0, seed, start: Start::Uniform(walkers) };
     let batches = ensemble.run_to_end(&Vec::from_iter((0..SEEDS).map(job)))?;
     let mut steps = 0;
-    // Each thread gives a batch, with a stretch of steps for each job that it took.
+    // The batches have a stretch of steps for each job.
     for stretch in batches.into_iter().flat_map(|batch| batch.stretches) {
         match stretch.ending {
             Ending::Failed(error) => return Err(error),

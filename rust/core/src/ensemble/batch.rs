@@ -48,7 +48,7 @@ pub struct Stretch {
     pub ending: Ending,
 }
 
-/// What one thread ran. The rows of each stretch follow those of the stretch before.
+/// Some stretches that one thread ran. The rows of each stretch follow those of the stretch before.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Batch {

@@ -86,7 +86,7 @@ impl Budget {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What each thread ran.
+    /// What the threads ran.
     pub batches: Vec<Batch>,
     /// The number of jobs that were begun. They are the first ones.
     pub begun: usize,

@@ -23,6 +23,8 @@ use crate::threads::{Interrupt, Workers};
 
 /// The numbers that a step of a cohort touches, if it has a thread to itself. They stay in its cache.
 const COHORT_WORK: usize = 6144;
+/// A batch with so many steps is finished, since its arrays take a few times their size while they grow.
+const STEPS_A_BATCH: usize = 1 << 15;
 
 pub fn run(
     ensemble: &Ensemble,
@@ -73,7 +75,7 @@ pub fn run(
     };
     let batches = workers.threads(&|| Ok(())).alongside(help, own_part);
     Ok(Progress {
-        batches: batches.into_iter().filter(|batch| !batch.stretches.is_empty()).collect(),
+        batches: batches.into_iter().flatten().collect(),
         begun: queue.next.into_inner().expect("nothing panics under this lock"),
         interruption: relay.take_cause().or(queue.interruption.into_inner().ok().flatten()),
     })
@@ -100,14 +102,39 @@ struct Queue<'a> {
 /// What one thread keeps from one cohort to the next.
 #[derive(Default)]
 struct Runner {
+    finished: Vec<Batch>,
     batch: Batch,
+    /// The states in all those batches.
+    kept_states: usize,
     log: Log,
     /// The last stepper and its point, for the sake of its working arrays.
     stepper: Option<(usize, Stepper)>,
 }
 
+impl Runner {
+    fn flush(&mut self, d: usize) {
+        self.kept_states += self.log.kept_states();
+        self.log.flush(&mut self.batch, d);
+        if self.batch.summaries.len() >= STEPS_A_BATCH {
+            self.finish_batch();
+        }
+    }
+
+    fn finish_batch(&mut self) {
+        let mut batch = std::mem::take(&mut self.batch);
+        if batch.stretches.is_empty() {
+            return;
+        }
+        // These arrays grew by doubling. Copies have no spare room, which shrinking would not free.
+        batch.summaries = batch.summaries.clone();
+        batch.observed = batch.observed.clone();
+        batch.kept = Arc::new((*batch.kept).clone());
+        self.finished.push(batch);
+    }
+}
+
 impl Queue<'_> {
-    fn work(&self, interrupt: Interrupt) -> Batch {
+    fn work(&self, interrupt: Interrupt) -> Vec<Batch> {
         let mut runner = Runner::default();
         while let Some(jobs) = self.take_cohort() {
             let (first, d) = (&self.jobs[jobs.start], self.dimension(&jobs));
@@ -115,12 +142,11 @@ impl Queue<'_> {
             if let Err(interruption) = self.run_cohort(&jobs, &mut runner, interrupt) {
                 self.interrupt(interruption);
             }
-            runner.log.flush(&mut runner.batch, d);
-            self.is_spent(runner.batch.kept_steps.len(), true);
+            runner.flush(d);
+            self.is_spent(runner.kept_states, true);
         }
-        // These arrays grew by doubling. Copies have no spare room, which shrinking would not free.
-        let batch = runner.batch;
-        Batch { summaries: batch.summaries.clone(), kept: (*batch.kept).clone().into(), ..batch }
+        runner.finish_batch();
+        runner.finished
     }
 
     fn dimension(&self, jobs: &Range<usize>) -> usize {
@@ -167,7 +193,7 @@ impl Queue<'_> {
         interrupt: Interrupt,
     ) -> Result<()> {
         let (own, log) = (&self.jobs[jobs.clone()], &mut runner.log);
-        let mut caller = Turn { queue: self, earlier_states: runner.batch.kept_steps.len() };
+        let mut caller = Turn { queue: self, earlier_states: runner.kept_states };
         let mut start = |range: Range<usize>| {
             let stepper = self.stepper(own[0].point, &mut runner.stepper)?;
             let starts = own[range].iter().map(|job| (&job.start, job.seed));
