@@ -14,6 +14,7 @@ from support.storing import assert_same_run
 
 CONFIG = eg.GasConfig.euclidean(d=2)
 BOWL = eg.objectives.Quadratic()
+NOISE = np.random.default_rng(0)
 Mean, Step = eg.observables.Mean, eg.observables.Step
 
 
@@ -141,6 +142,10 @@ def centred(x):
     return x - x.mean(axis=0)
 
 
+def noisy_and_centred(x):
+    return centred(x) + 1e-4 * NOISE.normal(size=x.shape)
+
+
 @pytest.mark.parametrize(
     ("functions", "name"),
     [
@@ -149,6 +154,9 @@ def centred(x):
         ({"potential": eg.Objective(square, lambda x: x + 1e-6 * x.mean(), True)}, "potential"),
         ({"objective": eg.Objective(square, lambda x: np.roll(x, 1, 0), True)}, "gradient"),
         ({"objective": eg.Objective(square, lambda x: x - x[0], True)}, "gradient"),
+        ({"objective": eg.Objective(square, noisy_and_centred, True)}, "noisy_and_centred"),
+        ({"observe": {"share": Mean(lambda x, v: square(x) / len(x))}}, "share"),
+        ({"observe": {"mixed": Mean(lambda x, v: x * [1e12, 0] + centred(x) * [0, 1])}}, "mixed"),
         ({"extra_force": lambda x, v: -centred(v)}, "extra_force"),
         ({"valid": lambda x: square(centred(x)) < 1.5}, "valid region"),
         ({"fitness": lambda reward, diversity: np.exp(reward - reward.max())}, "fitness"),

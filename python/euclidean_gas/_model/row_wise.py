@@ -23,6 +23,10 @@ _PROBE_ROWS, _SAMPLE_ROWS = 16, 256
 #: A row may round otherwise in another place and shape, even in half precision. In the same place
 #: it may differ only as an iteration does that runs until all rows have converged.
 _ROUNDING, _CONVERGENCE = 1e-2, 1e-9
+#: A result that cancels to 0 is nothing but rounding.
+_RESIDUE = 1e-12
+#: How many times the largest change between two equal calls a dependence must be.
+_BEYOND_NOISE = 10
 
 
 class RowWise:
@@ -78,16 +82,17 @@ class RowWise:
         except Exception:
             self._refuse_if_only_probes_fail(arrays, probes)
             raise
-        alone, *beside_others = answers
-        kept = _kept_rows(len(alone))
-        is_row_wise = _are_close(alone, result[probes[0]], _ROUNDING) and all(
-            _are_close(alone[:kept], answer[:kept], _CONVERGENCE) for answer in beside_others
-        )
-        if is_row_wise:
+        first_round = [result[probes[0]], *answers]
+        if len({answer.shape for answer in first_round}) > 1:
+            raise self._refusal("the shape of its result for a row changes with their number")
+        excess = _excess(first_round)
+        if not (excess > 0).any():
             return
-        # Noise differs from call to call too, but does not repeat itself.
-        again = (self._on_copies(arrays, rows) for rows in (None, *probes))
-        if all(_are_close(*pair, 0) for pair in zip((result, *answers), again, strict=True)):
+        # Noise differs from call to call too. A dependence stands out from it in a second round.
+        second_round = [self._on_copies(arrays)[probes[0]]]
+        second_round += [self._on_copies(arrays, rows) for rows in probes]
+        noise = np.max([_gaps(a, b) for a, b in zip(first_round, second_round, strict=True)])
+        if (np.minimum(excess, _excess(second_round)) > _BEYOND_NOISE * noise).any():
             raise self._refusal("its result for a row changes with the other rows, or their number")
 
     def _refuse_if_only_probes_fail(self, arrays: Sequence[Floats], probes: list[Ints]) -> None:
@@ -102,7 +107,11 @@ class RowWise:
         """Rows from one end of the walkers to the other. Then the first few of those, among copies
         of either end. All are rows that the function has been given, so it is defined there."""
         count = len(first_argument)
-        size = next((shape for shape in self._shapes if shape >= _PROBE_ROWS), self._shapes[-1])
+        # Another shape than the call had shows a dependence on the number of rows.
+        shapes = [
+            shape for shape in self._shapes if shape != self._shape_for(count)
+        ] or self._shapes
+        size = next((shape for shape in shapes if shape >= _PROBE_ROWS), shapes[-1])
         sample = np.arange(count - 1, -1, -max(1, count // _SAMPLE_ROWS))
         leading = first_argument[sample].reshape(len(sample), -1)[:, 0]
         ordered = sample[np.argsort(leading, kind="stable")]
@@ -126,12 +135,22 @@ def _padded(array: Floats, rows: int) -> Floats:
     return np.concatenate([array, np.repeat(array[:1], rows - len(array), axis=0)])
 
 
-def _are_close(a: _Result, b: _Result, tolerance: float) -> bool:
-    """Whether two results agree, to within a share of their largest number."""
-    if a.shape != b.shape:
-        return False
-    if a.tobytes() == b.tobytes():
-        return True
+def _excess(results: Sequence[_Result]) -> Floats:
+    """By how much more than rounding the results for some rows differ: as the call gave them, as
+    the first probe did, and as the other two probes did."""
+    given, alone, *beside_others = results
+    kept = _kept_rows(len(alone))
+    finite = np.nan_to_num(alone.astype(np.float64), nan=0, posinf=0, neginf=0)
+    scale = np.abs(finite).max(axis=0)
+    excesses = [_gaps(given, alone) - _ROUNDING * scale - _RESIDUE]
+    excesses += [_gaps(alone, other)[:kept] - _CONVERGENCE * scale for other in beside_others]
+    return np.concatenate(excesses)
+
+
+def _gaps(a: _Result, b: _Result) -> Floats:
+    """The distance between two results. That from a number to NaN is infinite."""
     a, b = a.astype(np.float64), b.astype(np.float64)
-    scale = np.abs(a[np.isfinite(a)]).max(initial=0)
-    return bool(np.allclose(a, b, rtol=0, atol=tolerance * scale, equal_nan=True))
+    is_same = (a == b) | (np.isnan(a) & np.isnan(b))
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = np.abs(a - b)
+    return np.where(is_same, 0.0, np.where(np.isnan(gaps), np.inf, gaps))
