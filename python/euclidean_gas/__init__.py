@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from . import objectives, observables, regions
 from ._core import STAGES, __version__
+from ._model import upward as _upward
 from ._model.averages import ShortRunWarning, TimeAverage
 from ._model.config import GasConfig
 from ._model.objective import Objective
@@ -20,6 +21,9 @@ from ._model.state import Best, Frame, Snapshot, State
 from ._model.step_trace import Innovations, StepTrace
 from ._model.trace import NotRecordedError, Trace
 from ._run.swarm import Swarm
+from ._util.pickling import unpickle
+
+_upward.find_old_modules()
 
 # These load on first use, so that importing the package stays quick.
 _SUBPACKAGES = ("cli", "ensembles", "estimates", "laws", "optimize", "plot", "report", "storage")
@@ -99,4 +103,5 @@ __all__ = [
     "resume",
     "scipy_method",
     "storage",
+    "unpickle",
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.arrays import Floats
+from .._util.pickling import pickled_as
 from .circles import Circles, turned
 
 _Number = TypeVar("_Number", np.float64, np.complex128)
@@ -30,6 +31,7 @@ class _Figures(NamedTuple):
     tau: Any
 
 
+@pickled_as("TimeAverage")
 class TimeAverage(_Figures):
     """A mean over time. Each field is a number, or an array of the observable's shape.
 

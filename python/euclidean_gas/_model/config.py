@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import _core
 from .._util.arrays import Floats, Marks, integer, marks, real_array
+from .._util.pickling import pickled_as
 
 #: Every field, with its canonical value.
 DEFAULTS = _core.Config({"d": 1}).fields()
@@ -26,6 +27,7 @@ _FLEMING_VIOT: dict[str, Any] = {
 }
 
 
+@pickled_as("GasConfig")
 @dataclass(frozen=True, repr=False)
 class GasConfig:
     """The parameters of the gas: immutable, hashable and checked when they are made.

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._util.arrays import Floats, flag, points_of
+from .._util.pickling import pickled_as
 from .callbacks import Callback, capsule, function_name
 from .config import GasConfig, checked_config
 
@@ -26,6 +27,7 @@ class Given(NamedTuple):
     batched: bool
 
 
+@pickled_as("Objective")
 class Objective:
     """A function U to minimize. The reward is -U and the force is -∇U.
 

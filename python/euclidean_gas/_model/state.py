@@ -7,8 +7,10 @@ from typing import NamedTuple, Self
 
 from .. import _core
 from .._util.arrays import Floats, Marks
+from .._util.pickling import pickled_as
 
 
+@pickled_as("State")
 @dataclass(frozen=True, eq=False)
 class State:
     """Positions `x` and velocities `v` of shape (N, d), and marks `alive` of shape (N,)."""
@@ -22,6 +24,7 @@ class State:
         return f"<State of {n} walkers in d={d}, {self.alive.sum()} alive>"
 
 
+@pickled_as("Best")
 class Best(NamedTuple):
     """The lowest `value` of the objective that was measured: at `x`, on the input of `step`."""
 
@@ -30,6 +33,7 @@ class Best(NamedTuple):
     step: int
 
 
+@pickled_as("Frame")
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame(State):
     """An earlier step's input, with the `reward` and `separation` that judge past donors."""
@@ -38,6 +42,7 @@ class Frame(State):
     separation: Floats
 
 
+@pickled_as("Snapshot")
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """A swarm between two steps. With its settings and its seed, it determines the future.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
 from .._util.arrays import Floats, Ints, Marks, indices, read_only, real_array, shaped
+from .._util.pickling import pickled_as
 from .state import State
 
 _T = TypeVar("_T")
@@ -68,6 +69,7 @@ class RecordedJitter(np.ndarray[Any, np.dtype[np.float64]]):
         return array[()] if scalar else np.asarray(array)
 
 
+@pickled_as("Innovations")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Innovations:
     """The draws of a step. Pass them to `Swarm.step` to replay it.
@@ -114,6 +116,16 @@ class Innovations:
             arrays["jitter_drawn"] = np.asarray(arrays["jitter"].any(axis=1))
         return arrays
 
+    def __getstate__(self) -> dict[str, Any]:
+        if not isinstance(self.jitter, RecordedJitter):
+            return vars(self)
+        return vars(self) | {"jitter": np.asarray(self.jitter), "is_recorded": True}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if vars(self).pop("is_recorded", False):
+            vars(self)["jitter"] = self.jitter.view(RecordedJitter)
+
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
@@ -141,6 +153,7 @@ class _Field(Generic[_T]):
         raise AttributeError(f"{self._name} is read-only")
 
 
+@pickled_as("StepTrace")
 class StepTrace:
     """All that one step drew and computed. Its arrays are read-only.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .._util.arrays import Floats, Ints, Marks, integer, read_only
 from .._util.extras import require
+from .._util.pickling import pickled_as
 from . import upward
 from .averages import TimeAverage, time_average
 from .circles import Circles
@@ -51,6 +52,7 @@ class Recorded:
     step_arrays: Mapping[str, Any] = field(default_factory=dict)
 
 
+@pickled_as("Trace")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
     """The record of a run. ``len(trace)`` is its number of steps, ``trace[k]`` a `StepTrace`.
@@ -242,6 +244,28 @@ class Trace:
             raise NotRecordedError(
                 f'steps were not recorded with record="{self.record}"; run with record="full"'
             )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It holds all arrays, so that a pickle does not depend on a store."""
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
+        recorded = state.pop("recorded")
+        state["arrays"] = {
+            "summary": self.summary,
+            "states": _in_memory(recorded.states),
+            "observed": self.observed,
+            "step_traces": dict(recorded.step_traces),
+            "schedule": self.schedule,
+        }
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "arrays" not in state:
+            state = upward.old_pickles().trace_state(state)
+        vars(self).update(state)
+        vars(self)["recorded"] = Recorded(**vars(self).pop("arrays"))
+
+    def __copy__(self) -> Trace:
+        return replace(self)
 
     def __repr__(self) -> str:
         return (

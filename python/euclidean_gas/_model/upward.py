@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from importlib.machinery import ModuleSpec
 from typing import Any
 
 
@@ -10,3 +12,26 @@ def storage() -> Any:
     import euclidean_gas.storage._entry as entry
 
     return entry
+
+
+def old_pickles() -> Any:
+    """The module that opens the pickles of earlier releases."""
+    import euclidean_gas.storage.legacy.pickles as pickles
+
+    return pickles
+
+
+def find_old_modules() -> None:
+    """Lets `pickle` import the files that earlier releases had, and that their pickles name."""
+    sys.meta_path.append(_OldModules)
+
+
+class _OldModules:
+    """It comes last among the finders, so it is asked only for what does not exist."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not name.startswith("euclidean_gas."):
+            return None
+        spec: ModuleSpec | None = old_pickles().module_spec(name)
+        return spec

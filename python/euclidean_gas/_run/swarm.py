@@ -22,6 +22,7 @@ from .._model.state import Best, Snapshot, State, best_of, state_of
 from .._model.step_trace import Innovations, StepTrace
 from .._model.trace import Level, Trace
 from .._util.arrays import Floats, Marks, integer, seed_or_random
+from .._util.pickling import pickled_as
 from .._util.progress import Show
 from .loop import Run
 from .plan import Observable, Plan, checked_metadata
@@ -38,6 +39,7 @@ class _Unchanged:
 _UNCHANGED: Any = _Unchanged()
 
 
+@pickled_as("Swarm")
 class Swarm:
     """A population of walkers. A step that fails leaves it exactly as it was.
 
@@ -440,6 +442,8 @@ class Swarm:
         return settings | self._functions.by_role() | {"snapshot": now}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if not isinstance(state["snapshot"], Snapshot):
+            state = upward.old_pickles().swarm_state(state)
         functions = Functions(*(state[role] for role in ROLES))
         self._configure(state["config"], functions, state["seed"], state["threads"])
         self._place(state["snapshot"], "paused")

@@ -12,8 +12,10 @@ from .._model.averages import ShortRunWarning, known_mean
 from .._model.circles import Circles, Phasors, turned
 from .._model.config import GasConfig
 from .._util.arrays import Floats, Ints, Marks
+from .._util.pickling import pickled_as
 
 
+@pickled_as("Average")
 class Average(NamedTuple):
     """A mean over seeds. All four arrays have one shape.
 

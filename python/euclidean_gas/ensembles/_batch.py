@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 from .._model.schema import FIGURES
-from .._run.batch import Batch
+from .._run.batch import Batch, Failure
 
 COUNTS = tuple(name for name, column in FIGURES.items() if column.is_count)
 #: The `replica` of a stretch that no longer counts, because its replica has started over.
@@ -30,3 +30,10 @@ class Held(Batch):
     def in_memory(self) -> Self:
         """The batch without what is on disk."""
         return replace(self, walkers={}, traces=())
+
+
+def __getattr__(name: str) -> type:
+    """Pickles of 0.2.0 name the failures of replicas in this file."""
+    if name == "Failure":
+        return Failure
+    raise AttributeError(name)

@@ -16,6 +16,7 @@ from .._model.functions import Description
 from .._model.trace import Level
 from .._run.plan import Plan
 from .._util.arrays import Floats, Ints
+from .._util.pickling import pickled_as
 
 #: What a value of the sweep is known by.
 Label: TypeAlias = int | float | str
@@ -24,6 +25,7 @@ Label: TypeAlias = int | float | str
 _PER_SEED = {"x": 3, "v": 3, "alive": 2}
 
 
+@pickled_as("ensembles.Point")
 @dataclass(frozen=True)
 class Point:
     """One combination of the sweep's values.

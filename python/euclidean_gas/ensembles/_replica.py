@@ -8,15 +8,18 @@ from functools import cached_property, partial
 from typing import Any, Literal, TypeAlias, overload
 
 from .. import _core
+from .._model import upward
 from .._model.config import GasConfig
 from .._model.trace import Trace
 from .._util.arrays import Ints
+from .._util.pickling import pickled_as
 from ._outline import Label, in_words
 from ._table import Table
 
 ReplicaStatus: TypeAlias = Literal["completed", "extinct", "failed", "unfinished"]
 
 
+@pickled_as("Replica")
 @dataclass(frozen=True, eq=False, repr=False)
 class Replica:
     """One run of an ensemble.
@@ -60,6 +63,17 @@ class Replica:
     def name(self) -> str:
         """Its labels and seed, such as ``h=0.02, seed=7``."""
         return in_words({**self.labels, "seed": self.seed})
+
+    def __getstate__(self) -> dict[str, Any]:
+        """It holds its own trace, and nothing of the other replicas."""
+        state = vars(self) | {"trace": self.trace}
+        state.pop("_make_trace", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if not state.keys() >= {"trace", "steps_taken"}:
+            state = upward.old_pickles().replica_state(state)
+        vars(self).update(state)
 
     def __repr__(self) -> str:
         error = f" ({self.error})" if self.error else ""

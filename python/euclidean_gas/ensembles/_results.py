@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._model import upward
 from .._model.config import GasConfig
 from .._model.schema import FIGURES, column
 from .._model.trace import Level, NotRecordedError, Trace
 from .._run.batch import COMPLETED, EXTINCT
 from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
+from .._util.pickling import pickled_as
 from . import _exports
 from ._averages import (
     Average,
@@ -63,6 +65,7 @@ class _Arrays(Mapping[str, NDArray[Any]]):
         return f"<arrays: {', '.join(self)}>"
 
 
+@pickled_as("Ensemble")
 class Ensemble:
     """Replicas over seeds at each point of a sweep. Iterating gives each `Replica`.
 
@@ -352,6 +355,17 @@ class Ensemble:
 
     def __iter__(self) -> Iterator[Replica]:
         return iter(self.replicas)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._table.to_plain() | {"fixed": self._fixed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "fixed" not in state:
+            state = upward.old_pickles().ensemble_state(state)
+        Ensemble.__init__(self, Table.from_plain(state), state["fixed"])
+
+    def __copy__(self) -> Ensemble:
+        return Ensemble(self._table, self._fixed)
 
     def __repr__(self) -> str:
         axes = ", ".join(map("{}: {}".format, (*self.sweep, "seed"), self.shape))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,12 @@ MOST_PADDED = 10_000_000
 #: A replica that has failed can go on from where it stood, if no more than these are kept.
 _MOST_SNAPSHOTS = 1024
 _ROWS_A_BLOCK = 1 << 16
+#: The fields of a batch that a pickle holds as they are.
+_PICKLED = (
+    *("size", "replica", "first", "last", "status", "unobserved"),
+    *("best_step", "best_value", "best_x", "state_count", "trace_count"),
+    *("summary", "kept_steps", "observed"),
+)
 
 
 class Rows(NamedTuple):
@@ -64,6 +70,30 @@ class Table:
             name: {} for name in outline.observables
         }
         self._applied = 0
+
+    def to_plain(self) -> dict[str, Any]:
+        """All results, without what it would take to go on. States are read from any store."""
+        batches = []
+        for batch in self.batches:
+            plain = {name: getattr(batch, name) for name in _PICKLED}
+            states = batch.walker_start + np.arange(len(batch.kept_steps))
+            plain["walkers"] = {
+                name: rows[states] if isinstance(rows, StoredArray) else rows
+                for name, rows in batch.walkers.items()
+            }
+            traced = batch.trace_start + np.arange(batch.trace_count.sum())
+            plain["traces"] = [batch.traces[row] for row in traced]
+            batches.append(plain)
+        failures = {replica: tuple(failure) for replica, failure in self.failures.items()}
+        return {"outline": self.outline.to_archive(), "batches": batches, "failures": failures}
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> Self:
+        table = cls(Outline.from_archive(plain["outline"]))
+        for batch in plain["batches"]:
+            table.add(Batch(**batch))
+        table.failures = {replica: Failure(*text) for replica, text in plain["failures"].items()}
+        return table
 
     def add(self, batch: Batch) -> None:
         for name, values in batch.observed.items():

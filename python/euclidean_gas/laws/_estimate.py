@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._util.arrays import Floats, read_only
+from .._util.pickling import pickled_as
 
 
+@pickled_as("Estimate")
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     """A number or an array, with its standard error. It can be indexed, and used as an array.

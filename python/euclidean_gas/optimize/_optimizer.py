@@ -11,10 +11,12 @@ from scipy.optimize import OptimizeResult
 
 from .. import _core
 from .._util.arrays import Floats, flag
+from .._util.pickling import pickled_as
 from . import _search
 from ._evaluation import batch_gradients, batch_values
 
 
+@pickled_as("Optimizer")
 class Optimizer:
     """The search of `minimize`, which asks for values and is told them.
 

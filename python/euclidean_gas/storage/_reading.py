@@ -32,7 +32,7 @@ def open_trace(header: Header) -> Trace:
         {key: arrays[name] for key, name in layout.SUMMARY.items()},
         states,
         marked(layout.OBSERVABLE),
-        _ByPosition(StoredSteps(arrays), first) if "traced_step" in arrays else {},
+        ByPosition(StoredSteps(arrays), first) if "traced_step" in arrays else {},
         marked(layout.SCHEDULED),
         header.path,
         arrays,
@@ -68,7 +68,7 @@ class StoredSteps:
         return self.arrays[layout.stored_name(field)][index]
 
 
-class _ByPosition(Mapping[int, StepTrace]):
+class ByPosition(Mapping[int, StepTrace]):
     """A run's recorded steps by their position in it."""
 
     def __init__(self, steps: StoredSteps, first: int) -> None:
@@ -87,3 +87,7 @@ class _ByPosition(Mapping[int, StepTrace]):
 
     def __len__(self) -> int:
         return len(self._steps.numbers)
+
+
+#: The name that pickles of 0.2.0 have for it.
+_ByPosition = ByPosition
