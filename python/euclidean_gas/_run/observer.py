@@ -141,9 +141,9 @@ def _states(sight: _core.Sight) -> list[State | None]:
     """Each swarm's state, unless it is extinct."""
     walkers = sight.walkers
     x, v, alive = walkers.x, walkers.v, walkers.alive
-    states: list[State | None] = [None] * len(x)
-    for swarm in sight.survivors:
-        states[swarm] = State(x[swarm], v[swarm], alive[swarm])
+    states: list[State | None] = [State(x[k], v[k], alive[k]) for k in range(len(x))]
+    for swarm in sight.extinct:
+        states[swarm] = None
     return states
 
 

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 /// Rows in a block when each row holds one number.
 pub const BLOCK: usize = 1024;
 
@@ -59,6 +61,12 @@ impl Layout {
         ((row as u64 * self.reciprocal) >> 32) as usize
     }
 
+    /// A row's number within its own swarm.
+    #[inline(always)]
+    pub fn row_in_swarm(self, row: usize) -> usize {
+        row - self.swarm_of(row) * self.n
+    }
+
     /// Blocks of at most `size` rows. A block is some whole swarms, or a piece of one. So each
     /// swarm is cut as it would be alone.
     pub fn blocks(self, size: usize) -> impl Iterator<Item = Range<usize>> {
@@ -81,15 +89,20 @@ impl Layout {
         (0..self.swarms_in(block).len()).map(move |k| k * len..(k + 1) * len)
     }
 
-    /// Writes how many of some rows each swarm has.
-    pub fn count_by_swarm(self, rows: &[u32], counts: &mut [i32]) {
-        if let [only] = counts {
-            return *only = rows.len() as i32;
+    /// How many of some rows each swarm has.
+    #[inline]
+    pub fn count_by_swarm(self, rows: &[u32]) -> BySwarm<u32> {
+        if self.swarms == 1 {
+            return BySwarm::from_buf([rows.len() as u32]);
         }
-        counts.fill(0);
+        let mut counts = vec![0; self.swarms];
         rows.iter().for_each(|&i| counts[self.swarm_of(i as usize)] += 1);
+        counts.into()
     }
 }
+
+/// An entry for each swarm. That of a single swarm takes no allocation.
+pub type BySwarm<T> = SmallVec<[T; 1]>;
 
 /// Takes the first `len` entries off an array.
 #[inline(always)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from functools import lru_cache
 from inspect import CO_VARKEYWORDS
@@ -63,6 +64,9 @@ def uses(code: CodeType) -> Uses:
         for op in ops(part):
             if op.name in _NAMING:
                 names.update(word for word in literals(op.argument) if isinstance(word, str))
+    if Use("global", "eval") in reads or Use("global", "globals") in reads:
+        words = re.findall(r"[^\W\d]\w*", " ".join(names))
+        reads += [Use("global", word) for word in words]
     return Uses(sorted(set(reads), key=repr), writes, frozenset(names), calls)
 
 
@@ -79,7 +83,8 @@ def _scan(code: CodeType) -> tuple[list[Use], list[Use], list[Use]]:
             path, is_write, end = _follow(steps, position + 1)
             use = Use(scope, name, path)
             (writes if is_write else reads).append(use)
-            if not is_write and steps[end].name == "STORE_LOCAL":
+            # A computed item may be a copy, as a slice of a list is.
+            if not is_write and steps[end].name == "STORE_LOCAL" and COMPUTED not in path:
                 aliases[str(steps[end].argument)] = use
         elif op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
             writes.append(Use("global", name))
