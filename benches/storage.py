@@ -65,7 +65,7 @@ def spacing(folder: Path) -> None:
         make_swarm(2_000_000, 2).run(60, store=at / "run")
 
     def store_often(at: Path) -> None:
-        with patch("euclidean_gas.storage._recorder._CHECKPOINT_BYTES_A_SECOND", np.inf):
+        with patch("euclidean_gas.storage._writer._CHECKPOINT_BYTES_A_SECOND", np.inf):
             store(at)
 
     jobs = (lambda _: make_swarm(2_000_000, 2).run(60)), store, store_often

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 
+from . import _resuming, storage
 from ._model.config import GasConfig
 from ._model.functions import Fitness, Force, Valid, given_functions
 from ._model.objective import Objective
@@ -14,14 +15,11 @@ from ._run.start import Law
 from ._run.swarm import Swarm
 from ._util.arrays import flag
 from ._util.progress import Show
-from .ensembles._api import resume_ensemble
+from .ensembles._api import EnsembleJob
 from .ensembles._dispatch import Where
 from .ensembles._results import Ensemble
-from .ensembles._store import holds_ensemble, load_ensemble
-from .storage._files import Location, locate
-from .storage._header import Header
-from .storage._reading import open_trace
-from .storage._resuming import resume_run
+from .ensembles._store import Stored
+from .storage import Location, Reader, locate
 
 
 def load(path: Location) -> Trace | Ensemble:
@@ -35,8 +33,11 @@ def load(path: Location) -> Trace | Ensemble:
     StoreError
         If the directory is not a store, is damaged, or has a later format.
     """
-    root = locate(path)
-    return load_ensemble(root) if holds_ensemble(root) else open_trace(Header.read(root))
+    return storage.read(locate(path), _results)
+
+
+def _results(reader: Reader) -> Trace | Ensemble:
+    return reader.trace if reader.kind == "run" else Ensemble(Stored.read(reader).table())
 
 
 def resume(
@@ -52,6 +53,7 @@ def resume(
     v: Law | None = None,
     alive: Law | None = None,
     config: GasConfig | None = None,
+    together: bool = False,
     verify: bool = True,
     threads: int | None = None,
     workers: int | None = None,
@@ -73,11 +75,11 @@ def resume(
     config
         For a run. If given, it must be the run's.
     verify
-        Whether to check that your functions still give what they gave. One with noise of its own
-        needs False.
+        Whether to check that your functions are the ones that it began with. One with noise of its
+        own needs False.
     threads, callback
         For a run, as for `Swarm` and `Swarm.run`.
-    workers, executor
+    together, workers, executor
         For an ensemble, as for `ensemble`.
     progress
         Whether to show a bar.
@@ -98,28 +100,22 @@ def resume(
     """
     root, verify = locate(path), flag("verify", verify)
     given = given_functions(objective, potential, extra_force, valid, fitness)
-    if holds_ensemble(root):
-        _refuse(
-            "a single run",
-            f"{root} holds an ensemble",
-            config=config,
-            threads=threads,
-            callback=callback,
-        )
-        laws = {"x": x, "v": v, "alive": alive}
-        return resume_ensemble(
-            root, given, observe, laws, verify, Where(workers, executor), progress
-        )
-    _refuse(
-        "an ensemble",
-        f"{root} holds none",
-        x=x,
-        v=v,
-        alive=alive,
-        workers=workers,
-        executor=executor,
-    )
-    return resume_run(root, given, observe, config, verify, threads, progress, callback)
+    together = flag("together", together)
+    laws = {"x": x, "v": v, "alive": alive}
+
+    def prepare(reader: Reader) -> _resuming.RunJob | EnsembleJob:
+        if reader.kind == "run":
+            places = {"together": together or None, "workers": workers, "executor": executor}
+            _refuse("an ensemble", f"{root} holds none", **laws, **places)
+            options = config, verify, threads, progress, callback
+            return _resuming.RunJob(reader, given, observe, *options)
+        fact = f"{root} holds an ensemble"
+        _refuse("a single run", fact, config=config, threads=threads, callback=callback)
+        where = Where(workers, executor)
+        return EnsembleJob(reader, given, observe, laws, together, verify, where, progress)
+
+    results: Trace | Ensemble = _resuming.resume(root, prepare)
+    return results
 
 
 def _refuse(kind: str, fact: str, **arguments: object) -> None:

@@ -17,8 +17,9 @@ import xarray as xr
 import euclidean_gas as eg
 from euclidean_gas import _core, storage
 from euclidean_gas.storage import BusyError, MismatchError, StoreError
-from euclidean_gas.storage import _arrays as chunks
-from euclidean_gas.storage import _recorder as recorder
+from euclidean_gas.storage import _chunks as chunks
+from euclidean_gas.storage import _run_arrays as run_arrays
+from euclidean_gas.storage import _writer as writer
 from support import FIXTURES
 from support.kills import killed_at_each_change, killed_at_random, posix
 from support.storing import (
@@ -38,10 +39,10 @@ PRELUDE = f"""
 import os, signal, sys
 sys.path.insert(0, {str(FIXTURES.parent)!r})
 import euclidean_gas as eg
-from euclidean_gas.storage import _arrays as chunks, _recorder as recorder
+from euclidean_gas.storage import _chunks as chunks, _writer as writer
 from support.storing import make_swarm
-chunks._CHUNK_BYTES, recorder._SECONDS_BETWEEN_COMMITS = 4000, 0
-recorder._CHECKPOINT_BYTES_A_SECOND = 1e30
+chunks._CHUNK_BYTES, writer.SECONDS_BETWEEN_COMMITS = 4000, 0
+writer._CHECKPOINT_BYTES_A_SECOND = 1e30
 """
 
 
@@ -53,14 +54,14 @@ def path(quick_path):
 @pytest.fixture(params=["at once", "in the background"])
 def writing(request, monkeypatch):
     if request.param == "in the background":
-        monkeypatch.setattr(recorder, "_NUMBERS_WORTH_A_THREAD", 0)
+        monkeypatch.setattr(run_arrays, "_NUMBERS_WORTH_A_THREAD", 0)
 
 
 @pytest.fixture
 def commit_often(monkeypatch):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 4000)
-    monkeypatch.setattr(recorder, "_SECONDS_BETWEEN_COMMITS", 0)
-    monkeypatch.setattr(recorder, "_CHECKPOINT_BYTES_A_SECOND", 1e30)
+    monkeypatch.setattr(writer, "SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr(writer, "_CHECKPOINT_BYTES_A_SECOND", 1e30)
 
 
 def start(code, path):

@@ -85,7 +85,7 @@ def test_an_edit_at_one_walker_of_the_first_or_the_last_step_is_noticed(path, st
 
 
 def test_storing_makes_no_calls_of_its_own_and_noise_can_be_let_through(path, monkeypatch):
-    monkeypatch.setattr("euclidean_gas.storage._recorder._SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr("euclidean_gas.storage._writer.SECONDS_BETWEEN_COMMITS", 0)
 
     def noisy():
         rng = np.random.default_rng(0)

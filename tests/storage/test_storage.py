@@ -16,7 +16,7 @@ import zarr
 import euclidean_gas as eg
 from euclidean_gas import storage
 from euclidean_gas.storage import StoreError
-from euclidean_gas.storage import _arrays as chunks
+from euclidean_gas.storage import _chunks as chunks
 from euclidean_gas.storage import _layout as layout
 from support import FIXTURES
 from support.storing import (

@@ -21,11 +21,11 @@ import itertools, os, random, shutil, signal, sys, time, warnings, zipfile
 sys.path.insert(0, {str(ROOT / "tests")!r})
 import google_crc32c, numcodecs, numpy as np, euclidean_gas as eg
 from euclidean_gas.ensembles import _dispatch
-from euclidean_gas.storage import _arrays, _recorder
+from euclidean_gas.storage import _chunks, _run_arrays, _writer
 from support.storing import bowl, make_swarm
 warnings.simplefilter("ignore")
 sys.stderr = open(os.devnull, "w")
-_arrays._CHUNK_BYTES = 4000
+_chunks._CHUNK_BYTES = 4000
 
 def in_child(fatal, *arguments):
     if not (child := os.fork()):
@@ -45,7 +45,7 @@ def at_change(number):
             os.kill(os.getpid(), signal.SIGKILL)
     sys.addaudithook(audit)
 
-_recorder._SECONDS_BETWEEN_COMMITS = 60
+_writer.SECONDS_BETWEEN_COMMITS = 60
 for number in itertools.count(0, {stride}):
     prepare(f"{{number}}.zarr")
     in_child(at_change, number)
@@ -53,8 +53,8 @@ for number in itertools.count(0, {stride}):
         sys.exit(bool(ending))
 """
 _AT_RANDOM = """
-_recorder._SECONDS_BETWEEN_COMMITS, _recorder._CHECKPOINT_BYTES_A_SECOND = 0, 1e30
-_recorder._NUMBERS_WORTH_A_THREAD, _dispatch._SECONDS_HERE = 500, 0.002
+_writer.SECONDS_BETWEEN_COMMITS, _writer._CHECKPOINT_BYTES_A_SECOND = 0, 1e30
+_run_arrays._NUMBERS_WORTH_A_THREAD, _dispatch._SECONDS_HERE = 500, 0.002
 began = time.monotonic()
 in_child(str, "whole")
 assert os.wait()[1] == 0

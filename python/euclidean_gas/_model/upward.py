@@ -8,10 +8,17 @@ from typing import Any
 
 
 def storage() -> Any:
-    """The module with `record`, `save` and `to_xarray`."""
-    import euclidean_gas.storage._entry as entry
+    """The layer with `new_run_store`, `save` and `to_xarray`."""
+    import euclidean_gas.storage as storage
 
-    return entry
+    return storage
+
+
+def resuming() -> Any:
+    """The layer with `new_recorder`, which keeps what it will need to know the functions again."""
+    import euclidean_gas._resuming as resuming
+
+    return resuming
 
 
 def old_pickles() -> Any:

@@ -17,7 +17,7 @@ from .._model.config import DEFAULTS, GasConfig, require_fields
 from .._model.schema import SUMMARY
 from .._model.state import State
 from .._model.trace import Level, Trace
-from .._util.arrays import Floats, integer, read_only, real_array
+from .._util.arrays import Floats, Ints, integer, read_only, real_array
 from .._util.errors import Advised
 from ..observables import Mean, Step
 
@@ -89,6 +89,11 @@ class Plan:
     def slot(self, step: Any) -> Any:
         """The index among the kept states of the state after `step` steps. It takes arrays too."""
         return -((self.first - step) // self.every)
+
+    def kept_steps(self, slots: Ints) -> Ints:
+        """The steps whose states a complete run keeps in these slots."""
+        steps: Ints = np.minimum(self.first + slots * min(self.every, self.last), self.last)
+        return steps
 
     def is_kept(self, step: Any) -> Any:
         """Whether a complete run keeps its state after `step` steps. It takes arrays too."""

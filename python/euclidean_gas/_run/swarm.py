@@ -399,7 +399,8 @@ class Swarm:
                 is_mortal = plan.is_mortal(config, self.valid) or self.extinct
                 recorder = MemoryRecorder(run, plan, mortal=is_mortal)
                 return self._follow(plan, recorder, progress, callback)
-            with upward.storage().record(run, plan, store, overwrite) as recorder:
+            with upward.storage().new_run_store(store, overwrite) as opened:
+                recorder = upward.resuming().new_recorder(opened, run, plan, self._functions)
                 return self._follow(plan, recorder, progress, callback)
 
     def _follow(

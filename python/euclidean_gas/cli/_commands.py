@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ..storage import MismatchError
 
 _RESTART = 'To go on under other settings, run a file with start = "DIR" and another seed'
-_NOISY = "If it has noise of its own, give --no-verify"
 
 
 def run(arguments: Namespace) -> dict[str, Any]:
@@ -118,8 +117,8 @@ def _where(arguments: Namespace) -> dict[str, Any]:
 
 
 def _refusal(error: MismatchError, advice: str) -> Mistake:
-    noise = [_NOISY] if error.may_be_noise else []
-    return Mistake(". ".join([error.reason, *noise, advice]))
+    way_on = [f"{error.unless}, give --no-verify"] if error.unless else []
+    return Mistake(". ".join([error.reason, *way_on, advice]))
 
 
 def _advice(stored: Trace | Ensemble) -> str:
@@ -128,7 +127,7 @@ def _advice(stored: Trace | Ensemble) -> str:
 
 def _stored_code(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, Any]:
     """What to resume with. It is empty for a store that the command did not make."""
-    from ..storage._comparing import other_fields
+    from .._resuming import other_fields
 
     if arguments.experiment is not None:
         experiment = read_experiment(arguments.experiment)

@@ -174,7 +174,7 @@ def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:
 
 
 def _stored_start(path: Path, seeds: Sequence[int]) -> dict[str, Any]:
-    from ..storage._resuming import last_snapshot
+    from .._resuming import last_snapshot
 
     run, now = last_snapshot(path)
     if run.seed in seeds:

@@ -5,33 +5,37 @@ from __future__ import annotations
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import storage
 from .._model.config import GasConfig
 from .._model.functions import Fitness, Force, Valid
 from .._model.objective import Objective
 from .._model.trace import Level
+from .._resuming import Watch
 from .._run.plan import Observable, Plan, checked_metadata
 from .._run.start import Law
 from .._util.arrays import flag
 from .._util.progress import Progress, Show
-from ..storage._files import Directory, locate
 from ._design import Design
 from ._dispatch import Dispatcher, Where
 from ._memory import MemoryWatch
 from ._results import Ensemble
-from ._reuse import stored_design, take_over
-from ._store import Stored, StoreWriter, holds_anything, read_store, writing
+from ._reuse import kept_metadata, require_same_streams, stored_design, take_over
+from ._store import Stored, grid_of
 from ._table import Table
-from ._verify import require_same_results
+from ._verify import all_functions, require_same_functions
+
+#: The fields of an outline that say which release ran its replicas.
+_RELEASE = ("version", "stream_version")
 
 
 class ReplicaWarning(RuntimeWarning):
@@ -106,8 +110,8 @@ def ensemble(
     overwrite
         Whether to replace the ensemble that `store` holds.
     verify
-        Whether to run a stored replica of each point again before the others are reused, to check
-        that your functions still give what they gave. One with noise of its own needs False.
+        Whether to check, before replicas are reused, that your functions are the ones that made
+        them. One with noise of its own needs False.
     metadata
         Anything that JSON can hold, to be kept with the ensemble. It replaces any that is stored.
     executor
@@ -149,114 +153,172 @@ def ensemble(
     verify = flag("verify", verify)
     watch = MemoryWatch(design, stored=store is not None)
     if store is None:
-        table = Table(design.outline)
         with Dispatcher(design, where) as dispatcher:
-            return _reported(_run(table, dispatcher, progress, watch, lambda: None, lambda: table))
-    with writing(locate(store)) as directory:
-        stored = read_store(directory.path) if holds_anything(directory) and not overwrite else None
-        if stored is not None and metadata is None:
-            design = replace(
-                design, outline=replace(design.outline, metadata=stored.table.outline.metadata)
-            )
-        return _reported(_run_stored(design, directory, stored, verify, where, progress, watch))
+            return _reported(_run(Table(design.outline), dispatcher, progress, watch, None))
+    with storage.Store(storage.locate(store), "ensemble") as opened:
+        if overwrite or not opened.is_taken:
+            return _reported(_run_anew(design, opened, where, progress, watch))
+        stored = Stored.read(storage.open_reader(opened.path))
+        stored.reader.require_chunks()
+        given = None if metadata is None else design.outline.metadata
+        outline = replace(design.outline, metadata=kept_metadata(stored.outline.metadata, given))
+        job = _Reuse(stored, verify, where, progress)
+        return _reported(job.go_on(replace(design, outline=outline), opened, watch))
 
 
-def resume_ensemble(
-    path: Path,
-    given: Mapping[str, Any],
-    observe: Mapping[str, Observable] | None,
-    laws: Mapping[str, Law | None],
-    verify: bool,
-    where: Where,
-    progress: Show,
-) -> Ensemble:
+class EnsembleJob:
     """`euclidean_gas.resume` for the store of an ensemble."""
-    stored = read_store(path)
-    if stored.table.finished.all():
-        # It needs no functions and may be read-only, but those that are given must be its own.
-        if given or observe:
-            design = stored_design(stored.table.outline, given, observe, laws)
-            table, _ = take_over(stored, design.outline, path)
-            if verify:
-                with Dispatcher(design, where) as dispatcher:
-                    version = stored.table.outline.stream_version
-                    require_same_results(table, version, design, dispatcher, path)
-        print(f"{path} is already finished", file=sys.stderr)
-        return Ensemble(stored.table)
-    with writing(path) as directory:
-        # Another writer may have changed it before the lock was taken.
-        stored = read_store(path)
-        design = stored_design(stored.table.outline, given, observe, laws)
-        watch = MemoryWatch(design, stored=True)
-        return _reported(_run_stored(design, directory, stored, verify, where, progress, watch))
+
+    def __init__(
+        self,
+        reader: storage.Reader,
+        given: Mapping[str, Any],
+        observe: Mapping[str, Observable] | None,
+        laws: Mapping[str, Law | None],
+        together: bool,
+        verify: bool,
+        where: Where,
+        progress: Show,
+    ) -> None:
+        self.reader, stored = reader, Stored.read(reader)
+        self._table = stored.table()
+        self._reuse = _Reuse(stored, verify, where, progress)
+        self._design = partial(stored_design, stored.outline, given, observe, laws, together)
+        self._has_functions = bool(given or observe or any(laws.values()))
+
+    @property
+    def ending(self) -> str | None:
+        return f"all {len(self._table.outline):,} replicas" if self._table.finished.all() else None
+
+    def confirm(self) -> Ensemble:
+        if self._has_functions:
+            self._reuse.confirm(self._design())
+        return Ensemble(self._table)
+
+    def go_on(self, store: storage.Store) -> Ensemble:
+        design = self._design()
+        runs = self._reuse.go_on(design, store, MemoryWatch(design, stored=True))
+        return _reported(runs, calls_below=2)
 
 
-def _run_stored(
-    design: Design,
-    directory: Directory,
-    stored: Stored | None,
-    verify: bool,
-    where: Where,
-    progress: Show,
-    watch: MemoryWatch,
-) -> Ensemble:
-    table, identities = Table(design.outline), np.arange(len(design.outline))
-    with Dispatcher(design, where) as dispatcher:
-        if stored is not None:
-            table, identities = take_over(stored, design.outline, directory.path)
-            if verify:
-                version = stored.table.outline.stream_version
-                require_same_results(table, version, design, dispatcher, directory.path)
+@dataclass(frozen=True)
+class _Reuse:
+    """Builds on the replicas that a store holds."""
+
+    stored: Stored
+    verify: bool
+    where: Where
+    progress: Show
+
+    def confirm(self, design: Design) -> None:
+        design, batches, _ = take_over(self.stored, design)
+        with Dispatcher(design, self.where) as dispatcher:
+            self._checked(Table.of(design.outline, batches), design, dispatcher)
+
+    def go_on(self, asked: Design, store: storage.Store, memory: MemoryWatch) -> Ensemble:
+        stored = self.stored
+        taken = take_over(stored, asked)
+        design, outline = taken.design, taken.design.outline
+        table = Table.of(outline, taken.batches, store.path)
+        changes = not (table.finished.all() and outline.is_arranged_as(stored.outline))
+        if changes:
+            require_same_streams(stored)
+        with Dispatcher(design, self.where) as dispatcher:
+            watch = self._checked(table, design, dispatcher)
             if reused := np.count_nonzero(table.finished):
-                print(
-                    f"{directory.path}: reused {reused:,} of {len(identities):,} replicas",
-                    file=sys.stderr,
-                )
-            if reused == len(identities) and design.outline.is_arranged_as(stored.table.outline):
-                return Ensemble(stored.table)
-            # A replica that has begun, but has no checkpoint, starts over.
-            begun = np.flatnonzero(~table.finished & table.has_begun)
-            table.start_over(np.setdiff1d(begun, list(table.paused)))
-        writer = StoreWriter(directory, table, stored, identities)
-        return _run(table, dispatcher, progress, watch, writer.keep_up, writer.finish)
+                message = f"{store.path}: reused {reused:,} of {len(outline):,} replicas"
+                print(message, file=sys.stderr)
+            store.tidy()
+            if not changes:
+                if not (all_functions(design) and self._lacks(watch)):
+                    return Ensemble(stored.table())
+                # Only the fingerprint is new, and the replicas stay those of their release.
+                same = {name: getattr(stored.outline, name) for name in _RELEASE}
+                outline = replace(outline, **same)
+                table = Table.of(outline, taken.batches, store.path)
+            if not stored.reader.is_current:
+                storage.migrate(store, stored.reader, stored.batches, grid_of(stored.outline))
+                stored = Stored.read(storage.open_reader(store.path))
+                taken = take_over(stored, asked)
+                table = Table.of(outline, taken.batches, store.path)
+            earlier = stored.reader, taken.batches
+            arrangement = taken.arrangement(stored)
+            recorder = storage.GridRecorder(store, grid_of(outline), arrangement, watch, earlier)
+            return _run(table, dispatcher, self.progress, memory, recorder)
+
+    def _checked(self, table: Table, design: Design, dispatcher: Dispatcher) -> Watch:
+        if not self.verify:
+            return Watch(all_functions(design))
+        reader, streams = self.stored.reader, self.stored.outline.stream_version
+        fingerprint = reader.checkpoint.fingerprint
+        return require_same_functions(table, design, dispatcher, fingerprint, streams, reader.path)
+
+    def _lacks(self, watch: Watch) -> bool:
+        """Whether the store has no fingerprint yet, or has been told to take edited functions."""
+        stored = self.stored.reader.checkpoint.fingerprint
+        return stored is None or (not self.verify and watch.differs_from(stored))
+
+
+def _run_anew(
+    design: Design, store: storage.Store, where: Where, progress: Show, memory: MemoryWatch
+) -> Ensemble:
+    outline, watch = design.outline, Watch(all_functions(design))
+    arrangement = storage.Arrangement.plain(outline.lengths)
+    recorder = storage.GridRecorder(store, grid_of(outline), arrangement, watch)
+    with Dispatcher(design, where) as dispatcher:
+        return _run(Table(outline, store.path), dispatcher, progress, memory, recorder)
 
 
 def _run(
     table: Table,
     dispatcher: Dispatcher,
     progress: Show,
-    watch: MemoryWatch,
-    keep_up: Callable[[], None],
-    finish: Callable[[], Table],
+    memory: MemoryWatch,
+    recorder: storage.GridRecorder | None,
 ) -> Ensemble:
     """Runs the replicas that are not finished. An exception gets what was done until then."""
-    steps, replicas = table.outline.steps, np.flatnonzero(~table.finished)
+    steps, earlier = table.outline.steps, len(table.batches)
+
+    def report() -> None:
+        if recorder is not None:
+            recorder.keep_up()
+        memory.check(table)
+        bar.reach(table.steps_done)
+
+    def results(*, is_cut_short: bool) -> Ensemble:
+        table.catch_up()
+        if recorder is None:
+            return Ensemble(table)
+        added = recorder.finish(table.batches[earlier:], is_cut_short=is_cut_short)
+        if added is None:
+            return Ensemble(storage.read(recorder.path, Stored.read).table())
+        table.batches[earlier:], table.pass_on = added, Table.keep_whole
+        return Ensemble(table)
+
     try:
         with Progress(len(table.outline) * steps, progress) as bar:
-
-            def report() -> None:
-                keep_up()
-                watch.check(table)
-                bar.reach(table.steps_done)
-
-            keep_up()
-            dispatcher.run(table, replicas, steps, report)
-        return Ensemble(finish())
+            if recorder is not None:
+                table.pass_on = recorder.add
+                # A replica that has begun, but has no checkpoint, starts over.
+                begun = np.flatnonzero(~table.finished & table.has_begun)
+                table.start_over(np.setdiff1d(begun, list(table.paused)))
+                recorder.keep_up()
+            dispatcher.run(table, np.flatnonzero(~table.finished), steps, report)
+        return results(is_cut_short=False)
     except BaseException as error:
         with suppress(Exception):
-            table.catch_up()
-            vars(error)["partial_ensemble"] = Ensemble(finish())
+            vars(error)["partial_ensemble"] = results(is_cut_short=True)
         raise
 
 
-def _reported(runs: Ensemble) -> Ensemble:
+def _reported(runs: Ensemble, calls_below: int = 0) -> Ensemble:
     """Returns `runs`, with a warning if some replicas failed. Raises if all did."""
     if not (failed := runs.counts["failed"]):
         return runs
     first = runs.replicas[int(np.argmax(runs.status == "failed"))]
     message = f"{failed} of {len(runs)} replicas failed, the first at {first.name}: {first.error}"
     if failed < len(runs):
-        warnings.warn(message, ReplicaWarning, stacklevel=3)
+        warnings.warn(message, ReplicaWarning, stacklevel=3 + calls_below)
         return runs
     error = EnsembleError(message)
     error.partial_ensemble = runs

@@ -24,7 +24,7 @@ from .._run.plan import Plan
 from .._run.start import Law, Start
 from .._run.swarm import Swarm
 from .._util.arrays import Floats, flag, integer, real_array
-from ..storage._files import PRIVATE
+from ..storage import PRIVATE
 from ._outline import Label, Outline, Point, in_words, label, per_seed, start_of
 
 MAX_REPLICAS = 1_000_000

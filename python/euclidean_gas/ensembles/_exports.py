@@ -14,8 +14,7 @@ from .._model.schema import FIGURES
 from .._model.trace import flat_columns
 from .._util.arrays import Floats, Ints, ranges, starts_of
 from .._util.extras import require
-from ..storage import _layout as layout
-from ..storage._header import MARK
+from ..storage import MARK, attributes_of, later_dimensions, observable_names, schedule_arrays
 from ._design import RESERVED
 from ._outline import Label, Outline, Point
 from ._table import Table
@@ -33,18 +32,7 @@ def attributes(config: GasConfig, points: Iterable[Point], version: str) -> dict
 def array_names(outline: Outline) -> dict[str, str]:
     """The variable of each figure and observable."""
     taken = {*RESERVED, *map(str.lower, outline.sweep)}
-    return {name: name for name in FIGURES} | layout.observable_names(outline.observables, taken)
-
-
-def later_dimensions(column: str, variable: str, row_axes: int) -> list[str]:
-    """The dimensions of a figure or an observable that follow the seed."""
-    if column in FIGURES:
-        return ["step", *FIGURES[column].dimensions]
-    return ["kept_step", *layout.own_dimensions(variable, row_axes)]
-
-
-def column_attributes(column: str) -> dict[str, str]:
-    return {} if column in FIGURES else {layout.OBSERVABLE: column}
+    return {name: name for name in FIGURES} | observable_names(outline.observables, taken)
 
 
 def coordinates(
@@ -100,8 +88,8 @@ def to_xarray(
     variables: dict[str, Any] = {}
     for column, name in array_names(outline).items():
         later = later_dimensions(column, name, arrays[column].ndim - len(axes) - 1)
-        variables[name] = [*axes, *later], arrays[column], column_attributes(column)
-    for array, values in layout.schedule_arrays(outline.schedule):
+        variables[name] = [*axes, *later], arrays[column], attributes_of(column)
+    for array, values in schedule_arrays(outline.schedule):
         variables[array.name] = array.dimensions, values, array.attributes
     variables["status"] = axes, status.astype(object)
     times = {"step": np.arange(1, table.horizon + 1)}

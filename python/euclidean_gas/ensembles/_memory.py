@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .. import _core
+from .._run.plan import Plan
 from .._run.recorders import FIRST_STEPS
 from ._design import Design
 from ._table import Table
@@ -16,16 +18,33 @@ class MemoryWatch:
 
     def __init__(self, design: Design, *, stored: bool) -> None:
         """Checks what is needed in any case. Summaries are held in memory even with a store."""
-        outline = design.outline
-        self._plan = plan = replace(design.plan, record="summary") if stored else design.plan
-        self._job = f"an ensemble of {len(outline)} replicas"
+        summaries = replace(design.plan, record="summary")
+        self._plan = summaries if stored else design.plan
+        self._job = f"an ensemble of {len(design.outline)} replicas"
         self._checked_batches = 0
+        self._require(self._least_needed(design, summaries), summaries)
+        if self._plan.record != "summary":
+            self._require(self._least_needed(design, self._plan), self._plan)
+
+    @staticmethod
+    def _least_needed(design: Design, plan: Plan) -> int:
+        outline = design.outline
         needed = longest = 0
         for point, functions in zip(outline.points, design.functions, strict=True):
             is_mortal = plan.is_mortal(point.config, functions.valid)
             needed += plan.memory(*point.size, min(1, plan.last) if is_mortal else plan.last)
             longest = max(longest, plan.memory(*point.size, min(FIRST_STEPS, plan.last)))
-        plan.require_memory(max(needed * len(outline.seeds), longest), self._job, _LAST_RESORT)
+        return max(needed * len(outline.seeds), longest)
+
+    def _require(self, needed: float, plan: Plan) -> None:
+        if plan.record != "summary":
+            plan.require_memory(needed, self._job, _LAST_RESORT)
+            return
+        try:
+            _core.require_memory(needed, self._job)
+        except MemoryError as error:
+            advice = "Its summaries must fit in memory even when it is stored"
+            raise MemoryError(f"{error}. {advice}, so {_LAST_RESORT}") from None
 
     def check(self, table: Table) -> None:
         """Checks that the latest point's other replicas fit, if they live as long as its first."""
@@ -41,4 +60,4 @@ class MemoryWatch:
         )
         # A replica that is under way needs room to grow, too.
         under_way = begun / 4 if begun <= len(table.paused) else 0
-        self._plan.require_memory(each * (seeds - begun + under_way), self._job, _LAST_RESORT)
+        self._require(each * (seeds - begun + under_way), self._plan)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ from .._model.trace import Level
 from .._run.plan import Plan
 from .._util.arrays import Floats, Ints
 from .._util.pickling import pickled_as
+from ..storage import as_bytes
 
 #: What a value of the sweep is known by.
 Label: TypeAlias = int | float | str
@@ -84,6 +86,11 @@ class Outline:
     @property
     def shape(self) -> tuple[int, ...]:
         return (*map(len, self.sweep.values()), len(self.seeds))
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """That of each axis, by name."""
+        return dict(zip([*self.sweep, "seed"], self.shape, strict=True))
 
     def __len__(self) -> int:
         return len(self.points) * len(self.seeds)
@@ -165,11 +172,6 @@ _PLAIN = (
 )
 
 
-def as_bytes(plain: object) -> NDArray[np.uint8]:
-    """JSON text, as an entry of an archive."""
-    return np.frombuffer(json.dumps(plain).encode(), np.uint8)
-
-
 def per_seed(starts: Mapping[str, Floats]) -> list[str]:
     return [name for name, array in starts.items() if array.ndim == _PER_SEED[name]]
 
@@ -193,3 +195,12 @@ def label(value: Any) -> Label:
 
 def in_words(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={label(value)}" for name, value in settings.items())
+
+
+def is_near(a: object, b: object) -> bool:
+    """Whether two numbers differ by no more than rounding, as those of np.linspace do from what
+    people type."""
+    if not (isinstance(a, int | float) and isinstance(b, int | float)):
+        return False
+    has_fraction = isinstance(a, float) or isinstance(b, float)
+    return has_fraction and math.isclose(a, b, rel_tol=1e-12)

@@ -31,8 +31,7 @@ from ._averages import (
     rate,
     share,
 )
-from ._batch import COUNTS
-from ._outline import Label, Point, label
+from ._outline import Label, Point, is_near, label
 from ._replica import Replica, Replicas
 from ._table import Table
 
@@ -244,7 +243,7 @@ class Ensemble:
             whole[: len(self.shape)] + (1,) * len(shape)
         )
         zeros = (
-            at_or_before(lives, is_extinct, length) if of in COUNTS else np.zeros(whole, np.int64)
+            at_or_before(lives, is_extinct, length) if column(of).is_count else np.zeros(whole, np.int64)
         )
         source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
         return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)
@@ -407,7 +406,7 @@ class Ensemble:
             8.0 * len(self) * math.prod(shape), f"{name} of all replicas and steps"
         )
         padded = np.full((len(self), *shape), np.nan)
-        if name in COUNTS:
+        if column(name).is_count:
             padded[(self._codes == EXTINCT).ravel()] = 0
         for rows in table.rows(name, self._numbers.ravel(), shape[1:]):
             padded[rows.owner, rows.slot] = rows.values
@@ -431,7 +430,7 @@ class Ensemble:
             if wanted in self.sweep[name]:
                 return self.sweep[name].index(wanted)
         # The labels of np.linspace are a rounding away from what people type.
-        near = [k for k, known in enumerate(self.sweep[name]) if _is_near(known, label(value))]
+        near = [k for k, known in enumerate(self.sweep[name]) if is_near(known, label(value))]
         if len(near) == 1:
             return near[0]
         raise ValueError(f"{name} must be one of {self.sweep[name]}, got {value!r}")
@@ -439,7 +438,3 @@ class Ensemble:
 
 #: A mean goes through its values twice. Up to this many are held in between, and not fetched again.
 _MOST_HELD = 1 << 20
-
-
-def _is_near(a: Label, b: Label) -> bool:
-    return isinstance(a, float) and not isinstance(b, str) and math.isclose(a, b, rel_tol=1e-12)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,19 +15,13 @@ from numpy.typing import NDArray
 from .. import _core
 from .._model.schema import FIGURES
 from .._model.trace import Recorded, Trace
-from .._run.batch import COMPLETED, EXTINCT, NOT_RUN, UNFINISHED, Batch, Failure
+from .._run.batch import NOT_RUN, UNFINISHED, Batch, Failure
 from .._run.recording import Recording
+from .._run.standing import Standing
 from .._util.arrays import Floats, Ints, Marks, corner, groups_of, ranges, starts_of
-from ..storage._lazy import StoredArray
-from ..storage._reading import StoredSteps
-from ._batch import VOID, Held
+from ..storage import StoredArray, still_count
 from ._outline import Outline
 
-#: The most entries that an array over replicas and steps is padded to. Beyond that, its axis of
-#: steps ends with the longest replica.
-MOST_PADDED = 10_000_000
-#: A replica that has failed can go on from where it stood, if no more than these are kept.
-_MOST_SNAPSHOTS = 1024
 _ROWS_A_BLOCK = 1 << 16
 #: The fields of a batch that a pickle holds as they are.
 _PICKLED = (
@@ -45,7 +40,7 @@ class Rows(NamedTuple):
 
 
 class _Index(NamedTuple):
-    """The stretches in the order of their replicas, and then of time."""
+    """The stretches that count, in the order of their replicas, and then of time."""
 
     batch: NDArray[np.int32]
     position: NDArray[np.int32]
@@ -53,96 +48,84 @@ class _Index(NamedTuple):
     bounds: Ints
 
 
-class Table:
+class Table(Standing):
     """The results of all replicas, which grow by batches."""
 
     def __init__(self, outline: Outline, path: Path | None = None) -> None:
+        super().__init__(len(outline), outline.steps)
         self.outline, self.path = outline, path
-        self.batches: list[Held] = []
-        self.status = np.full(len(outline), UNFINISHED, np.int8)
-        self.steps_taken = np.zeros(len(outline), np.int64)
+        self.batches: list[Batch] = []
+        #: Each new batch goes through this, which returns what is to stay in memory.
+        self.pass_on: Callable[[Batch], Batch] = self.keep_whole
         self.best_values = np.full(len(outline), np.nan)
-        #: By replica: where those stand that can go on, and why some failed.
-        self.paused: dict[int, _core.Snapshot] = {}
-        self.failures: dict[int, Failure] = {}
         #: The shape of each observable, for each N and d.
         self.observed_shapes: dict[str, dict[tuple[int, int], tuple[int, ...]]] = {
             name: {} for name in outline.observables
         }
         self._applied = 0
+        #: By their number, batches without the states that they have on disk.
+        self._in_memory: dict[int, Batch] = {}
+
+    @staticmethod
+    def keep_whole(batch: Batch) -> Batch:
+        return batch
+
+    @classmethod
+    def of(cls, outline: Outline, batches: Iterable[Batch], path: Path | None = None) -> Self:
+        table = cls(outline, path)
+        for batch in batches:
+            table.add(batch)
+        return table
 
     def to_plain(self) -> dict[str, Any]:
         """All results, without what it would take to go on. States are read from any store."""
         batches = []
         for batch in self.batches:
             plain = {name: getattr(batch, name) for name in _PICKLED}
-            states = batch.walker_start + np.arange(len(batch.kept_steps))
-            plain["walkers"] = {
-                name: rows[states] if isinstance(rows, StoredArray) else rows
-                for name, rows in batch.walkers.items()
-            }
-            traced = batch.trace_start + np.arange(batch.trace_count.sum())
-            plain["traces"] = [batch.traces[row] for row in traced]
-            batches.append(plain)
+            plain["walkers"] = {name: np.asarray(rows) for name, rows in batch.walkers.items()}
+            batches.append(plain | {"traces": list(batch.traces)})
         failures = {replica: tuple(failure) for replica, failure in self.failures.items()}
         return {"outline": self.outline.to_archive(), "batches": batches, "failures": failures}
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> Self:
-        table = cls(Outline.from_archive(plain["outline"]))
-        for batch in plain["batches"]:
-            table.add(Batch(**batch))
+        batches = (Batch(**batch) for batch in plain["batches"])
+        table = cls.of(Outline.from_archive(plain["outline"]), batches)
         table.failures = {replica: Failure(*text) for replica, text in plain["failures"].items()}
         return table
 
     def add(self, batch: Batch) -> None:
         for name, values in batch.observed.items():
-            shapes = self.observed_shapes[name]
-            for size, shape in shapes.items():
-                if len(shape) != values.ndim - 1 or (
-                    size == batch.size and shape != values.shape[1:]
-                ):
-                    raise ValueError(
-                        f"the result of observe[{name!r}] must keep its shape {shape} from one "
-                        f"replica to the next, got {values.shape[1:]}"
-                    )
-            shapes[batch.size] = values.shape[1:]
-        self.batches.append(Held.of(batch))
+            shapes, shape = self.observed_shapes[name], values.shape[1:]
+            # Replicas of another N or d may have other lengths, but not other axes.
+            known = shapes.get(batch.size, next(iter(shapes.values()), shape))
+            if len(known) != len(shape) or (batch.size in shapes and known != shape):
+                raise ValueError(
+                    f"the result of observe[{name!r}] must keep its shape {known} from one "
+                    f"replica to the next, got {shape}"
+                )
+            shapes[batch.size] = shape
+        self.batches.append(self.pass_on(batch))
         self.catch_up()
 
     def catch_up(self) -> None:
         """Applies the batches to the replicas' status. It is safe to repeat after Ctrl-C."""
         vars(self).pop("_index", None)
-        for batch in self.batches[self._applied :]:
-            live = batch.replica != VOID
-            replicas = batch.replica[live]
-            self.status[replicas], self.steps_taken[replicas] = batch.status[live], batch.last[live]
-            measured = live & ((batch.best_step != NOT_RUN) | (batch.last == 0))
+        for number in range(self._applied, len(self.batches)):
+            batch = self.batches[number]
+            self.apply(batch)
+            measured = (batch.best_step != NOT_RUN) | (batch.last == 0)
             self.best_values[batch.replica[measured]] = batch.best_value[measured]
-            by_replica: list[dict[int, Any]] = [self.paused, self.failures]
-            for outdated in filter(None, by_replica):
-                for replica in outdated.keys() & replicas.tolist():
-                    del outdated[replica]
-            self.failures |= batch.failures
-            for replica, snapshot in batch.snapshots.items():
-                if replica not in self.failures or len(self.paused) < _MOST_SNAPSHOTS:
-                    self.paused[replica] = snapshot
             self._applied += 1
-            vars(batch)["snapshots"] = {}
+            if batch.snapshots:
+                self.batches[number] = replace(batch, snapshots={})
 
     def start_over(self, replicas: Ints) -> None:
-        """Voids what some replicas have done."""
-        for batch in self.batches:
-            batch.replica[np.isin(batch.replica, replicas)] = VOID
+        """Voids what some replicas have done, as any stretch from step 0 does."""
         sizes, size_of_point = self.outline.sizes
         for size, places in groups_of(size_of_point[replicas // len(self.outline.seeds)]):
             own = replicas[places]
             self.add(Batch.without_steps(sizes[size], own, np.zeros_like(own), UNFINISHED))
-
-    @property
-    def finished(self) -> Marks:
-        finished: Marks = (self.status == COMPLETED) | (self.status == EXTINCT)
-        return finished
 
     @property
     def has_begun(self) -> Marks:
@@ -155,22 +138,14 @@ class Table:
         ended = len(going) - int(np.count_nonzero(going))
         return ended * self.outline.steps + int(self.steps_taken.sum(where=going))
 
-    @property
-    def horizon(self) -> int:
-        """The length of the axis of steps."""
-        steps = self.outline.steps
-        return steps if steps * len(self.outline) <= MOST_PADDED else int(self.steps_taken.max())
-
     def slots(self, name: str, steps: Any) -> Any:
         """The rows that a column has for so many steps."""
         return steps if name in FIGURES else self.outline.plan.slot(steps) + 1
 
-    def kept_steps(self, start: int = 0) -> Ints:
-        """The steps at which observables are taken, from the one with this index on."""
-        slots = np.arange(start, self.outline.plan.slot(self.horizon) + 1)
-        last = self.outline.steps
-        steps: Ints = np.minimum(slots * min(self.outline.every, last), last)
-        return steps
+    def kept_steps(self) -> Ints:
+        """The steps at which observables are taken."""
+        plan = self.outline.plan
+        return plan.kept_steps(np.arange(plan.slot(self.horizon) + 1))
 
     def row_shape(self, name: str, sizes: set[tuple[int, int]]) -> tuple[int, ...]:
         """The shape that holds a column's row for each of some N and d."""
@@ -232,21 +207,17 @@ class Table:
         index, outline = self._index, self.outline
         span = slice(*index.bounds[replica : replica + 2])
         stretches = zip(index.batch[span].tolist(), index.position[span].tolist(), strict=True)
-        parts = [
-            (self.batches[b], k) for b, k in stretches if self.batches[b].best_step[k] != NOT_RUN
-        ]
+        parts = [(b, k) for b, k in stretches if self.batches[b].best_step[k] != NOT_RUN]
         if not parts:
             return None
         point = outline.points[replica // len(outline.seeds)]
         shapes = {name: own.get(point.size, ()) for name, own in self.observed_shapes.items()}
         recording = Recording(outline.plan, shapes)
         recording.room = int(self.steps_taken[replica])
-        first = parts[0][0]
-        is_stored = isinstance(first.traces, StoredSteps) or isinstance(
-            first.walkers.get("x"), StoredArray
-        )
-        for batch, k in parts:
-            recording.add(batch.in_memory.stretch(k) if is_stored else batch.stretch(k))
+        is_stored = isinstance(self.batches[parts[0][0]].walkers.get("x"), StoredArray)
+        for number, k in parts:
+            batch = self._without_states(number) if is_stored else self.batches[number]
+            recording.add(batch.stretch(k))
         recorded = recording.recorded()
         status: Any = _core.STATUSES[self.status[replica]]
         return Trace(
@@ -264,21 +235,28 @@ class Table:
             recorded=self._with_stored_rows(recorded, parts) if is_stored else recorded,
         )
 
-    def _with_stored_rows(self, recorded: Recorded, parts: list[tuple[Held, int]]) -> Recorded:
+    def _without_states(self, number: int) -> Batch:
+        if number not in self._in_memory:
+            self._in_memory[number] = replace(self.batches[number], walkers={}, traces=())
+        return self._in_memory[number]
+
+    def _with_stored_rows(self, recorded: Recorded, parts: list[tuple[int, int]]) -> Recorded:
         """Adds the walkers and the recorded steps of some stretches, which stay on disk."""
-        own = [(b, b.state_starts[k] + np.arange(b.state_count[k])) for b, k in parts]
-        slots = self.outline.plan.slot(np.concatenate([b.kept_steps[rows] for b, rows in own]))
+        pieces: dict[str, list[StoredArray]] = defaultdict(list)
+        kept_steps, traces = [], {}
+        for number, k in parts:
+            batch = self.batches[number]
+            rows = batch.state_starts[k] + np.arange(batch.state_count[k])
+            kept_steps.append(batch.kept_steps[rows])
+            for name, column in batch.walkers.items():
+                assert isinstance(column, StoredArray)
+                pieces[name].append(column.select(rows))
+            first = batch.trace_starts[k]
+            traces |= {s.step - 1: s for s in batch.traces[first : first + batch.trace_count[k]]}
         # The state at which a replica broke off gives way to a later one in the same slot.
+        slots = self.outline.plan.slot(np.concatenate(kept_steps))
         latest = np.flatnonzero(np.diff(slots, append=-1))
-        rows = np.concatenate([batch.walker_start + rows for batch, rows in own])[latest]
-        on_disk: Any = parts[0][0].walkers
-        walkers = {name: column.select(rows) for name, column in on_disk.items()}
-        steps = (
-            batch.traces[row]
-            for batch, k in parts
-            for row in batch.trace_start + batch.trace_starts[k] + np.arange(batch.trace_count[k])
-        )
-        traces = {step.step - 1: step for step in steps}
+        walkers = {name: StoredArray.joined(own).select(latest) for name, own in pieces.items()}
         states = {**recorded.states, **walkers}
         return replace(recorded, states=states, step_traces=traces, path=self.path)
 
@@ -286,7 +264,9 @@ class Table:
     def _index(self) -> _Index:
         lengths = np.array([len(batch.replica) for batch in self.batches], np.int64)
         replicas = np.concatenate([lengths[:0], *(batch.replica for batch in self.batches)])
-        order = np.argsort(replicas, kind="stable")
+        firsts = np.concatenate([lengths[:0], *(batch.first for batch in self.batches)])
+        live = still_count(replicas, firsts)
+        order = live[np.argsort(replicas[live], kind="stable")]
         batch = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[order]
         position = (order - starts_of(lengths)[batch]).astype(np.int32)
         return _Index(

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from ._arrays import METADATA, is_written_by_a_store
-from ._files import PRIVATE
+from ._chunks import METADATA
+from ._files import PRIVATE, read_bytes
 
 #: What xarray notes about an array's encoding, which is no attribute of the user's.
 _ENCODING = ("_FillValue", "dtype")
@@ -20,71 +20,80 @@ class Additions(NamedTuple):
 
     #: The root's, with the store's own among them.
     attributes: dict[str, Any]
-    #: Those of each of the store's arrays, likewise.
-    array_attributes: dict[str, dict[str, Any]]
+    #: Those of each of the store's arrays and groups, likewise.
+    node_attributes: dict[str, dict[str, Any]]
     #: The user's arrays at the root.
     arrays: dict[str, Any]
-    #: The user's groups, and all that is in them.
-    groups: dict[str, Any]
+    #: The user's groups with all that is in them, and what the user has put in the store's groups.
+    others: dict[str, Any]
 
     @classmethod
     def read(cls, path: Path, own: Collection[str]) -> Self:
         """`own` names the store's arrays. It looks into the folders, since the root's list of them
         may be out of date."""
         found = cls(_node(path).get("attributes", {}), {}, {}, {})
-        own_folders = {PRIVATE, *map(_top_folder, own)}
-        for name, node in _children(path):
-            if name in own:
+        own_groups = groups_of(own)
+        nodes = [child for child in _children(path) if child[0] != PRIVATE]
+        for folder in sorted(own_groups):
+            nodes += [(f"{folder}/{name}", node) for name, node in _children(path / folder)]
+        for name, node in nodes:
+            if name in own or name in own_groups:
                 attributes = node.get("attributes", {}).items()
-                found.array_attributes[name] = {k: v for k, v in attributes if k not in _ENCODING}
-            # A commit that was killed may have left nodes that `own` lacks.
-            elif name in own_folders or is_written_by_a_store(node):
-                continue
-            elif node["node_type"] == "array":
+                found.node_attributes[name] = {k: v for k, v in attributes if k not in _ENCODING}
+            elif node["node_type"] == "array" and "/" not in name:
                 found.arrays[name] = node
             else:
-                found.groups.update(_tree(path, name, node))
+                found.others.update(_tree(path, name, node))
         return found
-
-    def over(self, dimension: str) -> list[str]:
-        """The arrays that have this dimension."""
-        return [name for name, array in self.arrays.items() if dimension in _dimensions(array)]
 
     @property
     def listed(self) -> dict[str, Any]:
         """Their part of the consolidated metadata. xarray fails on an array with unnamed axes."""
         named = {name: array for name, array in self.arrays.items() if all(_dimensions(array))}
-        return named | self.groups
+        return named | self.others
 
     def require_free(self, names: Collection[str], path: Path) -> None:
         """Refuses to write arrays of these names over the user's."""
-        for name in sorted({*self.arrays, *self.groups} & set(map(_top_folder, names))):
+        for name in sorted({*self.arrays, *self.others} & {*names, *groups_of(names)}):
             raise FileExistsError(
                 f"{path} needs the name {name!r}, under which you have added data to it; give "
                 "another store, or move that folder out of this one"
             )
 
-    def fitted(self, sizes: Mapping[str, int], relabelled: Collection[str]) -> dict[str, Any]:
-        """The arrays beside dimensions of these `sizes`, of which some now mean something else."""
-        return {k: _fitted(k, array, sizes, relabelled) for k, array in self.arrays.items()}
+    def fitted(self, sizes: Mapping[str, int], *, same_labels: bool) -> dict[str, Any]:
+        """The arrays beside dimensions of these `sizes`."""
+        return {k: _fitted(k, array, sizes, same_labels) for k, array in self.arrays.items()}
 
 
-def consolidated(nodes: Mapping[str, Any]) -> dict[str, Any]:
-    """A group's entry that lists the metadata of these nodes."""
-    return {"kind": "inline", "must_understand": False, "metadata": nodes}
+def groups_of(names: Collection[str]) -> set[str]:
+    """The groups that hold these arrays, without the root."""
+    return {name.rpartition("/")[0] for name in names} - {""}
+
+
+def group(attributes: Mapping[str, Any], nodes: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The metadata of a group, which may list that of all `nodes` below it."""
+    listing = None
+    if nodes is not None:
+        # zarr takes the nodes of one group to stand together.
+        names = sorted(nodes, key=lambda name: name.split("/")[:-1])
+        metadata = {name: nodes[name] for name in names}
+        listing = {"kind": "inline", "must_understand": False, "metadata": metadata}
+    about = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    return about | {"consolidated_metadata": listing}
 
 
 def _fitted(
-    name: str, array: dict[str, Any], sizes: Mapping[str, int], relabelled: Collection[str]
+    name: str, array: dict[str, Any], sizes: Mapping[str, int], same_labels: bool
 ) -> dict[str, Any]:
     """Along a dimension that has grown, floats go on as NaN. An array that cannot follow gets a
     dimension of its own, or xarray would not open the group."""
     shape, dimensions = list(array["shape"]), _dimensions(array)
     for axis, dimension in enumerate(dimensions):
-        size = sizes.get(dimension, shape[axis])
-        can_grow = array["fill_value"] == "NaN" and size > shape[axis]
-        if dimension not in relabelled and (size == shape[axis] or can_grow):
-            shape[axis] = size
+        if dimension not in sizes:
+            continue
+        can_grow = array["fill_value"] == "NaN" and sizes[dimension] > shape[axis]
+        if same_labels and (sizes[dimension] == shape[axis] or can_grow):
+            shape[axis] = sizes[dimension]
             continue
         dimensions[axis] = f"{name}_{dimension}"
         array = array | {"dimension_names": dimensions}
@@ -99,7 +108,7 @@ def _fitted(
 def _node(folder: Path) -> dict[str, Any]:
     """The metadata of the array or group in a folder. It is empty if there is none."""
     try:
-        node = json.loads((folder / METADATA).read_bytes())
+        node = json.loads(read_bytes(folder / METADATA))
     except (OSError, ValueError):
         return {}
     return node if isinstance(node, dict) and "node_type" in node else {}
@@ -116,14 +125,10 @@ def _tree(root: Path, name: str, node: dict[str, Any]) -> Iterator[tuple[str, di
     if node["node_type"] == "array":
         yield name, node
         return
-    yield name, node | {"consolidated_metadata": consolidated({})}
+    yield name, group(node.get("attributes", {}), {})
     for child, below in _children(root / name):
         yield from _tree(root, f"{name}/{child}", below)
 
 
 def _dimensions(array: Mapping[str, Any]) -> list[str]:
     return list(array.get("dimension_names") or [""] * len(array["shape"]))
-
-
-def _top_folder(name: str) -> str:
-    return name.partition("/")[0]

@@ -1,81 +1,154 @@
-"""What a run needs to go on, and to know its functions again, as plain arrays for archives."""
+"""What replicas need to go on, and to know their functions again, as plain arrays for archives."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from hashlib import sha256
 from itertools import count, takewhile
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._model.state import Best, Frame, Snapshot, State
-from .._run.batch import Evidence
+from .._run.batch import Evidence, Failure
 from .._util.arrays import Floats
+from ._files import Archive, as_bytes
 
-Archive: TypeAlias = dict[str, NDArray[Any]]
+_STATE = [part.name for part in fields(State)]
+_FRAME = [part.name for part in fields(Frame)]
+#: It stands for the best point of a swarm that has none yet.
+_NO_STEP = 0
 
-_STATE = [field.name for field in fields(State)]
-_FRAME = [field.name for field in fields(Frame)]
+
+class StoredStep(NamedTuple):
+    """A step that can be taken again, and the `digest` of the state that it led to."""
+
+    evidence: Evidence
+    after: bytes
+
+    def to_archive(self) -> Archive:
+        before = self.evidence.before
+        arrays = {f"before_{name}": array for name, array in _walker_arrays(before).items()}
+        return arrays | {
+            "before_step": np.array(before.steps_taken),
+            "step_reward": self.evidence.reward,
+            "step_fitness": self.evidence.fitness,
+            "after_digest": np.frombuffer(self.after, np.uint8),
+        }
+
+    @classmethod
+    def from_archive(cls, arrays: Archive) -> Self | None:
+        if "before_step" not in arrays:
+            return None
+        before = unpack_snapshot(arrays, "before_", int(arrays["before_step"]))
+        evidence = Evidence(before, arrays["step_reward"], arrays["step_fitness"])
+        return cls(evidence, arrays["after_digest"].tobytes())
 
 
-def pack_snapshot(now: Snapshot, prefix: str = "") -> Archive:
-    """The walkers and their history. The step and the best point are kept elsewhere."""
-    arrays = {prefix + name: getattr(now.state, name) for name in _STATE}
-    for age, frame in enumerate(now.history, 1):
-        arrays |= {f"{prefix}{name}_{age}": getattr(frame, name) for name in _FRAME}
-    return arrays
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """The part of a commit that the next one replaces. Its mappings are by replica."""
+
+    paused: Mapping[int, _core.Snapshot] = field(default_factory=dict)
+    failures: Mapping[int, Failure] = field(default_factory=dict)
+    #: The observables of a last state that will give way when its replica goes on.
+    broken_off: Mapping[int, Mapping[str, Floats]] = field(default_factory=dict)
+    #: That of the user's functions, as plain data.
+    fingerprint: object = None
+    #: A single run's last step.
+    last_step: StoredStep | None = None
+
+    def to_archive(self) -> Archive:
+        """Swarms of one shape are stacked, and so are values of one observable and shape."""
+        swarms = [(replica, _swarm_arrays(now)) for replica, now in self.paused.items()]
+        values = [
+            (replica, {f"value_{name}": value for name, value in observed.items()})
+            for replica, observed in self.broken_off.items()
+        ]
+        arrays, titles = _stacked([*swarms, *values])
+        messages = {failure: k for k, failure in enumerate(dict.fromkeys(self.failures.values()))}
+        failed = [(replica, messages[failure]) for replica, failure in self.failures.items()]
+        notes = {"stacks": titles, "messages": list(messages), "fingerprint": self.fingerprint}
+        arrays |= {"notes": as_bytes(notes), "failures": np.array(failed, np.int64)}
+        return arrays | (self.last_step.to_archive() if self.last_step else {})
+
+    @classmethod
+    def from_archive(cls, arrays: Archive) -> Self:
+        notes = json.loads(arrays["notes"].tobytes())
+        paused, broken_off = {}, {}
+        for replica, own in _unstacked(arrays, notes["stacks"]):
+            if "steps_taken" in own:
+                paused[replica] = _swarm_of(own)
+            else:
+                broken_off[replica] = {k.removeprefix("value_"): v for k, v in own.items()}
+        messages = [Failure(*message) for message in notes["messages"]]
+        failures = {replica: messages[k] for replica, k in arrays["failures"].tolist()}
+        last_step = StoredStep.from_archive(arrays)
+        return cls(paused, failures, broken_off, notes["fingerprint"], last_step)
 
 
 def unpack_snapshot(
-    arrays: Archive, steps_taken: int, best: Best | None = None, prefix: str = ""
+    arrays: Mapping[str, NDArray[Any]], prefix: str, steps_taken: int, best: Best | None = None
 ) -> Snapshot:
+    """The walkers and their history, from the arrays whose names begin with `prefix`."""
     ages = takewhile(lambda age: f"{prefix}x_{age}" in arrays, count(1))
     history = (Frame(*(arrays[f"{prefix}{name}_{age}"] for name in _FRAME)) for age in ages)
-    return Snapshot(
-        State(*(arrays[prefix + name] for name in _STATE)), steps_taken, best, (*history,)
-    )
+    state = State(*(arrays[prefix + name] for name in _STATE))
+    return Snapshot(state, steps_taken, best, tuple(history))
 
 
-def pack_evidence(evidence: Evidence, after: State) -> Archive:
-    return pack_snapshot(evidence.before, "before_") | {
-        "before_step": np.array(evidence.before.steps_taken),
-        "step_reward": evidence.reward,
-        "step_fitness": evidence.fitness,
-        "after_digest": digest(after),
-    }
-
-
-def unpack_evidence(arrays: Archive) -> tuple[Evidence, NDArray[np.uint8]] | None:
-    """The evidence in an archive, and the `digest` of the state that its step led to."""
-    if "before_step" not in arrays:
-        return None
-    before = unpack_snapshot(arrays, int(arrays["before_step"]), prefix="before_")
-    return Evidence(before, arrays["step_reward"], arrays["step_fitness"]), arrays["after_digest"]
-
-
-def pack_observation(state: State, observed: Mapping[str, Floats]) -> Archive:
-    values = {f"observed_{k}": np.asarray(value) for k, value in enumerate(observed.values())}
-    return pack_snapshot(Snapshot(state), "observed_") | values
-
-
-def observation_in(arrays: Archive) -> Archive:
-    """The part of an archive that `pack_observation` made."""
-    return {name: array for name, array in arrays.items() if name.startswith("observed_")}
-
-
-def unpack_observation(arrays: Archive) -> tuple[State, Iterator[Floats]] | None:
-    """A state, and the value that each observable had on it."""
-    if "observed_x" not in arrays:
-        return None
-    state = unpack_snapshot(arrays, 0, prefix="observed_").state
-    return state, (arrays[f"observed_{k}"] for k in count())
-
-
-def digest(state: State) -> NDArray[np.uint8]:
+def digest(state: State) -> bytes:
     hashed = sha256()
     for name in _STATE:
         hashed.update(getattr(state, name).data)
-    return np.frombuffer(hashed.digest(), np.uint8)
+    return hashed.digest()
+
+
+def _walker_arrays(now: Snapshot) -> Archive:
+    arrays = {name: getattr(now.state, name) for name in _STATE}
+    for age, frame in enumerate(now.history, 1):
+        arrays |= {f"{name}_{age}": getattr(frame, name) for name in _FRAME}
+    return arrays
+
+
+def _swarm_arrays(paused: _core.Snapshot) -> Archive:
+    now = Snapshot.from_engine(paused)
+    best = now.best or Best(now.state.x[0], np.nan, _NO_STEP)
+    return _walker_arrays(now) | {
+        "steps_taken": np.array([now.steps_taken, best.step]),
+        "best": np.append(best.value, best.x),
+    }
+
+
+def _swarm_of(arrays: Archive) -> _core.Snapshot:
+    steps_taken, best_step = arrays["steps_taken"].tolist()
+    best = Best(arrays["best"][1:], float(arrays["best"][0]), best_step)
+    known_best = None if best_step == _NO_STEP else best
+    return unpack_snapshot(arrays, "", steps_taken, known_best).for_engine()
+
+
+def _stacked(records: Sequence[tuple[int, Archive]]) -> tuple[Archive, list[list[str]]]:
+    """Stack S has the arrays ``S_replica``, ``S_0``, ``S_1`` and so on. Also returns the titles."""
+    alike = defaultdict(list)
+    for replica, own in records:
+        alike[tuple((name, array.shape) for name, array in own.items())].append((replica, own))
+    arrays, titles = {}, []
+    for stack, (shapes, members) in enumerate(alike.items()):
+        titles.append([name for name, _ in shapes])
+        arrays[f"{stack}_replica"] = np.array([replica for replica, _ in members])
+        for k, (name, _) in enumerate(shapes):
+            rows = [own[name] for _, own in members]
+            # A single swarm may be large, and needs no copy.
+            arrays[f"{stack}_{k}"] = np.array(rows) if len(rows) > 1 else rows[0][None]
+    return arrays, titles
+
+
+def _unstacked(arrays: Archive, titles: list[list[str]]) -> Iterator[tuple[int, Archive]]:
+    for stack, names in enumerate(titles):
+        for row, replica in enumerate(arrays[f"{stack}_replica"].tolist()):
+            yield replica, {name: arrays[f"{stack}_{k}"][row, ...] for k, name in enumerate(names)}

@@ -19,16 +19,22 @@ class BusyError(StoreError):
 class MismatchError(Advised, StoreError):
     """A run cannot go on as it began.
 
-    `reason` says what differs, and `may_be_noise` whether noise in a function would explain it.
+    `reason` says what differs. If a function does, `unless` has the case in which it is right to
+    go on without the check, and `may_be_noise` says whether that case is noise.
     """
 
-    def __init__(self, reason: str, advice: str, may_be_noise: bool = False) -> None:
+    def __init__(
+        self, reason: str, advice: str, may_be_noise: bool = False, is_edit: bool = False
+    ) -> None:
         super().__init__(reason, advice)
         self.may_be_noise = may_be_noise
+        self.unless = "If it has noise of its own" if may_be_noise else None
+        if is_edit:
+            self.unless = "If that leaves all its results as they were"
 
     def __str__(self) -> str:
-        noise = ["If it has noise of its own, give verify=False"] if self.may_be_noise else []
-        return ". ".join([self.reason, *noise, self.advice])
+        way_on = [f"{self.unless}, give verify=False"] if self.unless else []
+        return ". ".join([self.reason, *way_on, self.advice])
 
 
 class MissingFunctionError(TypeError):

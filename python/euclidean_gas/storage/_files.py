@@ -8,17 +8,19 @@ the folder is gone, and so the first writer can change nothing any more.
 from __future__ import annotations
 
 import errno
+import json
 import os
 import re
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from io import FileIO
+from functools import partial
+from io import BufferedReader, FileIO
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, TypeVar
 from weakref import ref
 
 import numpy as np
@@ -31,6 +33,8 @@ from ._errors import BusyError, StoreError, damaged
 Location: TypeAlias = str | os.PathLike[str]
 #: Drafts by the names that they will have in the store.
 Drafts: TypeAlias = dict[str, str]
+Archive: TypeAlias = dict[str, NDArray[Any]]
+_Result = TypeVar("_Result")
 
 #: The folder for all that is no part of the Zarr group.
 PRIVATE = "checkpoint"
@@ -41,8 +45,10 @@ _DRAFT = re.compile(r"[0-9]+\.tmp")
 _ARCHIVE = re.compile(r"[a-z0-9]+-[0-9a-f]{16}\.npz")
 #: What a file system without locks answers.
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
-#: The seconds between tries to replace a file that a reader has open, which Windows refuses.
+#: The seconds between tries. Windows refuses to replace a file that is open, and the reverse.
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, *[0.5] * 60)
+#: Windows would open a file as text, and then cut off a last byte that means the end of a text.
+_BINARY = getattr(os, "O_BINARY", 0)
 #: Not a WeakSet, whose clean-up would swallow a Ctrl-C that lands in it.
 _locks: list[ref[FileIO]] = []
 
@@ -56,9 +62,33 @@ def locate(path: Location) -> Path:
     return expanded(path).resolve()
 
 
-def is_free_or_ours(path: Path) -> bool:
-    """Whether a path is new, an empty directory, or one that this package has written to."""
-    return not path.exists() or (path / LOCK).is_file() or (path.is_dir() and not os.listdir(path))
+def opened(path: Location) -> BufferedReader:
+    """A file to read. This waits while a writer is replacing it."""
+    try:
+        return open(path, "rb")
+    except PermissionError:
+        if os.path.isdir(path) or not os.access(path, os.R_OK):
+            raise
+    return patiently(lambda: open(path, "rb"))
+
+
+def read_bytes(path: Location) -> bytes:
+    with opened(path) as file:
+        return file.read()
+
+
+def patiently(attempt: Callable[[], _Result]) -> _Result:
+    for pause in _PAUSES:
+        try:
+            return attempt()
+        except PermissionError:
+            time.sleep(pause)
+    return attempt()
+
+
+def as_bytes(plain: object) -> NDArray[np.uint8]:
+    """JSON text, as an entry of an archive."""
+    return np.frombuffer(json.dumps(plain).encode(), np.uint8)
 
 
 def checksum(data: bytes | NDArray[Any]) -> bytes:
@@ -67,10 +97,10 @@ def checksum(data: bytes | NDArray[Any]) -> bytes:
     return int(require("google_crc32c", "store").value(raw)).to_bytes(4, "little")
 
 
-def read_archive(root: Path, name: str) -> dict[str, NDArray[Any]]:
+def read_archive(root: Path, name: str) -> Archive:
     """The arrays of an ``.npz`` file, which has checksums of its own."""
     try:
-        with open(root / name, "rb") as file, np.load(file, allow_pickle=False) as arrays:
+        with opened(root / name) as file, np.load(file, allow_pickle=False) as arrays:
             return dict(arrays)
     except MemoryError:
         raise
@@ -125,6 +155,13 @@ class Directory:
             return os.listdir(self._root / folder)
         except (FileNotFoundError, NotADirectoryError):
             return []
+
+    def publish(self, name: str, content: bytes, *, durable: bool) -> None:
+        """Puts one file in place at once, whatever else has been drafted."""
+        draft = f"{self._own}/{next(self._numbers)}.tmp"
+        with self._in_place(), open(f"{self._root}/{draft}", "wb") as file:
+            file.write(content)
+        self.commit({name: draft}, (), durable=durable)
 
     def take_drafts(self) -> Drafts:
         """The drafts since the last call, in the order in which they were first written."""
@@ -198,12 +235,7 @@ class Directory:
             os.stat(source)  # no folder is made in a store that is no longer this one
             os.makedirs(f"{self._root}/{folder}", exist_ok=True)
             self._folders.add(folder)
-        for pause in _PAUSES:
-            try:
-                return os.replace(source, target)
-            except PermissionError:
-                time.sleep(pause)
-        os.replace(source, target)
+        patiently(partial(os.replace, source, target))
 
     def _reveal(self) -> None:
         if sys.platform == "win32":
@@ -214,13 +246,13 @@ class Directory:
             if self.path.exists():
                 raise BusyError(f"another run has just made {self.path}") from None
             raise
-        self._root = self.path
+        self._root, self.is_new = self.path, False
         if sys.platform == "win32":
             self._lock = lock(self.path / LOCK, self.path)
 
     def _flush(self, names: Iterable[str], mode: int = os.O_RDWR) -> None:
         for name in names:
-            descriptor = os.open(f"{self._root}/{name}", mode)
+            descriptor = os.open(f"{self._root}/{name}", mode | _BINARY)
             try:
                 _sync(descriptor)
             finally:

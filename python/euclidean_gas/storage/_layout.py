@@ -20,7 +20,7 @@ from .._model.step_trace import FIELDS, Rotations, StepTrace
 from .._model.trace import Level, Trace
 from .._run.plan import Plan
 from .._util.arrays import Floats, read_only
-from ._arrays import Array
+from ._chunks import Array
 from ._files import PRIVATE
 
 #: The name of an array, and rows to add to it.
@@ -86,13 +86,13 @@ def kept_arrays(record: Level, observes: bool) -> list[str]:
     }[record]
 
 
-def empty_array(name: str, n: int, d: int, steps: int, kept: int, folder: str = "") -> Array:
+def empty_array(name: str, n: int, d: int, steps: int, kept: int) -> Array:
     """One of the arrays of `n` walkers, with chunks that suit so many steps and kept states."""
     dimensions, dtype = _ALL[name]
     sizes = {"walker": n, "kick": 2, "dim": d, "row": d, "column": d}
     most = {"summary_step": steps, "step": kept, "traced_step": kept - 1, "rotation": kept * n // 4}
     row_shape = tuple(sizes[dimension] for dimension in dimensions[1:])
-    return Array.of_rows(folder + name, dimensions, dtype, most[dimensions[0]], row_shape)
+    return Array.of_rows(name, dimensions, dtype, most[dimensions[0]], row_shape)
 
 
 def observable_names(names: Iterable[str], taken: Collection[str] = _RESERVED) -> dict[str, str]:
@@ -107,7 +107,7 @@ def observable_names(names: Iterable[str], taken: Collection[str] = _RESERVED) -
 
 def own_dimensions(name: str, count: int) -> list[str]:
     """The dimensions of an observable's value."""
-    return [f"{name}_dim{axis}" for axis in range(count)]
+    return list(schema.observable(name, count).dimensions)
 
 
 def schedule_arrays(schedule: Mapping[str, Floats]) -> Iterator[tuple[Array, Floats]]:
@@ -119,16 +119,18 @@ def schedule_arrays(schedule: Mapping[str, Floats]) -> Iterator[tuple[Array, Flo
         yield replace(array, attributes={SCHEDULED: field}), values
 
 
-def run_arrays(run: Trace, plan: Plan, observed: Mapping[str, tuple[int, ...]]) -> list[Array]:
-    """All the arrays of a run, empty. `observed` has the shape of each observable."""
+def run_arrays(run: Trace, plan: Plan, observes: bool) -> list[Array]:
+    """The arrays of a run's summary, states and recorded steps, empty."""
     steps, kept = plan.last - plan.first, plan.slot(plan.last) + 1
-    names = [*_SUMMARY, *kept_arrays(run.record, bool(observed))]
-    arrays = [empty_array(name, run.n, run.config.d, steps, kept) for name in names]
-    for key, name in observable_names(observed).items():
-        dimensions = ["step", *own_dimensions(name, len(observed[key]))]
-        array = Array.of_rows(name, dimensions, "float64", kept, observed[key])
-        arrays.append(replace(array, attributes={OBSERVABLE: key}))
-    return [*arrays, *(array for array, _ in schedule_arrays(plan.schedule))]
+    names = [*_SUMMARY, *kept_arrays(run.record, observes)]
+    return [empty_array(name, run.n, run.config.d, steps, kept) for name in names]
+
+
+def observable_array(observable: str, name: str, plan: Plan, shape: tuple[int, ...]) -> Array:
+    """The empty array `name` for an observable of a run, whose values have this shape."""
+    dimensions = ["step", *own_dimensions(name, len(shape))]
+    array = Array.of_rows(name, dimensions, "float64", plan.slot(plan.last) + 1, shape)
+    return replace(array, attributes={OBSERVABLE: observable})
 
 
 def step_rows(step: StepTrace) -> Iterator[Rows]:

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from ..._model.step_trace import StepTrace
-from .._arrays import Array
-from .._header import Header
-from .._lazy import StoredArray, stored_arrays
-from .._reading import ByPosition, StoredSteps
+from .._chunks import Array
+from .._stored_array import Source, StoredArray
 
 
 def stored_array(old: Any) -> Any:
     """An array that is still read from its store. One in memory stays as it is."""
-    if isinstance(old, np.ndarray | StoredArray):
+    if isinstance(old, np.ndarray):
         return old
-    name, rows, row_shape = vars(old)["_grid"].items
-    header = vars(old)["_read"].__self__.header
-    array = Array(name, (), old.dtype.name, old.shape, (rows, *row_shape))
-    stored = stored_arrays(Header(header.path, "run", header.attributes, {name: array}))[name]
-    vars(stored)["_held"] = vars(old)["_held"]
-    return stored
+    parts = vars(old)
+    if "_grid" in parts:
+        name, rows, row_shape = parts["_grid"].items
+        array = Array(name, (), old.dtype.name, old.shape, (rows, *row_shape))
+        header = parts["_read"].__self__.header
+    else:
+        array, header = Array(**_attributes(parts["_array"])), vars(parts["_reader"])["_header"]
+    source = Source(header.path, header.attributes["id"])
+    return StoredArray(array, source, parts.get("_rows"), parts["_held"])
 
 
-def stored_steps(arrays: Mapping[str, StoredArray], first: int) -> Mapping[int, StepTrace]:
-    return ByPosition(StoredSteps(arrays), first)
+def _attributes(held: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(held).items() if name != "items"}

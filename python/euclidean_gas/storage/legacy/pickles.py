@@ -23,13 +23,13 @@ from ..._model.state import Best, Frame, Snapshot, State
 from ..._model.trace import Trace
 from ..._run.batch import UNFINISHED, Batch
 from ..._util.pickling import public_class
-from .._reading import StoredSteps
-from ._batches import outline_archive, replica_batch
-from ._stored_arrays import stored_array, stored_steps
+from .._stored_steps import ByPosition, StoredSteps
+from ._first_release import outline_archive, replica_batch
+from ._stored_arrays import stored_array
 
 _State: TypeAlias = dict[str, Any]
 
-#: The old files, by the public classes that pickles name in each. Some of 0.2.0 still exist.
+#: The old files, by the public classes that pickles name in each. Its other classes are private.
 _FILES = {
     # Release 0.1.0.
     "config": ["GasConfig"],
@@ -107,12 +107,12 @@ def trace_state(old: _State) -> _State:
     state = {part.name: old[part.name] for part in fields(Trace) if part.name != "recorded"}
     arrays = dict(vars(old["recorded"])) if "recorded" in old else _arrays_of_first_release(old)
     if "summary" in old and "recorded" in old:
-        arrays["summary"] = old["summary"]
+        arrays["summary"] = old["summary"]  # it had been read already
     for part in ("summary", "states", "observed", "schedule", "step_arrays"):
         arrays[part] = {name: stored_array(rows) for name, rows in arrays.get(part, {}).items()}
     if isinstance(arrays["step_traces"], dict):
         return state | {"arrays": arrays}
-    steps = stored_steps(arrays["step_arrays"], old["planned"].start)
+    steps = ByPosition(StoredSteps(arrays["step_arrays"]), old["planned"].start)
     return state | {"arrays": arrays | {"step_traces": steps}}
 
 
@@ -134,13 +134,9 @@ def ensemble_state(old: _State) -> _State:
     return {
         "outline": table.outline.to_archive(),
         "batches": [_batch_state(vars(batch)) for batch in table.batches],
-        "failures": {replica: _failure(text) for replica, text in table.failures.items()},
+        "failures": {replica: failure.items for replica, failure in table.failures.items()},
         "fixed": old["_fixed"],
     }
-
-
-def _failure(failure: Any) -> tuple[Any, ...]:
-    return failure.items if isinstance(failure, _Held) else tuple(failure)
 
 
 def _batch_state(old: Mapping[str, Any]) -> _State:

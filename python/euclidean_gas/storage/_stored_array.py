@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from types import EllipsisType
 from typing import Any
 
@@ -14,9 +16,9 @@ from numpy.typing import DTypeLike, NDArray
 from .. import _core
 from .._util.arrays import Ints, corner, read_only
 from .._util.extras import require
-from ._arrays import Array
+from ._chunks import Array
+from ._commits import identity_at, last_change
 from ._errors import StoreError
-from ._header import Header
 
 _BYTES_A_PIECE = 1 << 22
 _Basic = int | np.integer | slice | EllipsisType | None
@@ -29,28 +31,40 @@ class StoredArray(NDArrayOperatorsMixin):
     ``np.asarray``, arithmetic or a method of ``ndarray``, reads them all.
     """
 
-    def __init__(self, array: Array, reader: _Reader, rows: Ints | None = None) -> None:
-        """With `rows`, it is only those rows of `array`."""
+    def __init__(
+        self,
+        array: Array,
+        source: Source,
+        rows: Ints | None = None,
+        held: tuple[int, Any] = (-1, None),
+    ) -> None:
+        """With `rows`, it is only those rows of `array`. `held` stands for one of its chunks."""
         self.shape = array.shape if rows is None else (len(rows), *array.shape[1:])
         self.dtype = array.dtype
         self.ndim = len(self.shape)
         self.size = math.prod(self.shape)
         self.nbytes = self.size * self.dtype.itemsize
-        self._array, self._reader, self._rows = array, reader, rows
+        self._array, self._source, self._rows = array, source, rows
         self._chunk_rows = array.chunks[0]
         self._recent: tuple[int, Any] = (-1, None)
-        self._held: tuple[int, Any] = (-1, None)
+        self._held = held
 
     def select(self, rows: Ints) -> StoredArray:
         """Some of the rows, still unread."""
-        selected = StoredArray(self._array, self._reader, self._on_disk(rows))
-        selected._held = self._held
-        return selected
+        return StoredArray(self._array, self._source, self._on_disk(rows), self._held)
 
-    def hold_last_row(self) -> None:
-        """Reads the last row now, for when the store may replace it."""
-        index = (len(self) - 1) // self._chunk_rows
-        self._held = index, self._chunk(index)
+    @staticmethod
+    def joined(parts: Sequence[StoredArray]) -> StoredArray:
+        """Selections from one array, in turn. The last may know it from a later commit."""
+        rows = np.concatenate([part._on_disk(np.arange(len(part))) for part in parts])
+        return StoredArray(parts[-1]._array, parts[-1]._source, rows, parts[-1]._held)
+
+    def with_last_row(self, row: NDArray[Any]) -> StoredArray:
+        """The whole array, and then a row from memory."""
+        index, filled = divmod(len(self), self._chunk_rows)
+        chunk = read_only(np.concatenate([self[len(self) - filled :], row[None]]))
+        longer = replace(self._array, shape=(len(self) + 1, *self.shape[1:]))
+        return StoredArray(longer, self._source, None, (index, chunk))
 
     def _on_disk(self, rows: Any) -> Any:
         return rows if self._rows is None else self._rows[rows]
@@ -59,7 +73,7 @@ class StoredArray(NDArrayOperatorsMixin):
         for known, chunk in (self._held, self._recent):
             if known == index:
                 return np.asarray(chunk)
-        whole = self._reader.read(self._array, index)
+        whole = self._source.read(self._array, index)
         chunk = read_only(whole[:, *corner(self.shape[1:])])
         if self._chunk_rows > 1:
             self._recent = index, chunk
@@ -111,7 +125,7 @@ class StoredArray(NDArrayOperatorsMixin):
         for index, start in enumerate(range(0, len(self), size)):
             part = out[start : start + size]
             if len(part) == size and index != self._held[0]:
-                self._reader.read(self._array, index, part)
+                self._source.read(self._array, index, part)
             else:
                 part[...] = self._chunk(index)[: len(part)]
         return np.asarray(out, dtype)
@@ -145,32 +159,24 @@ class StoredArray(NDArrayOperatorsMixin):
         return f"<stored array {self._array.name} of shape {self.shape}, {self.dtype}>"
 
 
-class _Reader:
-    """Reads the chunks of one run, and of no other that has since taken its place."""
+class Source:
+    """Reads the chunks of one store, and of no other that has since taken its place."""
 
-    def __init__(self, header: Header) -> None:
-        self._header = header
+    def __init__(self, path: Path, identity: str) -> None:
+        self._path, self._identity = path, identity
         self._verified: object = None
 
     def read(self, array: Array, index: int, out: NDArray[Any] | None = None) -> NDArray[Any]:
         try:
-            return array.read(self._header.path, index, out=out)
+            return array.read(self._path, index, out=out)
         finally:
-            self._require_same_run()
+            self._require_same_store()
 
-    def _require_same_run(self) -> None:
-        header = self._header
-        if (version := header.version_on_disk()) != self._verified:
-            if Header.read(header.path).attributes["id"] != header.attributes["id"]:
-                raise StoreError(f"the store {header.path} was overwritten after it was opened")
-            self._verified = version
-
-
-def stored_arrays(header: Header, folder: str = "") -> dict[str, StoredArray]:
-    """The arrays whose names begin with `folder`. Their chunks must be whole rows."""
-    reader = _Reader(header)
-    named = (item for item in header.arrays.items() if item[0].startswith(folder))
-    return {name.removeprefix(folder): StoredArray(array, reader) for name, array in named}
+    def _require_same_store(self) -> None:
+        if (change := last_change(self._path)) != self._verified:
+            if identity_at(self._path) != self._identity:
+                raise StoreError(f"the store {self._path} was overwritten after it was opened")
+            self._verified = change
 
 
 def in_pieces(values: Any) -> Iterator[NDArray[Any]]:

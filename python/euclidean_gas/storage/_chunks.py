@@ -20,21 +20,12 @@ from numpy.typing import NDArray
 
 from .._util.extras import require
 from ._errors import StoreError, damaged, rechunked
-from ._files import Directory, checksum
+from ._files import Directory, checksum, opened, read_bytes
 
 METADATA = "zarr.json"
 _CHUNK_BYTES = 1 << 18
 _FILL: dict[str, Any] = {"float64": "NaN", "int64": 0, "int8": 0, "bool": False, "string": ""}
 _ZSTD_LEVEL = 1
-
-
-def is_written_by_a_store(node: Mapping[str, Any]) -> bool:
-    """Whether Zarr metadata is this package's. Other programs put chunks in nested folders, and
-    give every group attributes."""
-    if node["node_type"] != "array":
-        return "attributes" not in node
-    separator = node["chunk_key_encoding"].get("configuration", {}).get("separator")
-    return bool(separator == "." and node["codecs"][-1]["name"] == "crc32c")
 
 
 @dataclass(frozen=True)
@@ -108,6 +99,11 @@ class Array:
         count = -(-self.shape[0] // self.chunks[0]) if math.prod(self.shape) else 0
         return [self.key(index) for index in range(count)]
 
+    def index_of(self, key: str) -> tuple[int, ...]:
+        """The inverse of `key`."""
+        numbers = key.rpartition("/")[2].removeprefix("c.")
+        return tuple(map(int, numbers.split(".")))
+
     def owns(self, file: str) -> bool:
         """Whether a file in its folder is named as one of its chunks."""
         prefix = r"c\." if self.keys == "default" else ""
@@ -171,7 +167,7 @@ class Array:
         key = self.key(*index)
         out = np.empty(self.chunks, self.dtype) if out is None else out
         try:
-            with open(f"{root}/{key}", "rb") as file:
+            with opened(f"{root}/{key}") as file:
                 if self.compressed:
                     data = file.read()
                     if data[-4:] == checksum(data[:-4]):
@@ -197,7 +193,7 @@ class Array:
 
     def _fault(self, root: Path, fault: str) -> StoreError:
         with suppress(OSError, ValueError, KeyError, TypeError):
-            if not self.is_laid_out_as(json.loads((root / self.name / METADATA).read_bytes())):
+            if not self.is_laid_out_as(json.loads(read_bytes(root / self.name / METADATA))):
                 return rechunked(root, self.name)
         return damaged(root, fault)
 
@@ -205,9 +201,9 @@ class Array:
 class GrowingArray:
     """An array being written. It holds no more than its last, partly filled chunk in memory."""
 
-    def __init__(self, directory: Directory, array: Array, length: int | None = None) -> None:
-        """It goes on after the first `length` rows of `array`, by default all."""
-        self.length = array.shape[0] if length is None else length
+    def __init__(self, directory: Directory, array: Array) -> None:
+        """It goes on after the rows that `array` has."""
+        self.length = array.shape[0]
         self._directory = directory
         self._array = array
         self._blank = set(array.blank)
@@ -217,6 +213,10 @@ class GrowingArray:
         self._written = self.length
         if self.length % rows and self._tail.size:
             array.read(directory.path, self.length // rows, out=self._tail)
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return self._array.shape[1:]
 
     def put(self, start: int, rows: NDArray[Any]) -> None:
         """Appends the rows from `start` on that it lacks, so a broken call may be repeated."""
