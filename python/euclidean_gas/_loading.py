@@ -103,7 +103,7 @@ def resume(
     together = flag("together", together)
     laws = {"x": x, "v": v, "alive": alive}
 
-    def prepare(reader: Reader) -> _resuming.RunJob | EnsembleJob:
+    def prepare(reader: Reader) -> _resuming.Job[Trace | Ensemble]:
         if reader.kind == "run":
             places = {"together": together or None, "workers": workers, "executor": executor}
             _refuse("an ensemble", f"{root} holds none", **laws, **places)
@@ -114,8 +114,7 @@ def resume(
         where = Where(workers, executor)
         return EnsembleJob(reader, given, observe, laws, together, verify, where, progress)
 
-    results: Trace | Ensemble = _resuming.resume(root, prepare)
-    return results
+    return _resuming.resume(root, prepare)
 
 
 def _refuse(kind: str, fact: str, **arguments: object) -> None:

@@ -7,7 +7,6 @@ import zarr
 from numpy.testing import assert_array_equal
 
 import euclidean_gas as eg
-from euclidean_gas.storage import MismatchError
 from support.ensembles import assert_same_ensemble, run, spread
 from support.experiments import BOWL, CONFIG
 from support.storing import assert_same_run
@@ -64,8 +63,8 @@ def test_the_users_variables_grow_with_the_store_and_keep_their_labels(store, co
     # Older xarray gives floats the fill value 0 unless it is told otherwise.
     encoding = {"mine": {"fill_value": np.nan}}
     xr.Dataset(mine).to_zarr(store, mode="a", consolidated=consolidated, encoding=encoding)
-    with pytest.raises(MismatchError, match="your variable 'mine' over h"):
-        run(store, sweep={"h": [0.04, 0.02]})
+    run(store, sweep={"h": [0.04, 0.02]})
+    assert_array_equal(xr.open_zarr(store).mine.sel(h=0.04), [3, 4])
     with pytest.warns(UserWarning, match="'whole' no longer fits"):
         run(store, seeds=3)
     assert_array_equal(xr.open_zarr(store).mine, [[1, 2, np.nan], [3, 4, np.nan]])

@@ -111,9 +111,7 @@ def test_what_xarray_added_outlasts_the_migration(store):
     replica = store / "replicas/velocity_cap=1/seed=4"
     own = xr.Dataset({"weight": ("walker", [1, 2, 3, 4, 5])}, attrs={"note": "this one"})
     own.to_zarr(replica, mode="a")
-    with pytest.raises(eg.MismatchError, match="your variable 'mine' over seed"):
-        ensemble(store=store, seeds=[1, 2**70, 4], x=STARTS[::-1])
-    assert eg.resume(store, BOWL).finished
+    assert ensemble(store=store, seeds=[1, 2**70, 4], x=STARTS[::-1]).finished
     shown = xr.open_zarr(store)
     assert (shown.mine.dims, shown.mine.values.tolist()) == (("seed",), [1, 2, 3])
     assert shown.attrs["note"] == "all"

@@ -26,7 +26,8 @@ def store(quick_path):
 def short_stretches(monkeypatch):
     """Every step ends a stretch, and is committed."""
     monkeypatch.setattr("euclidean_gas.ensembles._dispatch._SECONDS_HERE", 0.0)
-    monkeypatch.setattr("euclidean_gas.ensembles._store.next_commit", lambda checkpoint: 0.0)
+    monkeypatch.setattr("euclidean_gas.storage._writer.SECONDS_BETWEEN_COMMITS", 0)
+    monkeypatch.setattr("euclidean_gas.storage._writer._CHECKPOINT_BYTES_A_SECOND", np.inf)
 
 
 def files(folder):
@@ -117,15 +118,16 @@ def test_finished_replicas_are_reused_and_the_ensemble_may_grow(store, capsys):
     assert len(calls) == 4 * 8
     before = files(store)
     run(store, counted)
-    # One replica is run again, and two steps of the other point.
-    assert (files(store), len(calls)) == (before, 4 * 8 + (8 + 2))
+    # One step is taken again at each point.
+    assert (files(store), len(calls)) == (before, 4 * 8 + 2)
     grown = {"seeds": [5, 1, 0], "sweep": {"h": [0.04, 0.03, 0.02]}}
     run(store, counted, **grown)
-    assert len(calls) == (4 + 5) * 8 + 2 * (8 + 2)
+    assert len(calls) == (4 + 5) * 8 + 2 * 2
     assert "reused 4 of 9 replicas" in capsys.readouterr().err
     expected = run(None, counted, **grown)
     assert_same_ensemble(eg.load(store), expected)
-    xr.testing.assert_identical(xr.open_zarr(store).load(), expected.to_xarray())
+    appended = expected.to_xarray().sel(h=[0.02, 0.04, 0.03], seed=[0, 1, 5])
+    xr.testing.assert_identical(xr.open_zarr(store).load(), appended)
 
 
 def test_an_edit_far_from_the_start_is_noticed_and_noise_can_be_let_through(store):
@@ -134,11 +136,13 @@ def test_an_edit_far_from_the_start_is_noticed_and_noise_can_be_let_through(stor
 
     options = {"n": None, "x": np.ones((6, 2)), "steps": 60}
     run(store, dented(0), **options)
-    with pytest.raises(MismatchError, match=r"objective is not .* at step \d\d .*verify=False"):
+    with pytest.raises(
+        MismatchError, match=r"objective is not .* depth was 0 and is 1.*verify=False"
+    ):
         run(store, dented(1), **options)
     assert run(store, dented(1), verify=False, seeds=3, **options).finished
     run(store, overwrite=True, observe={"spread": spread})
-    with pytest.raises(MismatchError, match=r"observable is not .* its spread at step 0"):
+    with pytest.raises(MismatchError, match=r"observable 'spread' is not .* code"):
         run(store, observe={"spread": lambda state: 2 * spread(state)})
 
 
@@ -172,12 +176,13 @@ def test_a_long_replica_goes_on_from_its_checkpoint(store, short_stretches):
 
 def test_a_replica_whose_observable_failed_starts_over(store):
     calls = itertools.count()
+    flaky = {"one": lambda state: 1 / (next(calls) != 12)}
     with pytest.warns(ReplicaWarning, match="1 of 4 .* ZeroDivisionError"):
-        broken = run(store, workers=1, observe={"one": lambda state: 1 / (next(calls) != 12)})
+        broken = run(store, workers=1, observe=flaky)
     (failed,) = (replica for replica in broken if replica.status == "failed")
     assert "in <lambda>" in failed.traceback
     observe = {"one": lambda state: 1}
-    assert_same_ensemble(eg.resume(store, observe=observe), run(None, observe=observe))
+    assert_same_ensemble(eg.resume(store, observe=flaky), run(None, observe=observe))
     assert_same_ensemble(eg.load(store), run(None, observe=observe))
 
 
@@ -216,7 +221,8 @@ def job(path):
     for store in killed_at_each_change(quick_path, code, stride=5):
         assert assert_beginning(store, expected).counts["completed"] >= 2
         again = eg.ensemble(CONFIG, BOWL, n=3, steps=4, seeds=(0, 2, 1), store=store)
-        xr.testing.assert_identical(xr.open_zarr(store).load(), again.to_xarray())
+        appended = again.to_xarray().sel(seed=[1, 2, 0])
+        xr.testing.assert_identical(xr.open_zarr(store).load(), appended)
         assert_same_ensemble(again, expected)
 
 
@@ -303,7 +309,7 @@ def test_resuming_ends_on_the_same_bits(store, trouble, capsys):
     assert broken.counts["unfinished" if stops else "failed"] > 0 < broken.counts["completed"]
     with pytest.raises(TypeError, match="pass it again as objective="):
         eg.resume(store)
-    assert_same_ensemble(eg.resume(store, bowl()), run(None, bowl(), **start))
+    assert_same_ensemble(eg.resume(store, bowl(hook=hook)), run(None, bowl(), **start))
     assert eg.resume(store).finished
     assert "already finished" in capsys.readouterr().err
 
@@ -317,20 +323,23 @@ def test_a_second_writer_is_refused(store):
 
 
 @pytest.mark.parametrize("saturations", [[np.inf, 1], [1, np.inf]])
-def test_an_edit_is_noticed_though_one_point_ignores_the_function(store, saturations):
+def test_outside_data_is_noticed_though_one_point_ignores_it(store, saturations, monkeypatch):
     options = {"sweep": {"clone_saturation": saturations}, "observe": {"spread": spread}}
     options |= {"steps": 22, "every": 4}
-    run(store, fitness=lambda reward, _: np.exp(reward), **options)
-    assert run(store, fitness=lambda reward, _: np.exp(reward), **options).finished
-    with pytest.raises(MismatchError, match=r"fitness or .* when clone_saturation=1, seed"):
-        run(store, fitness=lambda reward, _: np.exp(-reward), **options)
+    options["fitness"] = lambda reward, _: np.exp(float(os.environ.get("SIGN", "1")) * reward)
+    run(store, **options)
+    assert run(store, **options).finished
+    monkeypatch.setenv("SIGN", "-1")
+    with pytest.raises(MismatchError, match=r"fitness is not .* when clone_saturation=1, seed"):
+        run(store, **options)
 
 
-def test_checking_a_sweep_costs_one_replica_and_a_tenth_of_the_other_points(store):
-    options, calls = {"steps": 40, "sweep": {"h": [0.01, 0.02, 0.03, 0.04]}}, []
-    run(store, bowl(), **options)
+def test_checking_a_sweep_costs_a_few_calls(store):
+    options, calls = {"steps": 40, "sweep": {"h": np.linspace(0.01, 0.04, 9)}}, []
     run(store, bowl(hook=calls.append), **options)
-    assert len(calls) == 40 + 3 * (2 * 40 // 10)
+    calls.clear()
+    run(store, bowl(hook=calls.append), **options)
+    assert len(calls) == 4
 
 
 @pytest.mark.parametrize("first", range(0, 300, 50))
@@ -348,7 +357,8 @@ def test_a_broken_observable_overwrites_nothing(store):
     assert_same_ensemble(eg.load(store), run(None))
 
 
-def test_xarray_opens_an_ensemble_while_it_runs(store, short_stretches):
+def test_xarray_opens_an_ensemble_while_it_runs(store, short_stretches, monkeypatch):
+    monkeypatch.setattr("euclidean_gas.storage._background.start_new_thread", lambda job, _: job())
     seen = set()
 
     def look(steps):

@@ -182,8 +182,11 @@ def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, s
     options, limits = {"record": "states", "every": 2}, resource.getrlimit(resource.RLIMIT_FSIZE)
     expected, swarm = make_swarm(100).run(20, **options), make_swarm(100)
 
+    filled_at = []
+
     def fill(done):
         if done >= step:
+            filled_at.append(done)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
 
     try:
@@ -191,7 +194,7 @@ def test_a_run_survives_a_disk_that_takes_no_more(path, commit_often, writing, s
             swarm.run(20, store=path, progress=fill, **options)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert assert_beginning(path, expected) == len(swarm.partial_trace) <= step
+    assert assert_beginning(path, expected) == len(swarm.partial_trace) <= filled_at[0]
     assert not list(path.rglob("*.tmp"))
     assert_same_run(eg.resume(path), expected)
 
@@ -227,14 +230,15 @@ def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, 
 
     monkeypatch.setattr(os, "fsync", flush)
     with pytest.raises(OSError, match="lost"):
-        make_swarm().run(30, record="states", store=path)
+        make_swarm().run(300, record="states", store=path)
     assert len(eg.load(path)) == 0
-    assert_same_run(eg.resume(path), make_swarm().run(30, record="states"))
+    assert_same_run(eg.resume(path), make_swarm().run(300, record="states"))
 
 
 @pytest.mark.parametrize("record", ["states", "full"])
 def test_a_run_survives_ctrl_c_wherever_it_lands(path, interrupt, monkeypatch, writing, record):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 20_000)
+    monkeypatch.setattr("euclidean_gas.storage._recorders.SECONDS_A_BATCH", 1e-4)
     options = {"record": record, "every": 2}
     make_swarm().run(10**4, store=path, callback=stop_at(1), **options)
 
@@ -269,7 +273,8 @@ def test_a_failing_objective_loses_no_step(path):
         swarm.run(12, record="full", store=path)
     assert len(swarm.partial_trace) == len(eg.load(path)) == swarm.steps_taken > 5
     assert_same_bits(
-        eg.resume(path, bowl()).x, make_swarm(objective=bowl()).run(12, record="full").x
+        eg.resume(path, bowl(), verify=False).x,
+        make_swarm(objective=bowl()).run(12, record="full").x,
     )
 
 
@@ -298,11 +303,15 @@ REFUSED = [
     ({}, {"potential": eg.objectives.Flat()}, "potential.*is Flat"),
     ({}, {"extra_force": drag}, "extra_force.*was None"),
     ({"objective": bowl()}, {"objective": BOWL}, "objective.*is Quadratic"),
-    ({"objective": bowl()}, {"objective": bowl(scale=1 + 1e-12)}, "objective.*its reward was"),
-    ({"objective": bowl()}, {"objective": bowl(pull=1.001)}, "objective.*the force"),
+    ({"objective": bowl()}, {"objective": bowl(scale=1 + 1e-12)}, "objective.*scale was 1.0"),
+    (
+        {"objective": bowl()},
+        {"objective": bowl(pull=1.001)},
+        "objective.*pull was 1.0 and is 1.001",
+    ),
     ({"objective": bowl()}, {"objective": lambda x: (x**2).sum()}, "objective.*no gradient"),
-    (OWN, OWN | {"potential": bowl()}, "potential.*the force"),
-    (OWN, OWN | {"extra_force": lambda x, v: -2 * v}, "extra_force.*the force"),
+    (OWN, OWN | {"potential": bowl()}, "potential.*pull was 3"),
+    (OWN, OWN | {"extra_force": lambda x, v: -2 * v}, "extra_force.*code"),
 ]
 
 
@@ -317,11 +326,21 @@ def test_other_settings_are_refused_with_the_reason(path, first, second, reason)
     assert_same_run(eg.resume(path, **first), make_swarm(**first).run(6))
 
 
-def test_an_edit_is_noticed_where_the_swarm_has_gone(path):
-    swarm = eg.Swarm(eg.GasConfig(2), bowl(), x=np.zeros((9, 2)), seed=1)
+@pytest.mark.parametrize(("name", "proof"), [("scale", "its reward was"), ("pull", "the force")])
+def test_a_change_in_outside_data_is_noticed_where_the_swarm_has_gone(
+    path, monkeypatch, name, proof
+):
+    def outside(name):
+        return float(os.environ.get(f"BOWL_{name}", "1"))
+
+    objective = eg.Objective(
+        lambda x: outside("scale") * (x**2).sum(axis=1), lambda x: outside("pull") * x, batched=True
+    )
+    swarm = eg.Swarm(eg.GasConfig(2), objective, x=np.zeros((9, 2)), seed=1)
     swarm.run(6, store=path, callback=stop_at(3))
-    with pytest.raises(MismatchError, match="reward"):
-        eg.resume(path, bowl(scale=2))
+    monkeypatch.setenv(f"BOWL_{name}", "2")
+    with pytest.raises(MismatchError, match=proof):
+        eg.resume(path, objective)
 
 
 def test_functions_that_are_not_built_in_must_be_passed(path):

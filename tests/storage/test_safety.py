@@ -61,7 +61,7 @@ def test_every_setting_is_stored_and_resumed(path, record):
     [
         ({"fitness": lambda r, d: fitness(r, d) * (1 + 1e-12)}, "fitness is not"),
         ({"valid": lambda x: np.hypot(*x.T) < 0.5}, "valid region is not"),
-        ({"valid": lambda x: np.hypot(*x.T) < 1.5}, "valid is not"),
+        ({"valid": lambda x: np.hypot(*x.T) < 1.5}, "valid region is not"),
         ({"valid": eg.regions.Ball()}, "it was disc, and is Ball"),
         ({"observe": OBSERVE | {"x": lambda state: state.v[0]}}, "observable 'x' is not"),
         ({"observe": {"x": OBSERVE["x"]}}, "has the observables"),
@@ -76,12 +76,16 @@ def test_a_change_in_any_role_is_refused(path, changes, message):
 
 
 @pytest.mark.parametrize("step", [0, 5])
-def test_an_edit_at_one_walker_of_the_first_or_the_last_step_is_noticed(path, step):
+def test_outside_data_that_matters_at_one_walker_of_a_stored_step_is_noticed(path, step):
     x = make_swarm(500, objective=bowl()).run(6, record="states").x[step, 333]
-    make_swarm(500, objective=bowl()).run(20, store=path, callback=stop_at(6))
-    edited = eg.Objective(lambda y: bowl()(y) + (y == x).all(axis=1), lambda y: 2 * y, batched=True)
+    np.save(file := str(path.with_name("dent.npy")), [9.0, 9.0])
+    dented = eg.Objective(
+        lambda y: (y**2).sum(axis=1) + (y == np.load(file)).all(axis=1), lambda y: 2 * y, True
+    )
+    make_swarm(500, objective=dented).run(20, store=path, callback=stop_at(6))
+    np.save(file, x)
     with pytest.raises(eg.MismatchError, match="its reward was"):
-        eg.resume(path, edited)
+        eg.resume(path, dented)
 
 
 def test_storing_makes_no_calls_of_its_own_and_noise_can_be_let_through(path, monkeypatch):
@@ -195,14 +199,14 @@ def write_back(path):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("meddle", [id, write_back])
-@pytest.mark.parametrize("format", [1, 2])
+@pytest.mark.parametrize("format", [1, 3])
 def test_a_run_resumes_in_either_format_and_after_xarray_has_written_to_it(
     old_stores, format, meddle
 ):
     objective = eg.Objective(value, lambda x: 2 * x, batched=True)
     swarm = make_swarm(5, objective=objective, collision="copy", donor_history=2)
     expected, path = swarm.replace().run(12, record="states", every=4), old_stores / "run"
-    if format == 2:
+    if format == 3:
         swarm.run(12, record="states", every=4, store=path, overwrite=True, callback=stop_at(6))
     meddle(path)
     for other in (bowl(scale=2), bowl(pull=2)):
@@ -216,7 +220,9 @@ def test_a_run_resumes_in_either_format_and_after_xarray_has_written_to_it(
     )
     assert ("size" in shown) == (path / "centre").exists() == (meddle is write_back)
     if meddle is write_back:
-        assert (shown["size"].dims, shown.centre.dims) == (("dim",), ("centre_step", "dim"))
+        # Format 1 had the state at which the run stopped among the others.
+        along = "centre_step" if format == 1 else "step"
+        assert (shown["size"].dims, shown.centre.dims) == (("dim",), (along, "dim"))
     next((path / "cloned").glob("*0")).unlink()
     with pytest.raises(eg.StoreError, match="missing"):
         eg.load(path).summary  # noqa: B018

@@ -298,6 +298,6 @@ def test_added_attributes_are_allowed_and_a_later_format_is_not(path):
     make_swarm().run(3, store=path)
     zarr.open_group(path).attrs["note"] = "mine"
     assert len(eg.load(path)) == 3
-    zarr.open_group(path).attrs["format_version"] = 3
-    with pytest.raises(StoreError, match=r"format 3.*upgrade"):
+    zarr.open_group(path).attrs["format_version"] = 4
+    with pytest.raises(StoreError, match=r"format 4.*upgrade"):
         eg.load(path)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._flow import resume
+from ._flow import Job, resume
 from ._retaking import brief
 from ._runs import RunJob, check, last_snapshot, new_recorder, restore
 from ._sameness import (
@@ -18,6 +18,7 @@ from ._sameness import (
 
 __all__ = [
     "Difference",
+    "Job",
     "Judge",
     "RunJob",
     "Watch",

@@ -243,7 +243,9 @@ class Ensemble:
             whole[: len(self.shape)] + (1,) * len(shape)
         )
         zeros = (
-            at_or_before(lives, is_extinct, length) if column(of).is_count else np.zeros(whole, np.int64)
+            at_or_before(lives, is_extinct, length)
+            if column(of).is_count
+            else np.zeros(whole, np.int64)
         )
         source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
         return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)

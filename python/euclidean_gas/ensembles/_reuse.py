@@ -228,7 +228,7 @@ def _left_out(old: Outline, moved: Mapping[str, Ints]) -> Iterator[str]:
     for axis, labels in old.sweep.items():
         for k in np.flatnonzero(moved[axis] < 0):
             yield f"it also has {in_words({axis: labels[k]})}; to add values, list the old too"
-    for k in np.flatnonzero(moved["seed"] < 0):
+    for k in np.flatnonzero(moved["seed"] < 0).tolist():
         yield f"it also has seed {old.seeds[k]}; to add seeds, list the stored ones too"
 
 

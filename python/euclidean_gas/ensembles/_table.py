@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._model.schema import FIGURES
+from .._model.step_trace import StepTrace
 from .._model.trace import Recorded, Trace
 from .._run.batch import NOT_RUN, UNFINISHED, Batch, Failure
 from .._run.recording import Recording
@@ -243,7 +244,8 @@ class Table(Standing):
     def _with_stored_rows(self, recorded: Recorded, parts: list[tuple[int, int]]) -> Recorded:
         """Adds the walkers and the recorded steps of some stretches, which stay on disk."""
         pieces: dict[str, list[StoredArray]] = defaultdict(list)
-        kept_steps, traces = [], {}
+        kept_steps = []
+        traces: dict[int, StepTrace] = {}
         for number, k in parts:
             batch = self.batches[number]
             rows = batch.state_starts[k] + np.arange(batch.state_count[k])

@@ -143,7 +143,13 @@ class Directory:
         """Drafts an ``.npz`` file under a name that no other file has had, and returns that."""
         name = f"{PRIVATE}/{label}-{os.urandom(8).hex()}.npz"
         with self._draft(name) as file:
-            np.savez(file, **arrays)
+            try:
+                np.savez(file, **arrays)
+            except ValueError as error:
+                # The clean-up of zipfile fails if Ctrl-C lands in it, and would hide that.
+                if isinstance(error.__context__, KeyboardInterrupt):
+                    raise error.__context__ from None
+                raise
         return name
 
     def archives(self) -> set[str]:

@@ -97,7 +97,7 @@ class Reader:
         """Adds the state at which the run broke off, which only its checkpoint has."""
         now, values = self.snapshot, self.checkpoint.broken_off[0]
         last = {"steps": np.array(now.steps_taken), **vars(now.state)}
-        longer = {}
+        longer: dict[str, Any] = {}
         for name, rows in observed.items():
             row = values.get(name, np.full(rows.shape[1:], np.nan))
             if isinstance(rows, StoredArray):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -65,7 +65,7 @@ class RunRecorder:
         self._has_batch = False
         has_own_functions = any(f and "name" not in f for f in run.functions.values())
         self.wants_evidence = has_own_functions or bool(plan.observe)
-        self.observed_shapes = self._arrays.observed_shapes
+        self.observed_shapes: Mapping[str, tuple[int, ...]] = self._arrays.observed_shapes
         self.has_present_state = self._arrays.has_state(plan.first + len(run))
         self.seconds_a_batch = min(SECONDS_A_BATCH, _writer.SECONDS_BETWEEN_COMMITS)
 
