@@ -74,7 +74,7 @@ class SecondEnsemble(Reader):
         batches = []
         for size, log in self._logs.items():
             replica = self._replica_of[log["identity"]]
-            shapes = self._notes["shapes"].get(folder_of(size), {})
+            shapes = self._notes["shapes"].get(f"{folder_of(size)}/", {})
             batches.append(read_log(size, log, replica, self.group(size), shapes))
         names = {
             array.attributes[layout.OBSERVABLE]: name
