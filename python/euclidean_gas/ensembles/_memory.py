@@ -18,13 +18,14 @@ class MemoryWatch:
 
     def __init__(self, design: Design, *, stored: bool) -> None:
         """Checks what is needed in any case. Summaries are held in memory even with a store."""
-        summaries = replace(design.plan, record="summary")
-        self._plan = summaries if stored else design.plan
+        #: Summaries come first, since no store and no other level of recording would help them.
+        self._plans = [replace(design.plan, record="summary")]
+        if not stored and design.plan.record != "summary":
+            self._plans.append(design.plan)
         self._job = f"an ensemble of {len(design.outline)} replicas"
         self._checked_batches = 0
-        self._require(self._least_needed(design, summaries), summaries)
-        if self._plan.record != "summary":
-            self._require(self._least_needed(design, self._plan), self._plan)
+        for plan in self._plans:
+            self._require(self._least_needed(design, plan), plan)
 
     @staticmethod
     def _least_needed(design: Design, plan: Plan) -> int:
@@ -55,9 +56,9 @@ class MemoryWatch:
         point = int(table.batches[-1].replica[-1]) // seeds
         taken = table.steps_taken[point * seeds : (point + 1) * seeds]
         begun = int((taken > 0).sum())
-        each = self._plan.memory(
-            *table.outline.points[point].size, int(taken.sum()) // max(begun, 1)
-        )
+        mean_life = int(taken.sum()) // max(begun, 1)
         # A replica that is under way needs room to grow, too.
         under_way = begun / 4 if begun <= len(table.paused) else 0
-        self._require(each * (seeds - begun + under_way), self._plan)
+        for plan in self._plans:
+            each = plan.memory(*table.outline.points[point].size, mean_life)
+            self._require(each * (seeds - begun + under_way), plan)
