@@ -52,7 +52,7 @@ class Reader:
         """It is empty for a saved trace."""
         if "last" not in self.header.archives:
             return Checkpoint()
-        return Checkpoint.from_archive(self._archive("last"))
+        return Checkpoint.from_archive(self.archive("last"))
 
     def require_chunks(self) -> None:
         """Checks, without reading them, that the arrays that grow by rows are all there."""
@@ -60,10 +60,10 @@ class Reader:
             if self.kind == "run" or "/" in name:
                 array.require_chunks(self.path)
 
-    def _archive(self, use: str) -> Archive:
+    def archive(self, use: str) -> Archive:
         return read_archive(self.path, self.header.archives[use])
 
-    def _stored(self, name: str) -> StoredArray:
+    def array(self, name: str) -> StoredArray:
         return StoredArray(self.header.arrays[name], self._source)
 
     # A single run.
@@ -74,7 +74,7 @@ class Reader:
         if header.kind != "run":
             raise StoreError(f"{self.path} holds an ensemble, and this needs the store of one run")
         fields = layout.trace_fields(header.attributes)
-        arrays = {name: self._stored(name) for name in header.arrays}
+        arrays = {name: self.array(name) for name in header.arrays}
         states = {key: arrays[name] for key, name in layout.STATES.items() if name in arrays}
         observed: dict[str, Any] = {}
         for key, name in header.notes["observables"].items():
@@ -124,7 +124,7 @@ class Reader:
     def stored_steps(self) -> list[StoredStep]:
         """The run's first step and its last, if it has functions of the user's."""
         archives = self.header.archives
-        first = StoredStep.from_archive(self._archive("first")) if "first" in archives else None
+        first = StoredStep.from_archive(self.archive("first")) if "first" in archives else None
         steps = filter(None, (first, self.checkpoint.last_step))
         return list({step.evidence.before.steps_taken: step for step in steps}.values())
 
@@ -145,11 +145,11 @@ class Reader:
 
     @cached_property
     def description(self) -> Archive:
-        return self._archive("outline")
+        return self.archive("outline")
 
     @cached_property
     def arrangement(self) -> Arrangement:
-        return Arrangement.from_archive(self._archive("order"))
+        return Arrangement.from_archive(self.archive("order"))
 
     def batches(self) -> list[Batch]:
         """One for each N and d, with all stretches that still count."""
@@ -162,7 +162,7 @@ class Reader:
                 replica = arrangement.replicas[tuple(entries[len(ENTRIES) :])]
                 shapes = notes["shapes"][folder_of((n, d))]
                 batches.append(read_log((n, d), log, replica, arrays, shapes))
-        return self._filled_in(batches, Plan(0, *notes["plan"]), notes["observables"])
+        return self.filled_in(batches, Plan(0, *notes["plan"]), notes["observables"])
 
     def group(self, size: tuple[int, int]) -> dict[str, StoredArray]:
         """The arrays for one N and d, by the names that they have in a run."""
@@ -170,10 +170,10 @@ class Reader:
         for name in array_names(notes["plan"][1], bool(notes["observables"])):
             key = f"{folder_of(size)}/{name_in_group(name, self.arrangement.axes)}"
             if key in self.header.arrays:
-                found[name] = self._stored(key)
+                found[name] = self.array(key)
         return found
 
-    def _filled_in(self, batches: list[Batch], plan: Plan, names: Mapping[str, str]) -> list[Batch]:
+    def filled_in(self, batches: list[Batch], plan: Plan, names: Mapping[str, str]) -> list[Batch]:
         """Gives the batches their summaries and observables, and their part of the checkpoint."""
         placement = Placement(self.arrangement, plan, batches)
         for column in (*FIGURES, *names):

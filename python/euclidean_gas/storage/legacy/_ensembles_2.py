@@ -30,7 +30,7 @@ class SecondEnsemble(Reader):
 
     @cached_property
     def _progress(self) -> Archive:
-        return self._archive("progress")
+        return self.archive("progress")
 
     @cached_property
     def _notes(self) -> dict[str, Any]:
@@ -82,9 +82,9 @@ class SecondEnsemble(Reader):
             if layout.OBSERVABLE in array.attributes
         }
         plan = Plan(0, *(self._outline[name] for name in ("steps", "record", "every")))
-        return self._filled_in(batches, plan, names)
+        return self.filled_in(batches, plan, names)
 
     def group(self, size: tuple[int, int]) -> dict[str, StoredArray]:
         names = array_names(self._outline["record"], bool(self._outline["observables"]))
         keys = {name: f"{folder_of(size)}/{name}" for name in names}
-        return {name: self._stored(key) for name, key in keys.items() if key in self.header.arrays}
+        return {name: self.array(key) for name, key in keys.items() if key in self.header.arrays}

@@ -40,7 +40,7 @@ class OldRun(Reader):
         super().__init__(header)
         self._about = json.loads(header.attributes["checkpoint"]) or {}
         self._observed = {
-            array.attributes[layout.OBSERVABLE]: self._stored(name)
+            array.attributes[layout.OBSERVABLE]: self.array(name)
             for name, array in header.arrays.items()
             if layout.OBSERVABLE in array.attributes
         }
@@ -66,7 +66,7 @@ class OldRun(Reader):
         known, arrays = self.header.attributes, self.header.arrays
         if not self._about or known["status"] in ("completed", "extinct") or "step" not in arrays:
             return None
-        if self._stored("step")[-1:].tolist() != [self._steps_taken]:
+        if self.array("step")[-1:].tolist() != [self._steps_taken]:
             return None
         plan = Plan(known["first_step"], known["last_step"], known["record"], known["every"])
         values = {name: np.array(rows[-1]) for name, rows in self._observed.items()}
@@ -79,7 +79,7 @@ class OldRun(Reader):
     def checkpoint(self) -> Checkpoint:
         if "last" not in self.header.archives:
             return Checkpoint()
-        arrays, best = self._archive("last"), layout.trace_fields(self.header.attributes)["best"]
+        arrays, best = self.archive("last"), layout.trace_fields(self.header.attributes)["best"]
         now = unpack_snapshot(arrays, "", self._steps_taken, best)
         broken_off = {} if self._last_values is None else {0: self._last_values}
         return Checkpoint(
@@ -89,7 +89,7 @@ class OldRun(Reader):
     def sampled_states(self) -> list[Snapshot]:
         """Format 2 also has the last state on which any observable had a value."""
         samples = super().sampled_states()
-        arrays = self._archive("last") if "last" in self.header.archives else {}
+        arrays = self.archive("last") if "last" in self.header.archives else {}
         row = _last_row_with_a_value(self.trace.recorded.observed)
         if "observed_x" in arrays and row is not None:
             samples.append(unpack_snapshot(arrays, "observed_", int(self.trace.steps[row])))
