@@ -199,7 +199,7 @@ def test_an_ensemble_survives_being_killed_at_any_time(quick_path, record):
     options = {"steps": 150, "seeds": 12, "sweep": {"n": [2, 20]}, "record": record, "every": 9}
     code = f"""
 def job(path):
-    observe = {{"living": lambda s: s.alive.sum()}}
+    observe = {{"living": lambda state: state.alive.sum()}}
     eg.ensemble(eg.{DEADLY!r}, bowl(), store=path, observe=observe, **{options})
 """
     observe = {"living": lambda state: state.alive.sum()}
