@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._model import upward
 from .._model.config import GasConfig
 from .._model.schema import FIGURES, column
 from .._model.trace import Level, NotRecordedError, Trace
 from .._run.batch import COMPLETED, EXTINCT
 from .._util.arrays import Floats, Ints, corner, integer, read_only, real_array
+from .._util.pickling import pickled_as
 from . import _exports
 from ._averages import (
     Average,
@@ -29,8 +31,7 @@ from ._averages import (
     rate,
     share,
 )
-from ._batch import COUNTS
-from ._outline import Label, Point, label
+from ._outline import Label, Point, is_near, label
 from ._replica import Replica, Replicas
 from ._table import Table
 
@@ -63,6 +64,7 @@ class _Arrays(Mapping[str, NDArray[Any]]):
         return f"<arrays: {', '.join(self)}>"
 
 
+@pickled_as("Ensemble")
 class Ensemble:
     """Replicas over seeds at each point of a sweep. Iterating gives each `Replica`.
 
@@ -241,7 +243,9 @@ class Ensemble:
             whole[: len(self.shape)] + (1,) * len(shape)
         )
         zeros = (
-            at_or_before(lives, is_extinct, length) if of in COUNTS else np.zeros(whole, np.int64)
+            at_or_before(lives, is_extinct, length)
+            if column(of).is_count
+            else np.zeros(whole, np.int64)
         )
         source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
         return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)
@@ -353,6 +357,17 @@ class Ensemble:
     def __iter__(self) -> Iterator[Replica]:
         return iter(self.replicas)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self._table.to_plain() | {"fixed": self._fixed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "fixed" not in state:
+            state = upward.old_pickles().ensemble_state(state)
+        Ensemble.__init__(self, Table.from_plain(state), state["fixed"])
+
+    def __copy__(self) -> Ensemble:
+        return Ensemble(self._table, self._fixed)
+
     def __repr__(self) -> str:
         axes = ", ".join(map("{}: {}".format, (*self.sweep, "seed"), self.shape))
         counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
@@ -393,7 +408,7 @@ class Ensemble:
             8.0 * len(self) * math.prod(shape), f"{name} of all replicas and steps"
         )
         padded = np.full((len(self), *shape), np.nan)
-        if name in COUNTS:
+        if column(name).is_count:
             padded[(self._codes == EXTINCT).ravel()] = 0
         for rows in table.rows(name, self._numbers.ravel(), shape[1:]):
             padded[rows.owner, rows.slot] = rows.values
@@ -417,7 +432,7 @@ class Ensemble:
             if wanted in self.sweep[name]:
                 return self.sweep[name].index(wanted)
         # The labels of np.linspace are a rounding away from what people type.
-        near = [k for k, known in enumerate(self.sweep[name]) if _is_near(known, label(value))]
+        near = [k for k, known in enumerate(self.sweep[name]) if is_near(known, label(value))]
         if len(near) == 1:
             return near[0]
         raise ValueError(f"{name} must be one of {self.sweep[name]}, got {value!r}")
@@ -425,7 +440,3 @@ class Ensemble:
 
 #: A mean goes through its values twice. Up to this many are held in between, and not fetched again.
 _MOST_HELD = 1 << 20
-
-
-def _is_near(a: Label, b: Label) -> bool:
-    return isinstance(a, float) and not isinstance(b, str) and math.isclose(a, b, rel_tol=1e-12)
