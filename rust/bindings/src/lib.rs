@@ -48,7 +48,8 @@ fn instruction_set() -> &'static str {
     gas::instruction_set()
 }
 
-#[pymodule]
+// The Python layer has no locks around its caches, and arrays are read in place.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("STREAM_VERSION", gas::STREAM_VERSION)?;

@@ -61,18 +61,25 @@ fn room_in_cgroups(root: &Path, membership: &str) -> Option<u64> {
     let room_in_hierarchy = |line: &str| {
         let (controllers, path) = line.split_once(':')?.1.split_once(':')?;
         // Version 2 has one hierarchy, which names no controller. The use leaves out the file
-        // cache, which gives way.
-        let (mount, limit_file, use_key) = match controllers {
-            "" => (root.to_owned(), "memory.max", "anon "),
-            "memory" => (root.join("memory"), "memory.limit_in_bytes", "total_rss "),
+        // cache, which gives way, but for its shared memory, which has no disk to go to.
+        let (mount, limit_file, use_keys) = match controllers {
+            "" => (root.to_owned(), "memory.max", ["anon", "shmem"]),
+            "memory" => {
+                (root.join("memory"), "memory.limit_in_bytes", ["total_rss", "total_shmem"])
+            }
             _ => return None,
         };
         let room = |group: &Path| {
             let read = |file| read_to_string(mount.join(group).join(file)).ok();
             let limit: u64 = read(limit_file)?.trim().parse().ok()?;
             let statistics = read("memory.stat").unwrap_or_default();
-            let used = statistics.lines().find_map(|line| line.strip_prefix(use_key)?.parse().ok());
-            Some(limit.saturating_sub(used.unwrap_or(0)))
+            let used: u64 = statistics
+                .lines()
+                .filter_map(|line| line.split_once(' '))
+                .filter(|(key, _)| use_keys.contains(key))
+                .filter_map(|(_, bytes)| bytes.parse::<u64>().ok())
+                .sum();
+            Some(limit.saturating_sub(used))
         };
         Path::new(path.trim_start_matches('/')).ancestors().filter_map(room).min()
     };
@@ -117,19 +124,19 @@ mod tests {
         for (file, text) in [
             ("slurm/memory.max", "9000\n"),
             ("slurm/job/memory.max", "5000\n"),
-            ("slurm/job/memory.stat", "anon_thp 7\nanon 1000\nfile 3000\n"),
+            ("slurm/job/memory.stat", "anon_thp 7\nanon 1000\nfile 3000\nshmem 500\nshmem_thp 9\n"),
             ("slurm/job/task/memory.max", "max\n"),
             ("memory/memory.limit_in_bytes", "9223372036854771712\n"),
             ("memory/job/memory.limit_in_bytes", "800\n"),
-            ("memory/job/memory.stat", "rss 1\ntotal_rss 100\n"),
+            ("memory/job/memory.stat", "rss 1\nshmem 2\ntotal_rss 100\ntotal_shmem 50\n"),
         ] {
             fs::create_dir_all(root.join(file).parent().unwrap())?;
             fs::write(root.join(file), text)?;
         }
-        assert_eq!(room_in_cgroups(&root, "0::/slurm/job/task\n"), Some(4000));
+        assert_eq!(room_in_cgroups(&root, "0::/slurm/job/task\n"), Some(3500));
         assert_eq!(
             room_in_cgroups(&root, "5:cpu,cpuacct:/\n4:memory:/job/task\n0::/\n"),
-            Some(700)
+            Some(650)
         );
         assert_eq!(room_in_cgroups(&root, "0::/elsewhere\n"), None);
         fs::remove_dir_all(root)
