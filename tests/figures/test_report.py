@@ -147,6 +147,27 @@ def test_a_large_run_is_thinned_and_says_so(show):
     assert len({tuple(row) for row in drawn(page, "alive")} & last) == 1000
 
 
+def test_a_thinned_curve_keeps_its_spikes_and_gaps(show):
+    values = np.sin(np.arange(3001.0))
+    values[[777, 778, 2001]] = 50, np.inf, -40
+    values[1000:1100] = np.nan
+    source = iter(values)
+    page = show(gas(n=2).run(3000, observe={"spiky": lambda state: next(source)}))
+    script = "plot => [plot.data[0].x, plot.data[0].y]"
+    steps, shown = np.array(chart(page, "spiky").evaluate(script), float)
+    assert len(steps) <= 402
+    assert {0, 777, 2001, 3000} <= set(steps)
+    np.testing.assert_array_equal(shown, values[steps.astype(int)])
+    assert np.isnan(shown).any()
+
+
+def test_the_curves_of_a_long_sweep_take_less_room_than_the_code_that_draws_them(tmp_path):
+    sweep = {"friction": list(range(1, 11))}
+    runs = eg.ensemble(eg.GasConfig.euclidean(d=2), WELLS, n=4, steps=2000, seeds=3, sweep=sweep)
+    empty = write_report(gas().run(0), tmp_path / "empty.html").stat().st_size
+    assert write_report(runs, tmp_path / "sweep.html").stat().st_size - empty < 3e6 < empty
+
+
 def test_an_ensemble_has_bands_counts_and_a_replica_for_each_point(show):
     config = eg.GasConfig.euclidean(d=1, low=-0.3, high=0.3)
     sweep = {"position_noise": [0.1, 2.0]}

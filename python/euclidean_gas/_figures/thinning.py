@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
-from .._util.arrays import Ints
+from .._util.arrays import Floats, Ints
 
 
 def evenly(count: int, most: int) -> Ints:
@@ -13,6 +15,24 @@ def evenly(count: int, most: int) -> Ints:
         return np.arange(0)
     stride = max(1, -((1 - count) // (most - 1)))
     return np.append(np.arange(0, count - 1, stride), count - 1)
+
+
+def extremes(values: Floats, stretches: int) -> Ints:
+    """The indices of both ends, and of the least and greatest finite value in each stretch.
+
+    A stretch with no finite value keeps its first index, so that a gap in a line stays one.
+    """
+    count = len(values)
+    if count <= 2 * stretches:
+        return np.arange(count)
+    is_finite = np.isfinite(values)
+    for_least = np.where(is_finite, values, np.inf)
+    for_greatest = np.where(is_finite, values, -np.inf)
+    kept = [0, count - 1]
+    for start, end in pairwise(count * k // stretches for k in range(stretches + 1)):
+        kept.append(start + int(for_least[start:end].argmin()))
+        kept.append(start + int(for_greatest[start:end].argmax()))
+    return np.unique(kept)
 
 
 def sample_rows(n: int, most: int) -> Ints:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._figures.curves import BAND, Curve, Quantity, Runs, curve, entry, quantities
-from .._figures.thinning import evenly
+from .._figures.thinning import extremes
 from .._model.trace import Trace
 from ._packing import pack
 
-MOST_POINTS = 2000
+#: A chart is about 300 pixels wide, so each stretch is as wide as the line that is drawn.
+STRETCHES = 200
 MOST_OBSERVABLES = 12
 #: The entries that get a chart each: of an observable, and of a position.
 MOST_ENTRIES = 4
@@ -32,8 +33,11 @@ def curves(shown: list[tuple[str, Runs]], total: int) -> tuple[list[dict[str, An
             "within what the quantity can be. After its extinction a replica adds 0 to the counts "
             "and is left out of the other means. Hover to see how many are in a mean."
         )
-    if (kept := len(evenly(steps, MOST_POINTS))) < steps:
-        notes.append(f"Thinned: the curves show {kept:,} of {steps:,} steps, evenly spaced.")
+    if steps > 2 * STRETCHES:
+        notes.append(
+            f"Thinned: of {steps:,} steps, a curve shows the lowest and the highest in each of "
+            f"{STRETCHES} stretches."
+        )
     if len(shown) < total:
         notes.append(f"Thinned: the curves show the first {len(shown)} of {total:,} sweep points.")
     if left_out := set(list(first.observed)[MOST_OBSERVABLES:]):
@@ -71,10 +75,18 @@ def _line(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]
     """A curve's arrays. There are none if this point of a sweep has no such entry."""
     if len(index) != len(whole.shape) or not np.less(index, whole.shape).all():
         return {}
-    thinned = whole.part(evenly(len(whole.step), MOST_POINTS))
-    own = entry(source, quantity, thinned, index).broken_at_seams()
+    own = _thinned(entry(source, quantity, whole, index)).broken_at_seams()
     arrays = {"step": own.step, "value": own.value}
     if own.stderr is not None and own.replicas is not None:
         low, high = own.band()
         arrays |= {"stderr": own.stderr, "replicas": own.replicas, "low": low, "high": high}
     return {name: pack(array) for name, array in arrays.items()}
+
+
+def _thinned(line: Curve) -> Curve:
+    kept = extremes(line.value, STRETCHES)
+    if line.stderr is not None:
+        # The band keeps its full reach too.
+        for edge in line.band():
+            kept = np.union1d(kept, extremes(edge, 1))
+    return line.part(kept)
