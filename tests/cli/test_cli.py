@@ -486,3 +486,38 @@ def test_a_sweep_has_labels_and_the_arguments_of_a_ready_made_objective(run, com
 )
 def test_mistakes_in_sweeps_and_observables_are_named(run, text, message):
     assert message in run(FILE + text, code=2)["error"]
+
+
+ODD_NAME = r'"\u001b[31m\u009bred\nline\u202e"'
+ODD_SHOWN = r"\x1b[31m\x9bred\nline\u202e"
+SMALL = 'steps = 9\nwalkers = 4\n[gas]\nd = 2\n[objective]\nname = "flat"\n'
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'[observe]\n{ODD_NAME} = "physics:right"',
+        f"[sweep.friction]\n{ODD_NAME} = 1\nother = 2",
+    ],
+)
+def test_names_stay_text_in_the_summary(command, table):
+    out = command("run", "e.toml", "--burn-in", 1, file=SMALL + table).out
+    assert out.count(ODD_SHOWN) == 2
+    assert out.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(("function", "code"), [("missing", 2), ("eager", 1)])
+def test_names_stay_text_in_an_error(command, function, code):
+    file = f'{SMALL}[observe]\n{ODD_NAME} = "physics:{function}"'
+    err = command("run", "e.toml", file=file, code=code).err
+    assert err.startswith(("euclidean-gas: ", "Traceback"))
+    assert err.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("walls", "shown"), [('[-2, "-pi"]', "'-pi'"), ("[-2, 2001-02-03]", "datetime.date(2001, 2, 3)")]
+)
+def test_a_refusal_shows_the_entry_that_is_no_number(command, walls, shown):
+    file = SMALL.replace("d = 2", f"d = 2\nlow = {walls}")
+    err = command("run", "e.toml", file=file, code=2).err
+    assert err.endswith(f"low must hold real numbers, got {shown}\n")

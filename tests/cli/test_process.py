@@ -53,7 +53,6 @@ def test_only_a_store_needs_an_extra(example, tmp_path):
     assert "pip install" in refused.stderr
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 def test_a_reader_may_leave_early():
     command = [*COMMAND, "run", EXAMPLES / "quadratic.toml", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

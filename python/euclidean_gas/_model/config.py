@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from .. import _core
-from .._util.arrays import Floats, Marks, integer, marks, real_array
+from .._util.arrays import Floats, Marks, integer, real_array
 
 #: Every field, with its canonical value.
 DEFAULTS = _core.Config({"d": 1}).fields()
@@ -265,9 +265,20 @@ def _plain(name: str, value: Any) -> object:
         return value.lower()
     if isinstance(value, bool):
         raise TypeError(f"{name} must be a number, got {value!r}")
-    array = real_array(name, value)
-    plain = (marks(name, array, array.shape) if kind is bool else array).tolist()
+    array = _booleans(name, value) if kind is bool else real_array(name, value)
+    plain = array.tolist()
     return tuple(plain) if isinstance(plain, list) else plain
+
+
+def _booleans(name: str, value: object) -> Marks:
+    """Refuses 0 and 1, which may be meant as the numbers of axes."""
+    entries = np.asarray(value, object)
+    if not all(isinstance(entry, bool | np.bool_) for entry in entries.flat):
+        raise ValueError(
+            f"{name} must hold True or False, once for all axes or once for each, as in "
+            f"[True, False]; got {value!r}"
+        )
+    return entries.astype(np.bool_)
 
 
 @wraps(_generated_init := GasConfig.__init__)

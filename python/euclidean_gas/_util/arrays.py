@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from numbers import Number
+from numbers import Number, Real
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -29,10 +29,15 @@ def real_array(name: str, value: Any) -> Floats:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
     if not (numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
-        found = repr(value) if array.ndim == 0 else f"an array of {array.dtype}"
-        raise TypeError(f"{name} must hold real numbers, got {found}")
+        raise TypeError(f"{name} must hold real numbers, got {_first_not_real(value)!r}")
     array = np.asarray(array, np.float64, order="C")
     return array if array.flags.aligned else array.copy()
+
+
+def _first_not_real(value: object) -> object:
+    # In an array of its own choice, NumPy would have made text of the numbers beside a text.
+    entries = np.asarray(value, object).flat
+    return next((entry for entry in entries if not isinstance(entry, Real | np.bool_)), value)
 
 
 def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from .._figures.time_averages import NO_ERROR, number, time_averages, with_errors
 from .._model.config import GasConfig
 from .._model.trace import Trace
+from ._terminal import literal
 
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
@@ -112,7 +113,7 @@ def as_json(result: dict[str, Any]) -> str:
 
 def as_text(result: dict[str, Any]) -> str:
     if "report" in result:
-        return str(result["report"])
+        return literal(result["report"])
     gas = repr(result["config"]).removeprefix("GasConfig(").removesuffix(")")
     about = [["objective", result["objective"]], ["gas", gas]]
     if result.get("potential"):
@@ -204,6 +205,7 @@ def _ensemble_parts(result: dict[str, Any]) -> list[str]:
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
+    rows = [[literal(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

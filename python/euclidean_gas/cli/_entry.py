@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import sys
 import threading
@@ -17,6 +16,7 @@ from . import _commands as commands
 from ._arguments import parser
 from ._closing import as_json, as_text
 from ._tables import Mistake
+from ._terminal import print_error, print_result
 
 _FAILED, _REFUSED = 1, 2
 
@@ -34,18 +34,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception as error:
             return _fail(arguments, *_explained(error, arguments))
     if failures := result.get("failures"):
-        sys.stderr.write(failures[0]["traceback"] or "")
-    _print(as_json(result) if arguments.json else as_text(result))
+        print_error(failures[0]["traceback"] or "")
+    print_result(as_json(result) if arguments.json else as_text(result))
     return _FAILED if result["status"] == "failed" else 0
-
-
-def _print(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    try:
-        print(text.encode(encoding, "replace").decode(encoding), flush=True)
-    except BrokenPipeError:
-        # The reader has seen enough. Python would flush again on its way out, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager
@@ -74,7 +65,7 @@ def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
     from ..storage import StoreError
 
     if lines := users_traceback(error):
-        sys.stderr.write(lines)
+        print_error(lines)
         return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
     if isinstance(error, TooLargeError):
         less = "Record less" if arguments.store else "Write to disk with --store DIR"
@@ -98,8 +89,8 @@ def _advice(arguments: Namespace) -> str:
 
 def _fail(arguments: Namespace, message: str, code: int) -> int:
     message = " ".join(message.splitlines())
-    print(f"euclidean-gas: {message}", file=sys.stderr)
+    print_error(f"euclidean-gas: {message}")
     if arguments.json:
         status = {_FAILED: "failed", _REFUSED: "refused"}.get(code, "interrupted")
-        _print(as_json({"status": status, "error": message}))
+        print_result(as_json({"status": status, "error": message}))
     return code
