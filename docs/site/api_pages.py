@@ -1,5 +1,7 @@
 """Writes a page for each public name into docs/api, and fits the docstrings to the site."""
 
+from __future__ import annotations
+
 import inspect
 import re
 from collections.abc import Iterator
@@ -7,11 +9,13 @@ from pathlib import Path
 from pprint import pformat
 from textwrap import indent
 from types import ModuleType
-from typing import Any
-
-from sphinx.application import Sphinx
+from typing import TYPE_CHECKING, Any
 
 import euclidean_gas
+
+# The tests read the list of pages where Sphinx is not installed.
+if TYPE_CHECKING:
+    from sphinx.application import Sphinx
 
 #: What a docstring says of a member that is public only to the package's other files.
 INTERNAL = "for the package's own use"

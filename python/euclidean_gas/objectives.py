@@ -3,7 +3,8 @@
 On a periodic axis they measure from their centres the shorter way round. `Rosenbrock` and
 `StyblinskiTang` would still jump there, and are refused.
 
->>> bowl = Quadratic(center=[1, 0])
+>>> import euclidean_gas as eg
+>>> bowl = eg.objectives.Quadratic(center=[1, 0])
 >>> bowl([3, 0]), bowl.domain, bowl.minimum(d=2)
 (2.0, (-2.0, 2.0), Minimum(x=array([1., 0.]), value=0.0))
 """

@@ -2,7 +2,8 @@
 
 A walker is alive while it is in the box and in the region.
 
->>> disc = Ball(center=0, radius=1)
+>>> import euclidean_gas as eg
+>>> disc = eg.regions.Ball(center=0, radius=1)
 >>> disc([[0.6, 0.8], [1, 1]])
 array([ True, False])
 """
@@ -57,7 +58,8 @@ class Polytope(Region):
 
     Examples
     --------
-    >>> triangle = Polytope([[-1, 0], [0, -1], [1, 1]], [0, 0, 1])
+    >>> import euclidean_gas as eg
+    >>> triangle = eg.regions.Polytope([[-1, 0], [0, -1], [1, 1]], [0, 0, 1])
     >>> triangle([[0.2, 0.3], [0.8, 0.3]])
     array([ True, False])
     """

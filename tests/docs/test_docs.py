@@ -40,9 +40,9 @@ def test_page(page, capsys):
 
 
 @pytest.mark.parametrize("name", ["euclidean_gas", *MODULES])
-def test_docstrings(name):
+def test_docstrings_run_with_nothing_but_their_own_imports(name):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0
+    assert doctest.testmod(importlib.import_module(name), globs={}, optionflags=flags).failed == 0
 
 
 def test_the_site_has_a_page_for_every_public_name():

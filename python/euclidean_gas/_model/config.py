@@ -92,7 +92,8 @@ class GasConfig:
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, h=0.04)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=0.04)
     >>> config.replace(restitution=1, high=[2, 5])
     GasConfig(d=2, h=0.04, restitution=1.0, high=(2.0, 5.0))
     """

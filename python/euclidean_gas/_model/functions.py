@@ -166,9 +166,11 @@ def is_built_in(function: object) -> bool:
 def describe(function: Any) -> Description:
     """A `text` for people, and for a built-in function the `name` and `parameters` that make it.
 
-    >>> describe(objectives.Rastrigin())
+    >>> import euclidean_gas as eg
+    >>> from euclidean_gas._model.functions import describe
+    >>> describe(eg.objectives.Rastrigin())
     {'text': 'Rastrigin()', 'name': 'rastrigin', 'parameters': {}}
-    >>> describe(Objective(sum, "numeric"))
+    >>> describe(eg.Objective(sum, "numeric"))
     {'text': 'Objective(sum, gradient=numeric, batched=False)'}
     """
     if is_built_in(function):

@@ -42,7 +42,8 @@ class Objective:
 
     Examples
     --------
-    >>> bowl = Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
+    >>> import euclidean_gas as eg
+    >>> bowl = eg.Objective(lambda x: (x**2).sum(axis=1), lambda x: 2 * x, batched=True)
     >>> bowl([1, 2])
     5.0
     >>> bowl.gradient([[1, 2], [0, 3]])

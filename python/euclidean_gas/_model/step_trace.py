@@ -146,6 +146,7 @@ class StepTrace:
 
     Examples
     --------
+    >>> import numpy as np
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=100, seed=7)
     >>> step = swarm.step()

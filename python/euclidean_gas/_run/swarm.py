@@ -74,7 +74,7 @@ class Swarm:
     Examples
     --------
     >>> import euclidean_gas as eg
-    >>> swarm = Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=1000, seed=7)
+    >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=1000, seed=7)
     >>> trace = swarm.run(200)
     >>> swarm.steps_taken, swarm.best.value < 1e-4
     (200, True)
@@ -160,7 +160,7 @@ class Swarm:
         Examples
         --------
         >>> import euclidean_gas as eg
-        >>> swarm = Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=100, seed=7)
+        >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=100, seed=7)
         >>> _ = swarm.run(50)
         >>> swarm.replace(config=swarm.config.replace(jitter=0.01)).step().step
         51

@@ -9,6 +9,7 @@ from typing import Any
 def require(module: str, extra: str) -> Any:
     """The module of this name, which the package's extra `extra` installs.
 
+    >>> from euclidean_gas._util.extras import require
     >>> require("not_installed", "store")
     Traceback (most recent call last):
     ImportError: this needs the extra "store", ... run: pip install ".[store]"

@@ -126,7 +126,7 @@ def ensemble(
     --------
     >>> import euclidean_gas as eg
     >>> config, bowl = eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic()
-    >>> runs = ensemble(config, bowl, n=64, steps=50, seeds=16)
+    >>> runs = eg.ensemble(config, bowl, n=64, steps=50, seeds=16)
     >>> alive = runs.mean("output_alive")
     >>> print(alive.value[-1], alive.stderr[-1], alive.count[-1], alive.extinct[-1])
     64.0 0.0 16 0

@@ -59,9 +59,9 @@ def expected_distances(config: GasConfig, state: Walkers) -> Floats:
     Examples
     --------
     >>> import euclidean_gas as eg
-    >>> config = eg.GasConfig.euclidean(d=1, companion_width=math.inf)
+    >>> config = eg.GasConfig.euclidean(d=1, companion_width=float("inf"))
     >>> swarm = eg.Swarm(config, eg.objectives.Quadratic(), x=[[-2.0], [0.0], [2.0]])
-    >>> expected_distances(config, swarm)
+    >>> eg.estimates.expected_distances(config, swarm)
     array([1.5, 1. , 1.5])
     """
     _require_uniform(config)
@@ -85,10 +85,10 @@ def positional_distance_bound(config: GasConfig, first: Walkers, second: Walkers
     Examples
     --------
     >>> import euclidean_gas as eg
-    >>> config = eg.GasConfig.euclidean(d=1, companion_width=math.inf)
+    >>> config = eg.GasConfig.euclidean(d=1, companion_width=float("inf"))
     >>> first = eg.Swarm(config, eg.objectives.Quadratic(), x=[[0.0], [0.0], [0.0]])
     >>> second = eg.Swarm(config, eg.objectives.Quadratic(), x=[[2.0], [0.0], [0.0]])
-    >>> positional_distance_bound(config, first, second)
+    >>> eg.estimates.positional_distance_bound(config, first, second)
     array([1. , 0.5, 0.5])
     """
     _require_uniform(config)
@@ -108,8 +108,10 @@ def structural_distance_bound(config: GasConfig, counts: AliveCounts) -> float:
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, companion_width=math.inf, velocity_weight=0.0)
-    >>> structural_distance_bound(config, AliveCounts(n=101, first=101, second=100, stable=100))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, companion_width=float("inf"), velocity_weight=0.0)
+    >>> counts = eg.estimates.AliveCounts(n=101, first=101, second=100, stable=100)
+    >>> eg.estimates.structural_distance_bound(config, counts)
     0.08
     """
     _require_uniform(config)
@@ -134,8 +136,10 @@ def expected_distance_bound(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, companion_width=math.inf, velocity_weight=0.0)
-    >>> expected_distance_bound(config, AliveCounts(n=5, first=5, second=4, stable=4), 0.5)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, companion_width=float("inf"), velocity_weight=0.0)
+    >>> counts = eg.estimates.AliveCounts(n=5, first=5, second=4, stable=4)
+    >>> eg.estimates.expected_distance_bound(config, counts, 0.5)
     ExpectedDistanceBound(c_pos=4.0, stable=18.0, total=34.0)
     """
     _require_uniform(config)

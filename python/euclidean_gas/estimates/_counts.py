@@ -27,7 +27,8 @@ class AliveCounts:
 
     Examples
     --------
-    >>> counts = AliveCounts.between([True, True, False], [True, False, True])
+    >>> import euclidean_gas as eg
+    >>> counts = eg.estimates.AliveCounts.between([True, True, False], [True, False, True])
     >>> counts
     AliveCounts(n=3, first=2, second=2, stable=1)
     >>> counts.changes

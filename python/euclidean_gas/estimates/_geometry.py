@@ -40,7 +40,8 @@ def squash(z: ArrayLike, radius: float) -> Floats:
 
     Examples
     --------
-    >>> squash([3.0, 4.0], radius=5.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.squash([3.0, 4.0], radius=5.0)
     array([1.5, 2. ])
     """
     z = vectors("z", z)
@@ -55,7 +56,8 @@ def unsquash(y: ArrayLike, radius: float) -> Floats:
 
     Examples
     --------
-    >>> unsquash([1.5, 2.0], radius=5.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.unsquash([1.5, 2.0], radius=5.0)
     array([3., 4.])
     """
     y = vectors("y", y)
@@ -77,7 +79,8 @@ def unsquash_lipschitz(max_norm: float, radius: float) -> float:
 
     Examples
     --------
-    >>> unsquash_lipschitz(max_norm=2.0, radius=2.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.unsquash_lipschitz(max_norm=2.0, radius=2.0)
     4.0
     """
     max_norm = number("max_norm", max_norm, finite=False)
@@ -124,8 +127,9 @@ def physical_distance(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=1, velocity_weight=4.0)
-    >>> float(physical_distance(config, [3.0], [2.0], [0.0], [0.0]))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1, velocity_weight=4.0)
+    >>> float(eg.estimates.physical_distance(config, [3.0], [2.0], [0.0], [0.0]))
     5.0
     """
     checked_config(config)
@@ -143,8 +147,9 @@ def algorithmic_distance(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=1)
-    >>> float(algorithmic_distance(config, [2.0], [0.0], [-2.0], [0.0]))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1)
+    >>> float(eg.estimates.algorithmic_distance(config, [2.0], [0.0], [-2.0], [0.0]))
     2.0
     """
     checked_config(config)
@@ -160,7 +165,9 @@ def feature_diameter(config: GasConfig) -> float:
 
     Examples
     --------
-    >>> feature_diameter(GasConfig.euclidean(d=2, position_radius=3.0, velocity_radius=4.0))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, position_radius=3.0, velocity_radius=4.0)
+    >>> eg.estimates.feature_diameter(config)
     10.0
     """
     checked_config(config)
@@ -186,7 +193,7 @@ def displacements(config: GasConfig, first: Walkers, second: Walkers) -> Floats:
     >>> config, objective = eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic()
     >>> first = eg.Swarm(config, objective, x=[[0.0], [1.0]])
     >>> second = eg.Swarm(config, objective, x=[[2.0], [1.0]])
-    >>> displacements(config, first, second)
+    >>> eg.estimates.displacements(config, first, second)
     array([1., 0.])
     """
     checked_config(config)
@@ -211,7 +218,7 @@ def dispersion_distance(
     >>> config, objective = eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic()
     >>> first = eg.Swarm(config, objective, x=[[0.0], [1.0]])
     >>> second = eg.Swarm(config, objective, x=[[2.0], [1.0]], alive=[True, False])
-    >>> round(dispersion_distance(config, first, second), 12)
+    >>> round(eg.estimates.dispersion_distance(config, first, second), 12)
     1.0
     """
     status_weight = number("status_weight", status_weight, positive=True)

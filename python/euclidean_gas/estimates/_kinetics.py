@@ -91,7 +91,9 @@ def kinetic_constants(config: GasConfig) -> KineticConstants:
 
     Examples
     --------
-    >>> kinetic_constants(GasConfig.euclidean(d=2, h=1.0, friction=0.0, position_noise=0.0))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=1.0, friction=0.0, position_noise=0.0)
+    >>> eg.estimates.kinetic_constants(config)
     KineticConstants(c=1.0, q=1.0, b=1.0, s_h=0.5)
     """
     checked_config(config)
@@ -117,9 +119,9 @@ def mean_position(config: GasConfig, potential: Objective, x: ArrayLike, v: Arra
 
     Examples
     --------
-    >>> from euclidean_gas.objectives import Quadratic
-    >>> config = GasConfig.euclidean(d=1, h=1.0, friction=0.0)
-    >>> mean_position(config, Quadratic(), x=[1.0], v=[0.25])
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1, h=1.0, friction=0.0)
+    >>> eg.estimates.mean_position(config, eg.objectives.Quadratic(), x=[1.0], v=[0.25])
     array([0.75])
     """
     _require_independent_rows(config)
@@ -150,7 +152,9 @@ def flow_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
 
     Examples
     --------
-    >>> flow_lipschitz(GasConfig.euclidean(d=2, h=1.0, friction=0.0), gradient_lipschitz=1.0)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=1.0, friction=0.0)
+    >>> eg.estimates.flow_lipschitz(config, gradient_lipschitz=1.0)
     2.5
     """
     l_f = _force_lipschitz(config, gradient_lipschitz)
@@ -169,7 +173,9 @@ def death_lipschitz(config: GasConfig, gradient_lipschitz: float) -> float:
 
     Examples
     --------
-    >>> round(death_lipschitz(GasConfig.euclidean(d=2, h=0.04), gradient_lipschitz=1.0), 2)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=0.04)
+    >>> round(eg.estimates.death_lipschitz(config, gradient_lipschitz=1.0), 2)
     20.36
     """
     l_flow = flow_lipschitz(config, gradient_lipschitz)
@@ -196,8 +202,9 @@ def kinetic_moment_bound(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, h=1.0, friction=0.0, position_noise=0.0)
-    >>> kinetic_moment_bound(config, gradient_lipschitz=1.0, gradient_at_origin=0.0)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=1.0, friction=0.0, position_noise=0.0)
+    >>> eg.estimates.kinetic_moment_bound(config, gradient_lipschitz=1.0, gradient_at_origin=0.0)
     KineticMomentBound(c_x=0.75, c_v=5.0, c_0=8.5)
     """
     l_f = _force_lipschitz(config, gradient_lipschitz)
@@ -222,7 +229,8 @@ def is_nondegenerate(config: GasConfig, gradient_lipschitz: float) -> bool:
 
     Examples
     --------
-    >>> [is_nondegenerate(GasConfig.euclidean(d=2, h=h), 1.0) for h in (0.04, 2.0)]
+    >>> import euclidean_gas as eg
+    >>> [eg.estimates.is_nondegenerate(eg.GasConfig.euclidean(d=2, h=h), 1.0) for h in (0.04, 2.0)]
     [True, False]
     """
     l_f = _force_lipschitz(config, gradient_lipschitz)

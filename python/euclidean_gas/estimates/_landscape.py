@@ -163,8 +163,9 @@ def estimate_non_deception(
     --------
     For U = ‖x‖² / 2 the flattest segment is centred on the origin, and κ_grad = length² / 12.
 
-    >>> from euclidean_gas.objectives import Quadratic
-    >>> found = estimate_non_deception(GasConfig.euclidean(d=2), Quadratic(), length=3.0)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2)
+    >>> found = eg.estimates.estimate_non_deception(config, eg.objectives.Quadratic(), length=3.0)
     >>> round(found.estimate, 4)
     0.75
     """

@@ -56,7 +56,8 @@ def value_moment_lipschitz(k: int, *, value_bound: float, floor: float) -> Momen
 
     Examples
     --------
-    >>> value_moment_lipschitz(4, value_bound=3.0, floor=0.5)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.value_moment_lipschitz(4, value_bound=3.0, floor=0.5)
     MomentLipschitz(mean=0.5, second_moment=3.0, deviation=6.0)
     """
     root = math.sqrt(integer("k", k, 1))
@@ -74,8 +75,9 @@ def structural_moment_lipschitz(
 
     Examples
     --------
-    >>> counts = AliveCounts(n=4, first=4, second=3, stable=3)
-    >>> structural_moment_lipschitz(counts, value_bound=2.0, floor=0.5)
+    >>> import euclidean_gas as eg
+    >>> counts = eg.estimates.AliveCounts(n=4, first=4, second=3, stable=3)
+    >>> eg.estimates.structural_moment_lipschitz(counts, value_bound=2.0, floor=0.5)
     MomentLipschitz(mean=2.0, second_moment=4.0, deviation=12.0)
     """
     k = checked_counts(counts).fewest

@@ -34,7 +34,9 @@ def reward_bound(
 
     Examples
     --------
-    >>> reward_bound(GasConfig.euclidean(d=2, velocity_penalty=0.5), objective_bound=4.0)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, velocity_penalty=0.5)
+    >>> eg.estimates.reward_bound(config, objective_bound=4.0)
     6.0
     """
     checked_config(config)
@@ -72,9 +74,12 @@ def reward_lipschitz(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=1, velocity_penalty=0.5)
-    >>> reward_lipschitz(config, 1.0), reward_lipschitz(config, 1.0, metric="physical")
-    (12.0, 3.0)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1, velocity_penalty=0.5)
+    >>> eg.estimates.reward_lipschitz(config, 1.0)
+    12.0
+    >>> eg.estimates.reward_lipschitz(config, 1.0, metric="physical")
+    3.0
     """
     checked_config(config)
     require_no_periodic_axis(config, "a slope in the box does not limit the change across the seam")
@@ -107,7 +112,8 @@ def richness_lower_bound(p1: float, p2: float, gap: float) -> float:
 
     Examples
     --------
-    >>> richness_lower_bound(0.5, 0.25, gap=2.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.richness_lower_bound(0.5, 0.25, gap=2.0)
     0.5
     """
     p1, p2 = number("p1", p1, positive=True), number("p2", p2, positive=True)

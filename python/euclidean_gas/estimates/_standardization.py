@@ -115,7 +115,8 @@ def standardize(values: ArrayLike, alive: ArrayLike | None = None, *, floor: flo
 
     Examples
     --------
-    >>> standardize([-3.0, 3.0, 7.0], [True, True, False], floor=4.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.standardize([-3.0, 3.0, 7.0], [True, True, False], floor=4.0)
     array([-0.6,  0.6,  0. ])
     """
     floor = number("floor", floor, positive=True)
@@ -138,7 +139,8 @@ def value_coefficients(*, value_bound: float, floor: float) -> ValueCoefficients
 
     Examples
     --------
-    >>> coefficients = value_coefficients(value_bound=1.0, floor=0.5)
+    >>> import euclidean_gas as eg
+    >>> coefficients = eg.estimates.value_coefficients(value_bound=1.0, floor=0.5)
     >>> coefficients.total, coefficients.total_squared, coefficients.sharp
     (36.0, 3096.0, 2.0)
     """
@@ -161,8 +163,9 @@ def structural_coefficients(
 
     Examples
     --------
-    >>> counts = AliveCounts(n=4, first=4, second=3, stable=3)
-    >>> structural_coefficients(counts, value_bound=1.0, floor=1.0)
+    >>> import euclidean_gas as eg
+    >>> counts = eg.estimates.AliveCounts(n=4, first=4, second=3, stable=3)
+    >>> eg.estimates.structural_coefficients(counts, value_bound=1.0, floor=1.0)
     StructuralCoefficients(direct_squared=4.0, indirect_squared=60.0)
     """
     bound, floor = checked_scales(value_bound, floor)
@@ -201,8 +204,9 @@ def composite_coefficients(
 
     Examples
     --------
-    >>> counts = AliveCounts(n=4, first=4, second=3, stable=3)
-    >>> composite_coefficients(counts, value_bound=1.0, floor=1.0, reward_lipschitz=1.0)
+    >>> import euclidean_gas as eg
+    >>> counts = eg.estimates.AliveCounts(n=4, first=4, second=3, stable=3)
+    >>> eg.estimates.composite_coefficients(counts, value_bound=1, floor=1, reward_lipschitz=1)
     CompositeCoefficients(lipschitz_squared=432.0, higher_squared=1920.0, raw=4.0)
     """
     bound, floor = checked_scales(value_bound, floor)

@@ -28,7 +28,8 @@ class Estimate:
 
     Examples
     --------
-    >>> Estimate([0.25, 0.5], [0.004, 0.005], exact=False)[0]
+    >>> import euclidean_gas as eg
+    >>> eg.Estimate([0.25, 0.5], [0.004, 0.005], exact=False)[0]
     <Estimate 0.25 ± 0.004 (Monte Carlo)>
     """
 

@@ -47,7 +47,7 @@ class WalkerLaws:
     --------
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic(), x=[-0.5, 0, 0.5])
-    >>> laws = WalkerLaws(swarm, seed=1)
+    >>> laws = eg.WalkerLaws(swarm, seed=1)
     >>> laws.cloned_fraction
     <Estimate 0.258178 (exact)>
     >>> laws.death_probability.value.shape

@@ -60,7 +60,7 @@ def write_report(
     --------
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.DoubleWell(), n=50, seed=7)
-    >>> write_report(swarm.run(20, record="full"), "run.html").name
+    >>> eg.report.write_report(swarm.run(20, record="full"), "run.html").name
     'run.html'
     """
     plotly = require("plotly.offline", "plot")

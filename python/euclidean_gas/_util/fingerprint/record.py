@@ -17,6 +17,7 @@ _MOST_TOLD = 3
 class Fingerprint:
     """The code of some named functions, and the plain values that they read, as hashes.
 
+    >>> from euclidean_gas._util.fingerprint.record import Fingerprint
     >>> def beyond(cut):
     ...     return lambda x: x > cut
     >>> was = Fingerprint.of({"far": beyond(1.9)})
