@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 from functools import reduce
@@ -65,3 +66,19 @@ def test_signatures_are_readable(name):
     signature = inspect.signature(reduce(getattr, name.split("."), eg))
     assert not re.search(r"numpy\._typing|euclidean_gas\._| at 0x", str(signature))
     assert signature.return_annotation not in ("Any", inspect.Signature.empty)
+
+
+@pytest.mark.parametrize("crate", ["base", "core", "minimize"])
+def test_a_published_crate_has_the_licence(crate):
+    assert (ROOT / "rust" / crate / "LICENSE").read_bytes() == (ROOT / "LICENSE").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs Cargo")
+def test_the_wheel_has_the_licence_of_each_crate_in_it():
+    command = "cargo tree --package euclidean-gas-bindings --edges normal --prefix none"
+    tree = subprocess.check_output(command.split(), cwd=ROOT, text=True)
+    used = set(re.findall(r"^(?!euclidean-gas)(\S+) v(\S+)", tree, re.MULTILINE))
+    licences = (ROOT / "THIRD-PARTY-LICENSES.yml").read_text(encoding="utf-8")
+    listed = set(re.findall(r"package_name: (\S+)\s+package_version: (\S+)", licences))
+    assert "pyo3" in dict(used)
+    assert not used - listed, "run platforms/write-licenses"

@@ -515,7 +515,8 @@ def test_names_stay_text_in_an_error(command, function, code):
 
 
 @pytest.mark.parametrize(
-    ("walls", "shown"), [('[-2, "-pi"]', "'-pi'"), ("[-2, 2001-02-03]", "datetime.date(2001, 2, 3)")]
+    ("walls", "shown"),
+    [('[-2, "-pi"]', "'-pi'"), ("[-2, 2001-02-03]", "datetime.date(2001, 2, 3)")],
 )
 def test_a_refusal_shows_the_entry_that_is_no_number(command, walls, shown):
     file = SMALL.replace("d = 2", f"d = 2\nlow = {walls}")

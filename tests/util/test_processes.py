@@ -1,7 +1,6 @@
 """Users' functions in other processes: their noise, their values, and the end of the workers."""
 
 import copy
-import itertools
 import multiprocessing
 import operator
 import os
@@ -191,7 +190,7 @@ def test_noise_with_two_values_is_not_taken_for_a_fault():
 
 
 def test_noise_from_an_unknown_source_is_refused():
-    key = itertools.count()
+    key = iter(range(10**9))
     with pytest.raises(eg.WorkerError, match="same noise"):
         draws_in_two_processes([lambda: np.random.default_rng(next(key)).normal()])
 
