@@ -521,4 +521,4 @@ def test_names_stay_text_in_an_error(command, function, code):
 def test_a_refusal_shows_the_entry_that_is_no_number(command, walls, shown):
     file = SMALL.replace("d = 2", f"d = 2\nlow = {walls}")
     err = command("run", "e.toml", file=file, code=2).err
-    assert err.endswith(f"low must hold real numbers, got {shown}\n")
+    assert f"low must hold real numbers, got {shown} (" in err

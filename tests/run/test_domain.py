@@ -98,9 +98,6 @@ def test_the_start_is_the_usual_one_conditioned_on_the_region():
         (Polytope([1, 1, 1], 1), "3 columns, but d = 2"),
         (lambda x: x > 0, r"valid must have shape \(50,\)"),
         (lambda x: 1 - x[:, 0] ** 2, "valid must hold True or False"),
-        (lambda: CONFIG.replace(periodic=[0, 1]), r"as in \[True, False\]; got \[0, 1\]"),
-        (lambda: CONFIG.replace(periodic=np.arange(2)), "periodic must hold True or False"),
-        (lambda: CONFIG.replace(periodic=1), "periodic must hold True or False"),
         ("disc", "valid must be callable"),
     ],
 )
@@ -122,6 +119,9 @@ def test_a_bad_region_is_refused(valid, message):
         (lambda: CONFIG.replace(periodic=True, high=np.inf), "periodic axis needs finite walls"),
         (lambda: CONFIG.replace(periodic=[True]), "periodic has 1 entries"),
         (lambda: CONFIG.replace(periodic=0.5), "periodic must hold True or False"),
+        (lambda: CONFIG.replace(periodic=[0, 1]), r"as in \[True, False\]; got \[0, 1\]"),
+        (lambda: CONFIG.replace(periodic=np.arange(2)), "periodic must hold True or False"),
+        (lambda: CONFIG.replace(periodic=1), "periodic must hold True or False"),
     ],
 )
 def test_bad_arguments_are_named(make, message):

@@ -29,7 +29,8 @@ def real_array(name: str, value: Any) -> Floats:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
     if not (numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
-        raise TypeError(f"{name} must hold real numbers, got {_first_not_real(value)!r}")
+        found = _first_not_real(value)
+        raise TypeError(f"{name} must hold real numbers, got {found!r} ({type(found).__name__})")
     array = np.asarray(array, np.float64, order="C")
     return array if array.flags.aligned else array.copy()
 

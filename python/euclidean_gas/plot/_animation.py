@@ -166,7 +166,8 @@ def _gif(render: Callable[[int], Any], kept: list[int], fps: float) -> bytes:
     pillow = require("PIL.Image", "plot")
     sample = np.vstack([render(kept[k]) for k in evenly(len(kept), _SAMPLED)])
     palette = pillow.fromarray(sample).quantize(_COLOURS - _REDS)
-    colours = np.reshape(palette.getpalette(), (-1, 3))
+    # Pillow 10.0 fills the palette up to 256 colours.
+    colours = np.reshape(palette.getpalette(), (-1, 3))[: _COLOURS - _REDS]
     colours[colours.min(axis=1) >= _NEARLY_WHITE] = 255
     # Walkers may die only in frames that the sample misses.
     reds = np.linspace(list(bytes.fromhex(RED[1:])), 255, _REDS, endpoint=False, dtype=int)
