@@ -87,11 +87,11 @@ def test_a_swarm_steps_again_wherever_the_interrupt_landed(interrupt):
     [("summary", (0.1, 0.11, 12)), ("states", (0.002, 0.02, 50)), ("full", (0.001, 0.003, 300))],
 )
 def test_the_partial_trace_is_whole_wherever_the_interrupt_landed(interrupt, record, delays):
+    # No run may end before its interrupt.
+    steps = {"summary": 10**6, "states": 10**5, "full": 10**4}[record]
     for seconds in np.linspace(*delays):
         swarm = make_swarm(4, **VARIANTS["unbounded"])
-        interrupt(
-            partial(swarm.run, 10**6 if record == "summary" else 10**4, record=record), seconds
-        )
+        interrupt(partial(swarm.run, steps, record=record), seconds)
         trace, taken = swarm.partial_trace, swarm.steps_taken
         if taken:
             np.testing.assert_array_equal(trace.summary["step"], np.arange(taken) + 1)
