@@ -119,6 +119,9 @@ def test_a_bad_region_is_refused(valid, message):
         (lambda: CONFIG.replace(periodic=True, high=np.inf), "periodic axis needs finite walls"),
         (lambda: CONFIG.replace(periodic=[True]), "periodic has 1 entries"),
         (lambda: CONFIG.replace(periodic=0.5), "periodic must hold True or False"),
+        (lambda: CONFIG.replace(periodic=[0, 1]), r"as in \[True, False\]; got \[0, 1\]"),
+        (lambda: CONFIG.replace(periodic=np.arange(2)), "periodic must hold True or False"),
+        (lambda: CONFIG.replace(periodic=1), "periodic must hold True or False"),
     ],
 )
 def test_bad_arguments_are_named(make, message):

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from .. import _core
-from .._util.arrays import Floats, Marks, integer, marks, real_array
+from .._util.arrays import Floats, Marks, integer, real_array
 from .._util.pickling import pickled_as
 
 #: Every field, with its canonical value.
@@ -94,7 +94,8 @@ class GasConfig:
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, h=0.04)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=0.04)
     >>> config.replace(restitution=1, high=[2, 5])
     GasConfig(d=2, h=0.04, restitution=1.0, high=(2.0, 5.0))
     """
@@ -267,9 +268,20 @@ def _plain(name: str, value: Any) -> object:
         return value.lower()
     if isinstance(value, bool):
         raise TypeError(f"{name} must be a number, got {value!r}")
-    array = real_array(name, value)
-    plain = (marks(name, array, array.shape) if kind is bool else array).tolist()
+    array = _booleans(name, value) if kind is bool else real_array(name, value)
+    plain = array.tolist()
     return tuple(plain) if isinstance(plain, list) else plain
+
+
+def _booleans(name: str, value: object) -> Marks:
+    """Refuses 0 and 1, which may be meant as the numbers of axes."""
+    entries = np.asarray(value, object)
+    if not all(isinstance(entry, bool | np.bool_) for entry in entries.flat):
+        raise ValueError(
+            f"{name} must hold True or False, once for all axes or once for each, as in "
+            f"[True, False]; got {value!r}"
+        )
+    return entries.astype(np.bool_)
 
 
 @wraps(_generated_init := GasConfig.__init__)
