@@ -10,7 +10,9 @@ for name in [
     "narrow",
     "features",
     "laws",
+    "estimates",
     "ensembles",
+    "functions",
     "storage",
     "minimize_overhead",
 ]:

@@ -35,6 +35,15 @@ def eager(reward_score, diversity_score):
     return 2.0**reward_score
 def right(state):
     return (state.x[state.alive] > 0).mean(axis=0)
+def is_right(x, v):
+    return x[:, 0] > 0
+def parent(step):
+    return step.parent
+mean_right = eg.observables.Mean(is_right)
+def rows(x):
+    return (x * x).sum(axis=1) + 0 * calls
+def centred(x):
+    return x - x.mean(axis=0)
 def cloud(rng, n):
     return rng.normal(0, 0.2, (n, 2))
 def noisy(x):
@@ -356,3 +365,160 @@ def test_the_file_in_the_help_runs(capsys, run):
         main(["run", "--help"])
     text = capsys.readouterr().out.partition("an experiment file:")[2].partition("built-in")[0]
     assert run(text)["counts"]["completed"] == 3
+
+
+THERMAL = FILE.replace("d = 2", 'name = "Fleming_Viot"\nd = 2\ntemperature = 0.5\nfriction = 4')
+
+
+def test_a_fleming_viot_system_keeps_its_temperature_across_a_sweep(run):
+    config = eg.GasConfig.fleming_viot(2, temperature=0.5, friction=4)
+    assert run(THERMAL)["best"]["value"] == best(config)
+    for axis, noises in {
+        "friction = [1, 9]": [1, 3],
+        "temperature = [2, 8]": [4, 8],
+        "bath = [{ temperature = 2, mass = 4 }, { h = 0.1 }]": [2, 2],
+    }.items():
+        run(f"{THERMAL}[sweep]\n{axis}\n", "--store", "s", "--overwrite")
+        assert [point.config.velocity_noise for point in eg.load("s").points] == noises
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (THERMAL.replace("Fleming_Viot", "viot"), "[gas] name must be euclidean or fleming_viot"),
+        (THERMAL.replace("Fleming_Viot", "euclidean"), 'temperature needs name = "fleming_viot"'),
+        (THERMAL.replace("0.5", "-1"), "[gas] temperature must be"),
+        (f"{THERMAL}[sweep]\nmass = [1]\nfriction = [1]", "mass and friction both change"),
+        (f"{THERMAL}[schedule]\nmass = {{ linear = [1, 2] }}", "the temperature would drift"),
+        (
+            FILE.replace("d = 2", "d = 2\nperiodic = true").replace("quadratic", "rosenbrock"),
+            "[objective] Rosenbrock does not have the period",
+        ),
+    ],
+)
+def test_a_gas_that_would_not_be_what_the_file_says_is_refused(run, file, message):
+    assert message in run(file, code=2)["error"]
+
+
+def test_a_burn_in_adds_time_averages(command, run):
+    assert "time_averages" not in run(FILE)
+    file = FILE.replace("seed = 7", "seeds = 6") + "[sweep]\nh = [0.02, 0.04]\n"
+    points = run(file, "--burn-in", 4, "--store", "s")["points"]
+    expected = eg.load("s").time_average("cloned", burn_in=4)
+    for k, point in enumerate(points):
+        assert list(point["time_averages"]["cloned"].values()) == [part[k] for part in expected]
+    cell = f"{expected.value[1]:.2f} ± {expected.stderr[1]:.2f}"
+    text = command("resume", "s", "--burn-in", 4).out.partition("Time averages after 4 steps")[2]
+    assert cell in text
+    assert "no known error" in text
+    command("report", "s", "--burn-in", 4)
+    assert f"<td>{cell}</td>" in Path("s-report.html").read_text(encoding="utf-8")
+
+    single = run(FILE.replace("steps = 10", "steps = 2000"), "--burn-in", 100)["time_averages"]
+    average = eg.Swarm(CONFIG, BOWL, n=20, seed=7).run(2000).time_average("cloned", 100)
+    assert single["cloned"] == average._asdict() | {"count": 1900}
+    assert "below the run's 10 steps" in run(FILE, "--burn-in", 10, code=2)["error"]
+    deadly = FILE.replace("d = 2", "d = 2\nposition_noise = 1e6")
+    assert "ended before" in command("run", "e.toml", "--burn-in", 5, file=deadly).out
+
+
+TOGETHER = """
+seeds = 5
+walkers = 4
+steps = 6
+Together = true
+gas.d = 2
+objective = { name = "physics:rows", gradient = "physics:slope", batched = true }
+[observe]
+Right = { Mean = "physics:is_right" }
+same = "physics:mean_right"
+parent = { step = "physics:parent" }
+"""
+
+
+def test_a_file_names_observables_of_rows_and_steps_and_shares_calls(run):
+    run(TOGETHER, "--store", "s")
+    bowl = eg.Objective(lambda x: (x * x).sum(axis=1), lambda x: 2 * x, batched=True)
+    full = eg.ensemble(CONFIG, bowl, n=4, steps=6, seeds=5, record="full")
+    observed = eg.load("s").observed
+    assert_array_equal(observed["Right"], full.collect(lambda t: (t.x[..., 0] > 0).mean(axis=1)))
+    assert_array_equal(observed["same"], observed["Right"])
+    assert_array_equal(observed["parent"][:, 1:], full.collect(lambda t: [s.parent for s in t]))
+    refusal = run(TOGETHER.replace("physics:slope", "physics:centred"), code=2)["error"]
+    assert "(centred) must treat each row by itself" in refusal
+
+
+def test_a_sweep_has_labels_and_the_arguments_of_a_ready_made_objective(run, command):
+    sweep = """
+    [sweep]
+    Objective.Curvature = [1, 4]
+    place = [{ objective.center = 0.5, h = 0.02 }, { objective.center = -0.5, h = 0.01 }]
+    jitter = { Fine = 0.01 }
+    [sweep.box]
+    Small = { LOW = -1, high = 1 }
+    large = { low = -3, high = 3 }
+    """
+    run(FILE + sweep, "--store", "s")
+    runs = eg.load("s")
+    assert (runs.sweep["box"], runs.sweep["jitter"]) == (("Small", "large"), ("Fine",))
+    place = "objective.center=-0.5, h=0.01"
+    found = runs.trace(7, objective_curvature=4, place=place, box="Small", jitter="Fine")
+    config = CONFIG.replace(h=0.01, low=-1, high=1, jitter=0.01)
+    single = eg.Swarm(config, eg.objectives.Quadratic(-0.5, 4), n=20, seed=7).run(10)
+    assert_array_equal(
+        found.summary["input_mean_objective"], single.summary["input_mean_objective"]
+    )
+    assert "already finished" in command("resume", "s").err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[sweep]\nobjective.centre = [1]", "quadratic has no argument 'centre'"),
+        ("[sweep]\nobjective = [1]", "objective is swept by its arguments"),
+        ("[sweep]\nvalid.radius = [1]", "valid.radius needs a ready-made valid"),
+        ("[sweep.box]\nlow = -1", "'box' is not a key"),
+        ("[sweep.box]", "box must be a list of values"),
+        ("[observe]\na = { meen = 'physics:is_right' }", "did you mean mean"),
+        ("[observe]\na = {}", "a: give either"),
+        ("together = true", "together belongs at the top"),
+    ],
+)
+def test_mistakes_in_sweeps_and_observables_are_named(run, text, message):
+    assert message in run(FILE + text, code=2)["error"]
+
+
+ODD_NAME = r'"\u001b[31m\u009bred\nline\u202e"'
+ODD_SHOWN = r"\x1b[31m\x9bred\nline\u202e"
+SMALL = 'steps = 9\nwalkers = 4\n[gas]\nd = 2\n[objective]\nname = "flat"\n'
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        f'[observe]\n{ODD_NAME} = "physics:right"',
+        f"[sweep.friction]\n{ODD_NAME} = 1\nother = 2",
+    ],
+)
+def test_names_stay_text_in_the_summary(command, table):
+    out = command("run", "e.toml", "--burn-in", 1, file=SMALL + table).out
+    assert out.count(ODD_SHOWN) == 2
+    assert out.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(("function", "code"), [("missing", 2), ("eager", 1)])
+def test_names_stay_text_in_an_error(command, function, code):
+    file = f'{SMALL}[observe]\n{ODD_NAME} = "physics:{function}"'
+    err = command("run", "e.toml", file=file, code=code).err
+    assert err.startswith(("euclidean-gas: ", "Traceback"))
+    assert err.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("walls", "shown"),
+    [('[-2, "-pi"]', "'-pi'"), ("[-2, 2001-02-03]", "datetime.date(2001, 2, 3)")],
+)
+def test_a_refusal_shows_the_entry_that_is_no_number(command, walls, shown):
+    file = SMALL.replace("d = 2", f"d = 2\nlow = {walls}")
+    err = command("run", "e.toml", file=file, code=2).err
+    assert f"low must hold real numbers, got {shown} (" in err

@@ -120,12 +120,6 @@ def test_a_pickle_names_nothing_private():
     assert set(re.findall(rb"euclidean_gas[.a-z_]*", saved)) == {b"euclidean_gas"}
 
 
-def test_a_pickle_in_a_later_format_is_refused():
-    state = eg.Optimizer(BOX).__getstate__() | {"format": 99}
-    with pytest.raises(ValueError, match=r"format 99.*upgrade"):
-        eg.Optimizer.__new__(eg.Optimizer).__setstate__(state)
-
-
 def test_a_noisy_search_goes_on_bit_for_bit():
     def result(renew):
         optimizer, noise = eg.Optimizer(BOX, maxfev=1500, rng=0), np.random.default_rng(0)

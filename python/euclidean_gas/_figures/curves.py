@@ -3,34 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from .._model.trace import SUMMARY, Trace
+from .._model.schema import FIGURES, SHOWN, column
+from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
-from ..ensembles._outline import in_words
-from .space import periods
+from ..ensembles._outline import Label, in_words
 
 Runs: TypeAlias = Trace | Ensemble
 Limits: TypeAlias = tuple[float, float]
 
 #: A title for each figure of the summary.
-TITLES = {
-    "input_mean_objective": "Mean objective, before the step",
-    "input_best_objective": "Lowest objective, before the step",
-    "output_position_variance": "Variance of the positions",
-    "output_kinetic_energy": "Mean kinetic energy",
-    "output_position_mean": "Mean position",
-    "output_alive": "Walkers alive",
-    "cloned": "Walkers cloned",
-    "revived": "Walkers revived",
-    "components": "Components",
-    "largest_component": "Size of the largest component",
-    "survival": "Share of replicas not extinct",
+TITLES = {name: FIGURES[name].title for name in SHOWN} | {
+    "survival": "Share of replicas not extinct"
 }
 
 #: The half-width of a band, in standard errors.
@@ -39,6 +30,7 @@ BAND = 2
 _MOST_OF_THE_WAY = 0.9
 #: The replicas that are read to find the sign of an objective or an observable.
 _REPLICAS_READ = 200
+_LONG_NUMBER = re.compile(r"(?<==)-?\d+\.\d{10,}(e[-+]\d+)?(?=,|$)")
 UNLIMITED: Limits = (-math.inf, math.inf)
 
 
@@ -107,13 +99,23 @@ def band(value: Floats, stderr: Floats, limits: Limits) -> tuple[Floats, Floats]
         return value - below, value + above
 
 
+def point_label(labels: Mapping[str, Label]) -> str:
+    """A point of a sweep in words."""
+    return shortened(in_words(labels))
+
+
+def shortened(label: str) -> str:
+    """A label in which each number that a field was set to has at most six digits."""
+    return _LONG_NUMBER.sub(lambda number: f"{float(number[0]):.6g}", label)
+
+
 def groups(source: Runs) -> Iterator[tuple[str, Runs]]:
     """Each point of a sweep with its label, or the source alone with none."""
     if isinstance(source, Trace):
         return iter([("", source)])
     if not isinstance(source, Ensemble):
         raise TypeError(f"source must be an eg.Trace or an eg.Ensemble, got {source!r}")
-    return ((in_words(labels), group) for labels, group in source.groups())
+    return ((point_label(labels), group) for labels, group in source.groups())
 
 
 def quantities(source: Runs) -> list[Quantity]:
@@ -144,8 +146,8 @@ def curve(source: Runs, quantity: Quantity) -> Curve:
 def entry(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]) -> Curve:
     """One entry of a quantity's `curve`, with the limits that it keeps to."""
     own = whole.part(slice(None), *index)
-    if quantity.name == "output_position_mean":
-        own = replace(own, period=periods(source.config)[index])
+    if column(quantity.name).is_position:
+        own = replace(own, period=source.config.periods[index])
     if isinstance(source, Trace) or own.stderr is None:
         return own
     return replace(own, limits=_limits(source, quantity, own, index))
@@ -155,10 +157,8 @@ def known_limits(name: str, n: int) -> Limits | None:
     """What a figure of the summary can be with `n` walkers, if that is all that it depends on."""
     if name == "survival":
         return 0, 1
-    if SUMMARY.get(name) == "int64":
-        return 0, n
-    if name in ("output_position_variance", "output_kinetic_energy"):
-        return 0, math.inf
+    if (least := column(name).least) > -math.inf:
+        return least, n if column(name).is_count else math.inf
     return None
 
 
@@ -175,7 +175,7 @@ def _limits(source: Ensemble, quantity: Quantity, own: Curve, index: tuple[int, 
     (point,), name = source.points, quantity.name
     if known := known_limits(name, point.n):
         return known
-    if name == "output_position_mean":
+    if column(name).is_position:
         low, high = point.config.bounds
         return UNLIMITED if source.schedule.keys() & {"low", "high"} else (low[index], high[index])
     # Replicas are read only if the limits would change the band.

@@ -11,12 +11,23 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from .. import _core
-from .._util.arrays import Floats, Marks, integer, marks, real_array
+from .._util.arrays import Floats, Marks, integer, real_array
+from .._util.pickling import pickled_as
 
 #: Every field, with its canonical value.
 DEFAULTS = _core.Config({"d": 1}).fields()
+#: The fields that make the walkers independent, and a revival an exact copy of any survivor.
+_FLEMING_VIOT: dict[str, Any] = {
+    "clone_saturation": np.inf,
+    "donor_width": np.inf,
+    "collision": "copy",
+    "jitter": 0.0,
+    "position_noise": 0.0,
+    "velocity_cap": np.inf,
+}
 
 
+@pickled_as("GasConfig")
 @dataclass(frozen=True, repr=False)
 class GasConfig:
     """The parameters of the gas: immutable, hashable and checked when they are made.
@@ -83,7 +94,8 @@ class GasConfig:
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=2, h=0.04)
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, h=0.04)
     >>> config.replace(restitution=1, high=[2, 5])
     GasConfig(d=2, h=0.04, restitution=1.0, high=(2.0, 5.0))
     """
@@ -138,6 +150,36 @@ class GasConfig:
         """The canonical gas in `d` dimensions with time step `h`, and any other field."""
         return cls(d, h=h, **fields)
 
+    @classmethod
+    def fleming_viot(
+        cls, d: int, h: float = DEFAULTS["h"], *, temperature: float = 1.0, **fields: Any
+    ) -> Self:
+        """Independent killed Langevin walkers, each revived as an exact copy of a survivor.
+
+        The survivor is drawn uniformly. There is no cap, jitter, position noise, selection or
+        collision, unless `fields` asks for one.
+
+        Parameters
+        ----------
+        temperature
+            It sets `velocity_noise` to √(2·friction·temperature / mass). A later change of the
+            friction or the mass keeps that noise, and so changes the temperature.
+
+        Examples
+        --------
+        >>> import euclidean_gas as eg
+        >>> config = eg.GasConfig.fleming_viot(d=1, temperature=0.5, friction=4, high=0.7)
+        >>> config.velocity_noise, config.collision
+        (2.0, 'copy')
+        """
+        if "velocity_noise" in fields:
+            raise TypeError("fleming_viot sets velocity_noise itself; give temperature instead")
+        heat = real_array("temperature", temperature)
+        if isinstance(temperature, bool) or heat.ndim or not 0 <= heat < np.inf:
+            raise ValueError(f"temperature must be finite and at least 0, got {temperature!r}")
+        config = cls(d, h=h, **_FLEMING_VIOT | fields)
+        return config.replace(velocity_noise=np.sqrt(2 * config.friction * heat / config.mass))
+
     def replace(self, **fields: Any) -> Self:
         """A copy with some fields changed."""
         require_fields(fields)
@@ -163,6 +205,14 @@ class GasConfig:
     def periodic_axes(self) -> Marks:
         """(d,) Whether each axis is periodic."""
         return np.full(self.d, self.periodic)
+
+    @property
+    def periods(self) -> Floats:
+        """(d,) The period of each axis, which is infinite unless it is periodic."""
+        low, high = self.bounds
+        periods = np.full(self.d, np.inf)
+        np.subtract(high, low, where=self.periodic_axes, out=periods)
+        return periods
 
     @property
     def engine(self) -> _core.Config:
@@ -218,9 +268,20 @@ def _plain(name: str, value: Any) -> object:
         return value.lower()
     if isinstance(value, bool):
         raise TypeError(f"{name} must be a number, got {value!r}")
-    array = real_array(name, value)
-    plain = (marks(name, array, array.shape) if kind is bool else array).tolist()
+    array = _booleans(name, value) if kind is bool else real_array(name, value)
+    plain = array.tolist()
     return tuple(plain) if isinstance(plain, list) else plain
+
+
+def _booleans(name: str, value: object) -> Marks:
+    """Refuses 0 and 1, which may be meant as the numbers of axes."""
+    entries = np.asarray(value, object)
+    if not all(isinstance(entry, bool | np.bool_) for entry in entries.flat):
+        raise ValueError(
+            f"{name} must hold True or False, once for all axes or once for each, as in "
+            f"[True, False]; got {value!r}"
+        )
+    return entries.astype(np.bool_)
 
 
 @wraps(_generated_init := GasConfig.__init__)

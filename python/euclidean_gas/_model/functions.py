@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core, objectives, regions
 from .._util.arrays import Floats
-from .callbacks import Callback, Predicate, function_name, require_callable
+from .callbacks import Callback, Predicate, capsule, function_name, require_callable
+from .config import GasConfig
 from .objective import GRADIENT_CHOICES, Objective, as_objective
+from .row_wise import RowWise
 
 #: An acceleration f(x, v), on (N, d) arrays.
 Force: TypeAlias = Callable[[Floats, Floats], ArrayLike]
@@ -48,6 +51,12 @@ class Functions:
     def by_role(self) -> dict[str, Any]:
         return {role: getattr(self, role) for role in ROLES}
 
+    def require_periods(self, config: GasConfig) -> None:
+        """Refuses, ahead of the first step, a ready-made objective that has no periodic form."""
+        for function in (self.objective, self.potential):
+            if config.periodic and isinstance(function, objectives.Native):
+                function(np.zeros(config.d), config)
+
     def describe(self) -> dict[str, Description | None]:
         """The value of `Trace.functions`."""
         own = self.by_role() | ({"potential": None} if self.potential is self.objective else {})
@@ -64,6 +73,33 @@ class Functions:
         """Whether a step calls any Python code."""
         pair = self.objective, self.potential or self.objective
         return bool(self._callbacks) or any(objective.runs_python for objective in pair)
+
+    def row_wise(self, most_rows: int) -> Functions:
+        """The same functions, with the batched Python ones open to the rows of many swarms."""
+
+        def shared(role: str, function: object, checked: Callable[..., Any]) -> RowWise:
+            name = f"with together=True, the {role} ({function_name(function)})"
+            return RowWise(name, checked, most_rows, "Leave out together=True")
+
+        def shared_objective(role: str, objective: Objective) -> Objective:
+            if objective.given is None or not objective.given.batched:
+                return objective
+            parts = {"value": objective.given.value, "gradient": objective.given.gradient}
+            for part, function in parts.items():
+                if callable(function) and capsule(part, function, batched=True) is None:
+                    callback = Callback(part, function, vector=part == "gradient")
+                    parts[part] = shared(f"{role}'s {part}", function, callback)
+            return Objective(**parts, batched=True)
+
+        roles = self.by_role()
+        roles["objective"] = shared_objective("objective", self.objective)
+        if self.potential is self.objective:
+            roles["potential"] = None
+        elif self.potential is not None:
+            roles["potential"] = shared_objective("potential", self.potential)
+        for role, callback in self._callbacks.items():
+            roles[role] = shared(role_in_words(role), roles[role], callback)
+        return Functions(**roles)
 
     def engine(self) -> _core.Landscape:
         """The engine's form of them. It works only as long as this object lives."""
@@ -97,6 +133,13 @@ class Functions:
 ROLES = tuple(field.name for field in fields(Functions))
 
 
+def as_called(
+    functions: Iterable[Functions], together: bool, most_rows: int
+) -> dict[Functions, Functions]:
+    """The form in which an ensemble calls each set of functions."""
+    return {own: own.row_wise(most_rows) if together else own for own in dict.fromkeys(functions)}
+
+
 def role_in_words(role: str) -> str:
     """A role's name in a sentence."""
     return "valid region" if role == "valid" else role
@@ -123,9 +166,11 @@ def is_built_in(function: object) -> bool:
 def describe(function: Any) -> Description:
     """A `text` for people, and for a built-in function the `name` and `parameters` that make it.
 
-    >>> describe(objectives.Rastrigin())
+    >>> import euclidean_gas as eg
+    >>> from euclidean_gas._model.functions import describe
+    >>> describe(eg.objectives.Rastrigin())
     {'text': 'Rastrigin()', 'name': 'rastrigin', 'parameters': {}}
-    >>> describe(Objective(sum, "numeric"))
+    >>> describe(eg.Objective(sum, "numeric"))
     {'text': 'Objective(sum, gradient=numeric, batched=False)'}
     """
     if is_built_in(function):
@@ -138,6 +183,25 @@ def rebuild(description: Mapping[str, Any] | None) -> Any:
     if description is None or description.get("name") not in _BUILT_IN:
         return None
     return _BUILT_IN[description["name"]](**description["parameters"])
+
+
+def depends_on_seam(
+    described: Mapping[str, Description | None], config: GasConfig, schedule: Mapping[str, Floats]
+) -> bool:
+    """Whether the shorter way round can differ from the direct one, for a built-in objective."""
+    axes = config.periodic_axes
+    low, high = (wall[axes] for wall in config.bounds)
+    for about in filter(None, (described["objective"], described["potential"])):
+        name, parameters = about.get("name"), about.get("parameters", {})
+        matters = np.broadcast_to(parameters.get("curvature", 1), config.d)[axes] > 0
+        if name in (None, "flat") or not matters.any():
+            continue
+        center = np.atleast_1d(parameters.get("center", parameters.get("centers", 0)))
+        center = (center + np.zeros(config.d))[..., axes]
+        is_off_centre = np.maximum(high - center, center - low) / (high - low) > 0.5
+        if (is_off_centre & matters).any() or schedule.keys() & {"low", "high"}:
+            return True
+    return False
 
 
 def could_be(was: Description | None, now: Description) -> bool:

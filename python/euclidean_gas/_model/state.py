@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
+from .. import _core
 from .._util.arrays import Floats, Marks
+from .._util.pickling import pickled_as
 
 
+@pickled_as("State")
 @dataclass(frozen=True, eq=False)
 class State:
     """Positions `x` and velocities `v` of shape (N, d), and marks `alive` of shape (N,)."""
@@ -22,6 +24,7 @@ class State:
         return f"<State of {n} walkers in d={d}, {self.alive.sum()} alive>"
 
 
+@pickled_as("Best")
 class Best(NamedTuple):
     """The lowest `value` of the objective that was measured: at `x`, on the input of `step`."""
 
@@ -30,6 +33,7 @@ class Best(NamedTuple):
     step: int
 
 
+@pickled_as("Frame")
 @dataclass(frozen=True, eq=False, repr=False)
 class Frame(State):
     """An earlier step's input, with the `reward` and `separation` that judge past donors."""
@@ -38,6 +42,7 @@ class Frame(State):
     separation: Floats
 
 
+@pickled_as("Snapshot")
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """A swarm between two steps. With its settings and its seed, it determines the future.
@@ -60,10 +65,22 @@ class Snapshot:
     history: tuple[Frame, ...] = ()
 
     @classmethod
-    def from_dict(cls, fields: Mapping[str, Any]) -> Self:
-        """From the attributes by name, with dictionaries in place of the nested objects."""
-        best = fields["best"]
-        history = (Frame(**frame) for frame in fields["history"])
-        return cls(
-            State(**fields["state"]), fields["steps_taken"], best and Best(**best), (*history,)
+    def from_engine(cls, now: _core.Snapshot) -> Self:
+        """From the engine's form of it, for the package's own use."""
+        history = (
+            Frame(frame.state.x, frame.state.v, frame.state.alive, frame.reward, frame.separation)
+            for frame in now.history
         )
+        return cls(state_of(now.state), now.steps_taken, best_of(now.best), tuple(history))
+
+    def for_engine(self) -> _core.Snapshot:
+        """A copy in the engine's form, for the package's own use."""
+        return _core.Snapshot(self.state, self.steps_taken, self.best, self.history)
+
+
+def state_of(state: _core.State) -> State:
+    return State(state.x, state.v, state.alive)
+
+
+def best_of(best: _core.Best | None) -> Best | None:
+    return None if best is None else Best(best.x, best.value, best.step)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from .._util.arrays import Floats, Ints, Marks, integer, read_only
 from .._util.extras import require
+from .._util.pickling import pickled_as
 from . import upward
 from .averages import TimeAverage, time_average
-from .circles import gathered
+from .circles import Circles
 from .config import GasConfig
+from .schema import FIGURES, column
 from .state import Best
 from .step_trace import StepTrace
 
@@ -28,15 +30,6 @@ if TYPE_CHECKING:
 
 Level: TypeAlias = Literal["summary", "states", "full"]
 Status: TypeAlias = Literal["completed", "extinct", "stopped", "interrupted"]
-
-#: The figures of `Trace.summary`, with their types.
-SUMMARY = {
-    **dict.fromkeys(("step", "cloned", "revived", "components", "largest_component"), "int64"),
-    **dict.fromkeys(("input_best_objective", "input_mean_objective"), "float64"),
-    "output_alive": "int64",
-    "output_position_mean": "float64",
-    **dict.fromkeys(("output_position_variance", "output_kinetic_energy"), "float64"),
-}
 
 
 class NotRecordedError(LookupError, AttributeError):
@@ -59,6 +52,7 @@ class Recorded:
     step_arrays: Mapping[str, Any] = field(default_factory=dict)
 
 
+@pickled_as("Trace")
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Trace:
     """The record of a run. ``len(trace)`` is its number of steps, ``trace[k]`` a `StepTrace`.
@@ -124,7 +118,8 @@ class Trace:
     def time_average(self, name: str, burn_in: int = 0) -> TimeAverage:
         """The mean over time of an observable or of a figure of the summary, with its error.
 
-        If the run is too short to tell the error, that is NaN, with a `ShortRunWarning`.
+        NaN is left out, and `count` shows it. If the run is too short to tell the error, or the
+        figure never changed, the error is NaN, with a `ShortRunWarning`.
 
         Parameters
         ----------
@@ -141,21 +136,20 @@ class Trace:
         """
         if name in self.observed:
             steps, series, spacing = self.steps, self.observed[name], self.every
-        elif name in SUMMARY and name != "step":
+        elif name in FIGURES:
             steps, series, spacing = self.summary["step"], self.summary[name], 1
         else:
-            names = ", ".join([*self.observed, *list(SUMMARY)[1:]])
+            names = ", ".join([*self.observed, *FIGURES])
             raise ValueError(f"name must be one of {names}; got {name!r}")
         used = steps > self.planned.start + integer("burn_in", burn_in, 0)
         if self.status == "extinct" and np.isnan(series[-1:]).any():
             used[-1] = False
         if not used.any():
             raise ValueError(f"burn_in = {burn_in} leaves no value of a run of {len(self)} steps")
-        series = series[used].astype(np.float64)
-        if name == "output_position_mean" and name not in self.observed:
-            schedule = {field: values[: len(used)][used] for field, values in self.schedule.items()}
-            series = gathered(series, self.config, schedule, axis=0)
-        return time_average(name, series, spacing)
+        circles = None
+        if column(name).is_position:
+            circles = Circles.of(self.config, self.schedule, np.flatnonzero(used))
+        return time_average(name, series[used].astype(np.float64), spacing, circles)
 
     @property
     def finished(self) -> bool:
@@ -177,7 +171,7 @@ class Trace:
     def to_dataframe(self) -> pandas.DataFrame:
         """The summary, the schedule and the observables, with a row for each step.
 
-        An array gets a column for each entry, such as ``output_position_mean_0``. Observables are
+        An array gets a column for each entry, with its index after the name. Observables are
         NaN at the steps that were not kept, and those of the start have no row.
         """
         pd = require("pandas", "store")
@@ -251,6 +245,28 @@ class Trace:
                 f'steps were not recorded with record="{self.record}"; run with record="full"'
             )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """It holds all arrays, so that a pickle does not depend on a store."""
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
+        recorded = state.pop("recorded")
+        state["arrays"] = {
+            "summary": self.summary,
+            "states": _in_memory(recorded.states),
+            "observed": self.observed,
+            "step_traces": dict(recorded.step_traces),
+            "schedule": self.schedule,
+        }
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "arrays" not in state:
+            state = upward.old_pickles().trace_state(state)
+        vars(self).update(state)
+        vars(self)["recorded"] = Recorded(**vars(self).pop("arrays"))
+
+    def __copy__(self) -> Trace:
+        return replace(self)
+
     def __repr__(self) -> str:
         return (
             f"<Trace of {len(self)} steps: {self.status}, record={self.record!r}, "
@@ -263,9 +279,9 @@ def flat_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     columns = {}
     for name, array in arrays.items():
         for index in np.ndindex(array.shape[1:]):
-            if (column := "_".join([name, *map(str, index)])) in columns:
-                raise ValueError(f"two columns would be named {column!r}; rename an observable")
-            columns[column] = array[:, *index]
+            if (title := "_".join([name, *map(str, index)])) in columns:
+                raise ValueError(f"two columns would be named {title!r}; rename an observable")
+            columns[title] = array[:, *index]
     return columns
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import os
-from numbers import Number
+from numbers import Number, Real
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -29,10 +29,16 @@ def real_array(name: str, value: Any) -> Floats:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
     if not (numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
-        found = repr(value) if array.ndim == 0 else f"an array of {array.dtype}"
-        raise TypeError(f"{name} must hold real numbers, got {found}")
+        found = _first_not_real(value)
+        raise TypeError(f"{name} must hold real numbers, got {found!r} ({type(found).__name__})")
     array = np.asarray(array, np.float64, order="C")
     return array if array.flags.aligned else array.copy()
+
+
+def _first_not_real(value: object) -> object:
+    # In an array of its own choice, NumPy would have made text of the numbers beside a text.
+    entries = np.asarray(value, object).flat
+    return next((entry for entry in entries if not isinstance(entry, Real | np.bool_)), value)
 
 
 def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
@@ -90,6 +96,25 @@ def integer(name: str, value: Any, low: int, bits: int = 63) -> int:
 def seed_or_random(seed: Any) -> int:
     """A seed of up to 128 bits. For `None` it comes from the operating system."""
     return int.from_bytes(os.urandom(16)) if seed is None else integer("seed", seed, 0, bits=128)
+
+
+def starts_of(counts: Ints) -> Ints:
+    """Where each of some consecutive runs of these lengths begins."""
+    return np.cumsum(counts) - counts
+
+
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """``arange(start, start + count)`` for each pair, joined."""
+    joined = np.repeat(starts - starts_of(counts), counts)
+    joined += np.arange(len(joined))
+    return joined
+
+
+def groups_of(keys: Ints) -> list[tuple[int, Ints]]:
+    """Each value among the keys, with the places at which it stands, in order."""
+    order = np.argsort(keys, kind="stable")
+    parts = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    return [(int(keys[places[0]]), places) for places in parts if len(places)]
 
 
 def corner(shape: tuple[int, ...]) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.config import DEFAULTS, GasConfig
+from .._model.config import GasConfig
 from .._model.functions import ROLES
 from .._run.plan import Plan
 from .._run.swarm import Swarm
@@ -19,12 +19,10 @@ from .._util.paths import expanded
 from ..objectives import Native
 from ..regions import Region
 from ._functions import CODE_KEYS, Code, names_code
+from ._parameters import FIELDS, SETTINGS, THERMAL, make_config, read_gas, read_sweep
 from ._tables import Mistake, blaming, check_keys, read, whole
 
-_SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness")
 _TABLES = ("gas", "objective", "potential", "valid", "schedule", "observe", "sweep")
-_FIELDS = tuple(DEFAULTS)
-_COUNTS = ("d", "donor_history", "walkers")
 #: The ways from a first value to a last one that a schedule may name.
 _RAMPS = {"linear": np.linspace, "geometric": np.geomspace}
 
@@ -57,19 +55,25 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
-    if stray := [key for key in file if key in _FIELDS]:
+    if stray := [key for key in file if key in (*FIELDS, "temperature")]:
         raise Mistake(f"{stray[0]} belongs in the table [gas]")
-    check_keys(file, _SETTINGS + _TABLES)
-    with blaming("[sweep]"):
-        sweep, swept = _sweep(file.get("sweep", {}))
+    check_keys(file, SETTINGS + _TABLES)
     with blaming("[gas]"):
-        config = _config(file.get("gas", {}), swept)
+        gas, is_thermal = read_gas(file.get("gas", {}))
+    with blaming("[sweep]"):
+        sweep, swept = read_sweep(file.get("sweep", {}), gas if is_thermal else None)
+    with blaming("[gas]"):
+        config = make_config(gas, is_thermal, swept)
     code = _code(file, folder)
     for role, function in code.arguments.items():
         if isinstance(function, Native | Region) and "d" not in swept:
             with blaming(f"[{role}]"):
                 function(np.zeros(config.d))
+                if isinstance(function, Native) and not sweep:
+                    function(np.zeros(config.d), config)
     plan = _plan(file, code)
+    if is_thermal and plan.schedule.keys() & THERMAL and "velocity_noise" not in plan.schedule:
+        raise Mistake("[schedule] the temperature would drift; schedule velocity_noise too")
     if not sweep:
         with blaming("[schedule]"):
             plan.require_valid(config)
@@ -83,7 +87,9 @@ def _experiment(file: dict[str, Any], folder: Path) -> Experiment:
         from ..ensembles._design import checked_seeds
 
         seeds = checked_seeds(whole(file["seeds"]))
-    ensemble = {"seeds": seeds, "sweep": sweep} if sweep or "seeds" in file else None
+    ensemble = None
+    if sweep or "seeds" in file:
+        ensemble = {"seeds": seeds, "sweep": sweep, "together": code.together}
 
     start: dict[str, Any] = {}
     if "walkers" in file:
@@ -113,7 +119,7 @@ def _code(file: dict[str, Any], folder: Path) -> Code:
     source |= {key: file[key] for key in CODE_KEYS if key in file}
     if not names_code(source.get("start")):
         source.pop("start", None)
-    return Code.of(source, _SETTINGS)
+    return Code.of(source, SETTINGS)
 
 
 def _plan(file: dict[str, Any], code: Code) -> Plan:
@@ -122,7 +128,7 @@ def _plan(file: dict[str, Any], code: Code) -> Plan:
     steps = integer("steps", whole(file["steps"]), 0)
     record = file.get("record", "summary")
     with blaming("[schedule]"):
-        check_keys(table := file.get("schedule", {}), _FIELDS, _SETTINGS)
+        check_keys(table := file.get("schedule", {}), FIELDS, SETTINGS)
         schedule = {name: _scheduled(name, values, steps) for name, values in table.items()}
     record = record.lower() if isinstance(record, str) else record
     every, observe = whole(file.get("every", 1)), code.arguments.get("observe")
@@ -141,47 +147,6 @@ def _scheduled(name: str, values: Any, steps: int) -> Floats:
         raise Mistake(f"{name} cannot be geometric from {ends[0]} to {ends[1]}, through zero")
     ramp: Floats = _RAMPS[next(iter(values))](ends[0], ends[1], steps)  # type: ignore[operator]
     return ramp
-
-
-def _config(table: Any, swept: dict[str, Any]) -> GasConfig:
-    check_keys(table, _FIELDS, _SETTINGS)
-    fields = {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
-    if "d" not in fields | swept:
-        raise Mistake("d is missing; give the dimension, an integer from 1 to 256")
-    try:
-        return GasConfig(**fields)
-    except (TypeError, ValueError):
-        # The table may make sense only together with the sweep's values.
-        return GasConfig(**{key: v for key, v in swept.items() if key != "n"} | fields)
-
-
-def _sweep(table: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The sweep as `ensemble` takes it, and the settings of its first point."""
-    if table == {}:
-        return {}, {}
-    if not isinstance(table, dict):
-        check_keys(table, ())
-    from ..ensembles._design import sweep_axes
-    from ..ensembles._outline import label
-
-    def settings_of(name: str, value: Any) -> dict[str, Any]:
-        settings = value if isinstance(value, dict) else {name: value}
-        check_keys(settings, ("walkers", *_FIELDS), _SETTINGS)
-        settings = {key: whole(v) if key in _COUNTS else v for key, v in settings.items()}
-        if "walkers" in settings:
-            settings["n"] = integer("walkers", settings.pop("walkers"), 1)
-        return settings
-
-    sweep: dict[str, Any] = {}
-    for name, values in table.items():
-        if not (isinstance(values, list) and values):
-            check_keys({name: values}, {*table} - {*_SETTINGS} | {"walkers"}, _SETTINGS)
-            raise Mistake(f"{name} must be a list of values, such as [1, 2], got {values!r}")
-        values = whole(values) if name in _COUNTS else values
-        sweep_axes({name: values})
-        sweep[name] = {label(value): settings_of(name, value) for value in values}
-    firsts = (next(iter(axis.values())) for axis in sweep.values())
-    return sweep, {key: value for first in firsts for key, value in first.items()}
 
 
 def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:
@@ -209,7 +174,7 @@ def _start(name: Any, folder: Path, seeds: Sequence[int]) -> dict[str, Any]:
 
 
 def _stored_start(path: Path, seeds: Sequence[int]) -> dict[str, Any]:
-    from ..storage._resuming import last_snapshot
+    from .._resuming import last_snapshot
 
     run, now = last_snapshot(path)
     if run.seed in seeds:

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 from .._core import STATUSES
 from .._model.config import GasConfig
+from .._model.schema import FIGURES
 from .._model.trace import flat_columns
-from .._util.arrays import Floats, Ints
+from .._util.arrays import Floats, Ints, ranges, starts_of
 from .._util.extras import require
-from ..storage import _layout as layout
-from ..storage._header import MARK
-from ._batch import FIGURES, ranges, starts_of
+from ..storage import MARK, attributes_of, later_dimensions, observable_names, schedule_arrays
 from ._design import RESERVED
 from ._outline import Label, Outline, Point
 from ._table import Table
@@ -33,18 +32,7 @@ def attributes(config: GasConfig, points: Iterable[Point], version: str) -> dict
 def array_names(outline: Outline) -> dict[str, str]:
     """The variable of each figure and observable."""
     taken = {*RESERVED, *map(str.lower, outline.sweep)}
-    return {name: name for name in FIGURES} | layout.observable_names(outline.observables, taken)
-
-
-def later_dimensions(column: str, variable: str, row_axes: int) -> list[str]:
-    """The dimensions of a figure or an observable that follow the seed."""
-    if column in FIGURES:
-        return ["step", "dim"][: 1 + row_axes]
-    return ["kept_step", *layout.own_dimensions(variable, row_axes)]
-
-
-def column_attributes(column: str) -> dict[str, str]:
-    return {} if column in FIGURES else {layout.OBSERVABLE: column}
+    return {name: name for name in FIGURES} | observable_names(outline.observables, taken)
 
 
 def coordinates(
@@ -65,9 +53,31 @@ def coordinates(
     return {name: coordinate(labels) for name, labels in {**sweep, "seed": seeds}.items()}
 
 
+def settings_along(
+    outline: Outline, sweep: Mapping[str, Sequence[Label]], points: Sequence[Point]
+) -> dict[str, tuple[str, NDArray[Any]]]:
+    """For each number that an axis of another name sets, that axis and the values along it.
+
+    `points` are those of `sweep`, which may be a part of the outline's.
+    """
+    grid = np.arange(len(points)).reshape([len(labels) for labels in sweep.values()])
+    taken = {*outline.sweep, *outline.observables}
+    found = {}
+    for setting, axis in outline.swept:
+        name = setting.replace(".", "_")
+        if axis not in sweep or name in taken:
+            continue
+        along = np.moveaxis(grid, list(sweep).index(axis), 0).reshape(len(sweep[axis]), -1)[:, 0]
+        values = [points[k].setting(setting) for k in along]
+        if values != list(sweep[axis]) and all(type(value) in (int, float) for value in values):
+            found[name] = axis, np.array(values)
+    return found
+
+
 def to_xarray(
     table: Table,
     sweep: Mapping[str, Sequence[Label]],
+    points: Sequence[Point],
     arrays: Mapping[str, Floats],
     status: NDArray[np.str_],
     about: Mapping[str, Any],
@@ -78,18 +88,20 @@ def to_xarray(
     variables: dict[str, Any] = {}
     for column, name in array_names(outline).items():
         later = later_dimensions(column, name, arrays[column].ndim - len(axes) - 1)
-        variables[name] = [*axes, *later], arrays[column], column_attributes(column)
-    for array, values in layout.schedule_arrays(outline.schedule):
+        variables[name] = [*axes, *later], arrays[column], attributes_of(column)
+    for array, values in schedule_arrays(outline.schedule):
         variables[array.name] = array.dimensions, values, array.attributes
     variables["status"] = axes, status.astype(object)
     times = {"step": np.arange(1, table.horizon + 1)}
     times |= {"kept_step": table.kept_steps()} if outline.observables else {}
-    return xarray.Dataset(variables, coordinates(sweep, outline.seeds) | times, MARK | dict(about))
+    labels = coordinates(sweep, outline.seeds) | times | settings_along(outline, sweep, points)
+    return xarray.Dataset(variables, labels, MARK | dict(about))
 
 
 def to_dataframe(
     table: Table,
     sweep: Mapping[str, Sequence[Label]],
+    points: Sequence[Point],
     replicas: Ints,
     shapes: Mapping[str, tuple[int, ...]],
 ) -> Any:
@@ -106,13 +118,20 @@ def to_dataframe(
             steps = rows.slot + 1 if name in FIGURES else kept_steps[rows.slot]
             used = (steps >= 1) & (steps <= taken[rows.owner])
             columns[name][(starts[rows.owner] + steps - 1)[used]] = rows.values[used]
-    columns = {field: values[step - 1] for field, values in outline.schedule.items()} | columns
+    scheduled = {field: values[step - 1] for field, values in outline.schedule.items()}
 
     labels = coordinates(sweep, outline.seeds)
     places = np.unravel_index(owner, [len(axis) for axis in labels.values()])
     levels = [axis[place] for axis, place in zip(labels.values(), places, strict=True)]
     index = pandas.MultiIndex.from_arrays([*levels, step], names=[*labels, "step"])
-    frame = pandas.DataFrame(flat_columns(columns), index)
+    place_on = dict(zip(labels, places, strict=True))
+    along = settings_along(outline, sweep, points).items()
+    settings = {name: values[place_on[axis]] for name, (axis, values) in along}
+    # An observable may be named like a scheduled field, and then both have their columns.
+    parts = (
+        pandas.DataFrame(flat_columns(part), index) for part in (settings | scheduled, columns)
+    )
+    frame = pandas.concat(parts, axis=1)
     status = pandas.Categorical.from_codes(table.status[replicas][owner], STATUSES)
     frame.insert(len(frame.columns), "status", status, allow_duplicates=True)
     return frame

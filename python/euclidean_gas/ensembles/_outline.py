@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,8 @@ from .._model.functions import Description
 from .._model.trace import Level
 from .._run.plan import Plan
 from .._util.arrays import Floats, Ints
+from .._util.pickling import pickled_as
+from ..storage import as_bytes
 
 #: What a value of the sweep is known by.
 Label: TypeAlias = int | float | str
@@ -24,6 +27,7 @@ Label: TypeAlias = int | float | str
 _PER_SEED = {"x": 3, "v": 3, "alive": 2}
 
 
+@pickled_as("ensembles.Point")
 @dataclass(frozen=True)
 class Point:
     """One combination of the sweep's values.
@@ -46,6 +50,16 @@ class Point:
         """N and d."""
         return self.n, self.config.d
 
+    def setting(self, name: str) -> object:
+        """The value of ``n``, of a field, or of an argument such as ``objective.center``.
+
+        It is None for a function.
+        """
+        role, _, argument = name.partition(".")
+        if argument:
+            return (self.functions.get(role) or {}).get("parameters", {}).get(argument)
+        return self.n if name == "n" else getattr(self.config, name, None)
+
 
 @dataclass(frozen=True, eq=False)
 class Outline:
@@ -66,10 +80,17 @@ class Outline:
     laws: Mapping[str, str]
     schedule: Mapping[str, Floats]
     observables: tuple[str, ...]
+    #: Each setting that the sweep changes, with the axis that does.
+    swept: tuple[tuple[str, str], ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (*map(len, self.sweep.values()), len(self.seeds))
+
+    @property
+    def lengths(self) -> dict[str, int]:
+        """That of each axis, by name."""
+        return dict(zip([*self.sweep, "seed"], self.shape, strict=True))
 
     def __len__(self) -> int:
         return len(self.points) * len(self.seeds)
@@ -116,6 +137,7 @@ class Outline:
         arrays |= {f"schedule_{name}": array for name, array in self.schedule.items()}
         plain = {name: getattr(self, name) for name in _PLAIN} | {
             "config": self.config.to_dict(),
+            "swept": self.swept,
             "points": [vars(point) | {"config": point.config.to_dict()} for point in self.points],
             "seeds": len(self.seeds) if isinstance(self.seeds, range) else self.seeds,
         }
@@ -132,6 +154,7 @@ class Outline:
             **{name: plain[name] for name in _PLAIN[2:]},
             sweep={name: tuple(labels) for name, labels in plain["sweep"].items()},
             observables=tuple(plain["observables"]),
+            swept=tuple(map(tuple, plain.get("swept", ()))),
             config=GasConfig(**plain["config"]),
             points=tuple(points),
             seeds=range(plain["seeds"])
@@ -147,11 +170,6 @@ _PLAIN = (
     *("sweep", "observables", "steps", "record", "every"),
     *("version", "stream_version", "metadata", "laws"),
 )
-
-
-def as_bytes(plain: object) -> NDArray[np.uint8]:
-    """JSON text, as an entry of an archive."""
-    return np.frombuffer(json.dumps(plain).encode(), np.uint8)
 
 
 def per_seed(starts: Mapping[str, Floats]) -> list[str]:
@@ -177,3 +195,12 @@ def label(value: Any) -> Label:
 
 def in_words(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={label(value)}" for name, value in settings.items())
+
+
+def is_near(a: object, b: object) -> bool:
+    """Whether two numbers differ by no more than rounding, as those of np.linspace do from what
+    people type."""
+    if not (isinstance(a, int | float) and isinstance(b, int | float)):
+        return False
+    has_fraction = isinstance(a, float) or isinstance(b, float)
+    return has_fraction and math.isclose(a, b, rel_tol=1e-12)

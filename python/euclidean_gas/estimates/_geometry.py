@@ -40,7 +40,8 @@ def squash(z: ArrayLike, radius: float) -> Floats:
 
     Examples
     --------
-    >>> squash([3.0, 4.0], radius=5.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.squash([3.0, 4.0], radius=5.0)
     array([1.5, 2. ])
     """
     z = vectors("z", z)
@@ -55,7 +56,8 @@ def unsquash(y: ArrayLike, radius: float) -> Floats:
 
     Examples
     --------
-    >>> unsquash([1.5, 2.0], radius=5.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.unsquash([1.5, 2.0], radius=5.0)
     array([3., 4.])
     """
     y = vectors("y", y)
@@ -77,7 +79,8 @@ def unsquash_lipschitz(max_norm: float, radius: float) -> float:
 
     Examples
     --------
-    >>> unsquash_lipschitz(max_norm=2.0, radius=2.0)
+    >>> import euclidean_gas as eg
+    >>> eg.estimates.unsquash_lipschitz(max_norm=2.0, radius=2.0)
     4.0
     """
     max_norm = number("max_norm", max_norm, finite=False)
@@ -85,8 +88,11 @@ def unsquash_lipschitz(max_norm: float, radius: float) -> float:
     return 1.0 if math.isinf(radius) else square(1 + max_norm / radius)
 
 
-def _unrolled(config: GasConfig, x: Floats) -> Floats:
-    """Positions as the gas compares them: a periodic axis becomes a point on a circle."""
+def unrolled(config: GasConfig, x: Floats) -> Floats:
+    """Positions as the gas compares them: a periodic axis becomes a point on a circle.
+
+    The other axes come first, then the cosines, and then the sines.
+    """
     periodic = config.periodic_axes
     if not periodic.any():
         return x
@@ -96,9 +102,15 @@ def _unrolled(config: GasConfig, x: Floats) -> Floats:
     return np.concatenate([x[..., ~periodic], radius * np.cos(angle), radius * np.sin(angle)], -1)
 
 
-def features(config: GasConfig, x: Floats, v: Floats) -> tuple[Floats, Floats]:
+def _features(config: GasConfig, x: Floats, v: Floats) -> tuple[Floats, Floats]:
     """The squashed positions and velocities, between which the algorithmic distance is taken."""
-    return squash(_unrolled(config, x), config.position_radius), squash(v, config.velocity_radius)
+    return squash(unrolled(config, x), config.position_radius), squash(v, config.velocity_radius)
+
+
+def feature_points(config: GasConfig, x: Floats, v: Floats) -> Floats:
+    """Rows as points whose Euclidean distance is the algorithmic one."""
+    positions, velocities = _features(config, x, v)
+    return np.hstack([positions, math.sqrt(config.velocity_weight) * velocities])
 
 
 def _distance(config: GasConfig, x1: Floats, v1: Floats, x2: Floats, v2: Floats) -> Floats:
@@ -115,13 +127,14 @@ def physical_distance(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=1, velocity_weight=4.0)
-    >>> float(physical_distance(config, [3.0], [2.0], [0.0], [0.0]))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1, velocity_weight=4.0)
+    >>> float(eg.estimates.physical_distance(config, [3.0], [2.0], [0.0], [0.0]))
     5.0
     """
     checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    return _distance(config, _unrolled(config, x1), v1, _unrolled(config, x2), v2)
+    return _distance(config, unrolled(config, x1), v1, unrolled(config, x2), v2)
 
 
 def algorithmic_distance(
@@ -134,13 +147,14 @@ def algorithmic_distance(
 
     Examples
     --------
-    >>> config = GasConfig.euclidean(d=1)
-    >>> float(algorithmic_distance(config, [2.0], [0.0], [-2.0], [0.0]))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=1)
+    >>> float(eg.estimates.algorithmic_distance(config, [2.0], [0.0], [-2.0], [0.0]))
     2.0
     """
     checked_config(config)
     x1, v1, x2, v2 = matching_vectors(config.d, x1=x1, v1=v1, x2=x2, v2=v2)
-    return _distance(config, *features(config, x1, v1), *features(config, x2, v2))
+    return _distance(config, *_features(config, x1, v1), *_features(config, x2, v2))
 
 
 def feature_diameter(config: GasConfig) -> float:
@@ -151,7 +165,9 @@ def feature_diameter(config: GasConfig) -> float:
 
     Examples
     --------
-    >>> feature_diameter(GasConfig.euclidean(d=2, position_radius=3.0, velocity_radius=4.0))
+    >>> import euclidean_gas as eg
+    >>> config = eg.GasConfig.euclidean(d=2, position_radius=3.0, velocity_radius=4.0)
+    >>> eg.estimates.feature_diameter(config)
     10.0
     """
     checked_config(config)
@@ -177,7 +193,7 @@ def displacements(config: GasConfig, first: Walkers, second: Walkers) -> Floats:
     >>> config, objective = eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic()
     >>> first = eg.Swarm(config, objective, x=[[0.0], [1.0]])
     >>> second = eg.Swarm(config, objective, x=[[2.0], [1.0]])
-    >>> displacements(config, first, second)
+    >>> eg.estimates.displacements(config, first, second)
     array([1., 0.])
     """
     checked_config(config)
@@ -202,7 +218,7 @@ def dispersion_distance(
     >>> config, objective = eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic()
     >>> first = eg.Swarm(config, objective, x=[[0.0], [1.0]])
     >>> second = eg.Swarm(config, objective, x=[[2.0], [1.0]], alive=[True, False])
-    >>> round(dispersion_distance(config, first, second), 12)
+    >>> round(eg.estimates.dispersion_distance(config, first, second), 12)
     1.0
     """
     status_weight = number("status_weight", status_weight, positive=True)

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._util.arrays import Floats, read_only
+from .._util.pickling import pickled_as
 
 
+@pickled_as("Estimate")
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate:
     """A number or an array, with its standard error. It can be indexed, and used as an array.
@@ -28,7 +30,8 @@ class Estimate:
 
     Examples
     --------
-    >>> Estimate([0.25, 0.5], [0.004, 0.005], exact=False)[0]
+    >>> import euclidean_gas as eg
+    >>> eg.Estimate([0.25, 0.5], [0.004, 0.005], exact=False)[0]
     <Estimate 0.25 ± 0.004 (Monte Carlo)>
     """
 

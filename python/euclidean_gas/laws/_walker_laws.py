@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._model.config import GasConfig
 from .._model.state import State
-from .._run.swarm import Swarm
+from .._run.swarm import Swarm, engine_of
 from .._util.arrays import Floats, Marks, indices, integer, read_only, seed_or_random
 from ._death import Death, DeathLaws
 from ._distribution import Distribution
@@ -47,7 +47,7 @@ class WalkerLaws:
     --------
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=1), eg.objectives.Quadratic(), x=[-0.5, 0, 0.5])
-    >>> laws = WalkerLaws(swarm, seed=1)
+    >>> laws = eg.WalkerLaws(swarm, seed=1)
     >>> laws.cloned_fraction
     <Estimate 0.258178 (exact)>
     >>> laws.death_probability.value.shape
@@ -70,7 +70,7 @@ class WalkerLaws:
         # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
         self._swarm = frozen = copy.copy(swarm)
         self._engine = _core.WalkerLaws(
-            frozen.engine, samples, self._seed, max_maps, frozen.threads
+            engine_of(frozen), samples, self._seed, max_maps, frozen.threads
         )
         now = frozen.snapshot
         self._frames = [now.state, *now.history]
@@ -250,9 +250,10 @@ class WalkerLaws:
         return self._deaths[1]
 
     def death_field(self, x: ArrayLike, v: ArrayLike | None = None) -> Estimate:
-        """The probability that the motion from a state after cloning ends outside the box.
+        """The probability that the motion from a state after cloning ends in death.
 
-        `x` and `v` have shape (..., d) and are broadcast together. `v` is zero by default.
+        `x` and `v` have shape (..., d) and are broadcast together. `v` is zero by default. A valid
+        region must be a `Ball` inside the box.
         """
         d = self.config.d
         x, v = points("x", x, d), np.zeros(d) if v is None else points("v", v, d)

@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 
 from .. import _core
+from .._model import upward
 from .._util.arrays import Floats, flag
-from . import _older_pickles, _search
+from .._util.pickling import pickled_as
+from . import _search
 from ._constraints import Constraints
 from ._evaluation import batch_gradients, batch_values
 
-#: Changes whenever the keys of a pickled state, or their meanings, do.
-_FORMAT = 1
 
-
+@pickled_as("Optimizer")
 class Optimizer:
     """The search of `minimize`, which asks for values and is told them.
 
@@ -43,9 +43,6 @@ class Optimizer:
     >>> optimizer.result.x.round(6)
     array([1., 2.])
     """
-
-    # Pickles name the class by this module, so its file is free to move.
-    __module__ = "euclidean_gas"
 
     def __init__(
         self,
@@ -124,7 +121,6 @@ class Optimizer:
 
     def __getstate__(self) -> dict[str, Any]:
         return {
-            "format": _FORMAT,
             "settings": self._settings,
             # The functions of constraints are often lambdas, which pickle refuses.
             "constraints": self._constraints and cloudpickle.dumps(self._constraints.fields()),
@@ -135,13 +131,8 @@ class Optimizer:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "format" not in state:
-            state = _older_pickles.upgraded(state)
-        elif state["format"] > _FORMAT:
-            raise ValueError(
-                f"this Optimizer was pickled in format {state['format']}, and this release reads "
-                f"up to format {_FORMAT}: upgrade euclidean-gas"
-            )
+        if "tol" not in state["settings"]:
+            state = upward.old_pickles().optimizer_state(state)
         self._settings = state["settings"]
         pickled = state["constraints"]
         self._constraints = Constraints.from_fields(pickle.loads(pickled)) if pickled else None

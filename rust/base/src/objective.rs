@@ -11,6 +11,7 @@ pub enum Calls {
     /// On any alive rows, from the thread that steps the swarm.
     Serial,
     /// On all N rows at once, from that thread. A dead row's slot holds a copy of an alive row.
+    /// An ensemble that is `together` gives it the rows of many replicas.
     Batched,
 }
 
@@ -38,6 +39,18 @@ pub trait Objective: Send + Sync {
 
     /// Writes ∇U at each row. Rows may lie outside the box.
     fn gradients(&self, x: &[f64], d: usize, out: &mut [f64]) -> Result<(), CallbackError>;
+
+    /// Writes U or ∇U in a box. `periods` has an entry for each axis, which is infinite unless the
+    /// axis is periodic. By default the function is taken to have those periods already.
+    fn in_box(
+        &self,
+        quantity: Quantity,
+        x: &[f64],
+        periods: &[f64],
+        out: &mut [f64],
+    ) -> Result<(), CallbackError> {
+        in_space(self, quantity, x, periods.len(), out)
+    }
 
     /// Whether the gradient comes from differences. A swarm then takes them itself, from `values`,
     /// with steps that suit its box.
@@ -75,4 +88,18 @@ pub enum Quantity {
     Value,
     /// ∇U: `d` numbers a row.
     Gradient,
+}
+
+/// Writes U or ∇U, with no axis taken as periodic.
+pub fn in_space(
+    objective: &(impl Objective + ?Sized),
+    quantity: Quantity,
+    x: &[f64],
+    d: usize,
+    out: &mut [f64],
+) -> Result<(), CallbackError> {
+    match quantity {
+        Quantity::Value => objective.values(x, d, out),
+        Quantity::Gradient => objective.gradients(x, d, out),
+    }
 }

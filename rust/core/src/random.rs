@@ -3,6 +3,7 @@
 //! draws come from xoshiro256++ generators that Philox seeds.
 
 use std::hint::black_box;
+use std::iter::repeat_n;
 
 use itertools::izip;
 use rand::SeedableRng;
@@ -15,7 +16,7 @@ use crate::numerics::simd::vectorized;
 
 /// Changes whenever a release changes what a seed gives. Most runs keep their bits all the same:
 /// see [`crate::GasConfig::keeps_bits_of_streams_1`].
-pub const STREAM_VERSION: u32 = 2;
+pub const STREAM_VERSION: u32 = 3;
 
 const LOW: u64 = u32::MAX as u64;
 /// The draws that vector code makes at once. Padding a buffer to this saves time and changes no draw.
@@ -43,18 +44,32 @@ const ROLES: usize = Role::Diffusion as usize + 1;
 pub struct Streams {
     keys: [u64; ROLES],
     nonces: [u64; ROLES],
+    /// The source of each stream's first run of normals, for which a small swarm would else wait.
+    run_keys: [u64; ROLES],
+    run_nonces: [u64; ROLES],
 }
 
 impl Streams {
     pub fn new(seed: u128, step: u64) -> Self {
-        let mut streams = Self { keys: [0; ROLES], nonces: [0; ROLES] };
+        let zeros = [0; ROLES];
+        let mut streams = Self { keys: zeros, nonces: zeros, run_keys: zeros, run_nonces: zeros };
+        let Self { keys, nonces, run_keys, run_nonces } = &mut streams;
         let root = Stream { key: seed as u64, nonce: (seed >> 64) as u64 };
         // A loop of known length would be unrolled first, and then not vectorized.
-        let roles = izip!(0..black_box(ROLES as u64), &mut streams.keys, &mut streams.nonces);
-        vectorized!(for (role, key, nonce) in roles {
-            (*key, *nonce) = root.bits(step << 8 | role);
+        let roles = izip!(0..black_box(ROLES as u64), keys, nonces, run_keys, run_nonces);
+        vectorized!(for (role, key, nonce, run_key, run_nonce) in roles {
+            let stream = root.child(step << 8 | role);
+            let Run(run) = stream.run(0);
+            (*key, *nonce, *run_key, *run_nonce) = (stream.key, stream.nonce, run.key, run.nonce);
         });
         streams
+    }
+
+    /// [`Stream::run`] of one of them.
+    #[inline]
+    pub fn run(&self, role: Role, name: usize) -> Run {
+        let (key, nonce) = (self.run_keys[role as usize], self.run_nonces[role as usize]);
+        if name == 0 { Run(Stream { key, nonce }) } else { self.get(role).run(name) }
     }
 
     #[inline]
@@ -64,7 +79,7 @@ impl Streams {
 }
 
 /// 2⁶⁴ independent blocks of 128 random bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stream {
     key: u64,
     nonce: u64,
@@ -76,6 +91,7 @@ impl Stream {
     }
 
     /// An independent stream, named by a counter that is used for nothing else.
+    #[inline(always)]
     pub fn child(self, counter: u64) -> Self {
         let (key, nonce) = self.bits(counter);
         Self { key, nonce }
@@ -115,26 +131,14 @@ impl Stream {
     }
 
     /// A run of standard normals. Runs with different names are independent.
+    #[inline(always)]
+    pub fn run(self, name: usize) -> Run {
+        Run(self.child(1 << 63 | name as u64))
+    }
+
+    /// Writes the first normals of a [`Self::run`].
     pub fn normals(self, name: usize, out: &mut [f64]) {
-        vectorized!({
-            let mut generators = Generators::new(self.child(1 << 63 | name as u64));
-            let (mut radii, mut angles) =
-                ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
-            let mut last = [[0.0; 2]; BATCH];
-            for out in out.chunks_mut(2 * BATCH) {
-                let vectors = out.len().div_ceil(2 * LANES);
-                for (radii, angles) in izip!(&mut radii[..vectors], &mut angles) {
-                    (*radii, *angles) = (generators.next(), generators.next());
-                }
-                let whole = out.len() == vectors * 2 * LANES;
-                let pairs =
-                    if whole { out.as_chunks_mut().0 } else { &mut last[..vectors * LANES] };
-                box_muller(radii.as_flattened(), angles.as_flattened(), pairs);
-                if !whole {
-                    out.copy_from_slice(&last.as_flattened()[..out.len()]);
-                }
-            }
-        });
+        self.run(name).normals(out);
     }
 
     /// [`KeyedNormals::draw`] into a new array.
@@ -143,10 +147,105 @@ impl Stream {
     }
 }
 
+/// A sequence of standard normals.
+#[derive(Clone, Copy)]
+pub struct Run(Stream);
+
+impl Run {
+    /// Writes its first normals.
+    pub fn normals(self, out: &mut [f64]) {
+        vectorized!({
+            let mut generators = Generators::new(self.0);
+            let (mut radii, mut angles) =
+                ([[0; LANES]; BATCH / LANES], [[0; LANES]; BATCH / LANES]);
+            for out in out.chunks_mut(2 * BATCH) {
+                let vectors = out.len().div_ceil(2 * LANES);
+                for (radii, angles) in izip!(&mut radii[..vectors], &mut angles) {
+                    (*radii, *angles) = (generators.next(), generators.next());
+                }
+                let (radii, angles) = (radii.as_flattened(), angles.as_flattened());
+                if out.len() == vectors * 2 * LANES {
+                    box_muller(radii, angles, out.as_chunks_mut().0);
+                } else {
+                    let mut last = [[0.0; 2]; BATCH];
+                    box_muller(radii, angles, &mut last[..vectors * LANES]);
+                    out.copy_from_slice(&last.as_flattened()[..out.len()]);
+                }
+            }
+        });
+    }
+}
+
+/// The first few draws of each of many streams, which share their vectors.
+#[derive(Default)]
+pub struct ShortRuns {
+    streams: Vec<Stream>,
+    /// Two words of random bits for each pair of draws.
+    words: [Vec<u64>; 2],
+    pairs: Vec<[f64; 2]>,
+}
+
+impl ShortRuns {
+    /// For each stream in turn, the first `len` numbers of [`Stream::uniforms`].
+    pub fn uniforms(&mut self, streams: impl Iterator<Item = Stream>, len: usize) -> &[f64] {
+        let stride = len.div_ceil(2);
+        let counters = &mut self.words[0];
+        counters.clear();
+        self.streams.clear();
+        for stream in streams {
+            self.streams.extend(repeat_n(stream, stride));
+            counters.extend(0..stride as u64);
+        }
+        let count = counters.len();
+        let lanes = izip!(at_least(&mut self.pairs, count), &self.streams, &*counters);
+        vectorized!(for (pair, stream, &counter) in lanes {
+            let (a, b) = stream.bits(counter);
+            *pair = [uniform(a), uniform(b)];
+        });
+        without_padding(self.pairs[..count].as_flattened_mut(), len)
+    }
+
+    /// The first `len` normals of each run in turn.
+    pub fn normals(&mut self, runs: impl ExactSizeIterator<Item = Run>, len: usize) -> &[f64] {
+        let stride = len.div_ceil(2);
+        let count = runs.len() * stride;
+        let [radii, angles] = self.words.each_mut().map(|words| at_least(words, count + LANES));
+        let pairs = at_least(&mut self.pairs, count);
+        vectorized!({
+            for (k, run) in runs.enumerate() {
+                let mut generators = Generators::new(run.0);
+                // A whole vector may run over into the next run's words, which come later.
+                for at in (k * stride..(k + 1) * stride).step_by(LANES) {
+                    radii[at..][..LANES].copy_from_slice(&generators.next());
+                    angles[at..][..LANES].copy_from_slice(&generators.next());
+                }
+            }
+            box_muller(radii, angles, pairs);
+        });
+        without_padding(self.pairs[..count].as_flattened_mut(), len)
+    }
+}
+
+/// Moves runs of `len` numbers together, each of which was padded to an even length.
+fn without_padding(values: &mut [f64], len: usize) -> &[f64] {
+    if len.is_multiple_of(2) {
+        return values;
+    }
+    let runs = values.len() / (len + 1);
+    for k in 1..runs {
+        values.copy_within(k * (len + 1)..k * (len + 1) + len, k * len);
+    }
+    &values[..runs * len]
+}
+
 /// The working arrays of normals that are drawn by key.
 #[derive(Default)]
 pub struct KeyedNormals {
     counters: Vec<u64>,
+    /// The stream of each counter, if they do not share one.
+    streams: Vec<Stream>,
+    /// Two words of random bits for each pair of a batch.
+    words: Vec<u64>,
     pairs: Vec<[f64; 2]>,
 }
 
@@ -159,6 +258,29 @@ impl KeyedNormals {
         keys: impl ExactSizeIterator<Item = u64>,
         d: usize,
     ) -> &mut [f64] {
+        self.fill(Some(stream), keys, d)
+    }
+
+    /// [`Self::draw`] with a stream for each key.
+    pub fn draw_each(
+        &mut self,
+        keys: impl ExactSizeIterator<Item = (Stream, u64)> + Clone,
+        d: usize,
+    ) -> &mut [f64] {
+        let stride = d.div_ceil(2);
+        let streams = at_least(&mut self.streams, (keys.len() * stride).next_multiple_of(LANES));
+        for (row, (stream, _)) in izip!(streams.chunks_exact_mut(stride), keys.clone()) {
+            row.fill(stream);
+        }
+        self.fill(None, keys.map(|(_, key)| key), d)
+    }
+
+    fn fill(
+        &mut self,
+        shared: Option<Stream>,
+        keys: impl ExactSizeIterator<Item = u64>,
+        d: usize,
+    ) -> &mut [f64] {
         let stride = d.div_ceil(2);
         let count = keys.len() * stride;
         if count == 0 {
@@ -167,6 +289,8 @@ impl KeyedNormals {
         // Long rows are written in whole vectors, each of which may run over into the next row.
         let counters = at_least(&mut self.counters, count + LANES);
         let pairs = at_least(&mut self.pairs, count.next_multiple_of(LANES));
+        let streams = &self.streams[..];
+        let (radii, angles) = at_least(&mut self.words, 2 * BATCH).split_at_mut(BATCH);
         vectorized!(stride, [1, 2], {
             let run = if stride <= 2 { stride } else { LANES };
             for (row, key) in keys.enumerate() {
@@ -176,13 +300,20 @@ impl KeyedNormals {
                     counters[row * stride + offset..][..run].copy_from_slice(&next[..run]);
                 }
             }
-            let (mut radii, mut angles) = ([0; BATCH], [0; BATCH]);
-            for (counters, pairs) in izip!(counters.chunks(BATCH), pairs.chunks_mut(BATCH)) {
-                let counters = &counters[..pairs.len()];
-                for (&counter, radius, angle) in izip!(counters, &mut radii, &mut angles) {
-                    (*radius, *angle) = stream.bits(counter);
+            for (batch, pairs) in pairs.chunks_mut(BATCH).enumerate() {
+                let counters = &counters[batch * BATCH..][..pairs.len()];
+                let lanes = izip!(counters, &mut *radii, &mut *angles);
+                if let Some(stream) = shared {
+                    for (&counter, radius, angle) in lanes {
+                        (*radius, *angle) = stream.bits(counter);
+                    }
+                } else {
+                    for ((&counter, radius, angle), stream) in lanes.zip(&streams[batch * BATCH..])
+                    {
+                        (*radius, *angle) = stream.bits(counter);
+                    }
                 }
-                box_muller(&radii, &angles, pairs);
+                box_muller(radii, angles, pairs);
             }
         });
         self.pairs[..count].as_flattened_mut()

@@ -3,17 +3,19 @@
 use itertools::Itertools;
 
 use super::maps;
+use crate::blocks::Layout;
 use crate::config::{GasConfig, Pairing};
 use crate::domain::Domain;
-use crate::draws::{Draws, Innovations};
+use crate::draws::Draws;
 use crate::error::{Result, require};
+use crate::innovations::Innovations;
 use crate::landscape::Landscape;
 use crate::memory::require_memory;
 use crate::numerics::rows::select;
 use crate::snapshot::Snapshot;
 use crate::stages::Context;
 use crate::stages::companions::Pool;
-use crate::start::Start;
+use crate::start::{Start, place_all};
 use crate::step::{Readings, step_work};
 use crate::threads::{Interrupt, Threads, Workers};
 
@@ -70,7 +72,7 @@ impl WalkerLaws {
         config.validate()?;
         landscape.check(config.d)?;
         let domain = Domain::new(config, landscape.valid.clone());
-        let now = Start::At(now).place(config, &domain, 0, interrupt)?;
+        let now = place_all(&[(&Start::At(now), 0)], config, &domain, interrupt)?.snapshot(0);
         require!(!now.state.extinct(), "the swarm is extinct, so it has no next step");
         if let Some(samples) = sampling.samples {
             require!(samples >= 2, "samples must be at least 2, got {samples}");
@@ -195,8 +197,9 @@ impl WalkerLaws {
         given: &'a Innovations,
         threads: Threads<'a>,
     ) -> Context<'a> {
-        let draws = Draws::new(seed, self.now.steps_taken + 1, given);
-        Context { config: &self.config, domain: &self.domain, input: &self.now, draws, threads }
+        let (input, layout) = (&self.now, Layout::single(self.n()));
+        let draws = Draws::new(layout, &[seed], input.steps_taken + 1, given);
+        Context { config: &self.config, domain: &self.domain, input, layout, draws, threads }
     }
 
     /// The alive rows of the present frame.

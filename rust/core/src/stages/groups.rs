@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use itertools::izip;
 
-use crate::blocks::{blocks, take_front};
+use crate::blocks::{BySwarm, Layout, blocks, take_front};
 use crate::config::Collision;
 use crate::error::Result;
 use crate::memory::fit;
@@ -48,6 +48,13 @@ impl Groups {
         self.starts.len().saturating_sub(1)
     }
 
+    fn clear(&mut self) {
+        self.members.clear();
+        self.starts.clear();
+        self.starts.push(0);
+        self.largest = 0;
+    }
+
     /// The places in `members` of some consecutive groups.
     #[inline(always)]
     pub fn span(&self, groups: Range<usize>) -> Range<usize> {
@@ -59,8 +66,30 @@ impl Groups {
         &self.members[self.span(group..group + 1)]
     }
 
-    pub fn largest(&self) -> usize {
-        self.largest as usize
+    /// For each swarm the number of its groups, and of the members of its largest.
+    #[inline]
+    pub fn count_by_swarm(&self, layout: Layout) -> BySwarm<(u32, u32)> {
+        if layout.swarms == 1 {
+            return BySwarm::from_buf([(self.count() as u32, self.largest)]);
+        }
+        let mut counts = vec![(0, 0); layout.swarms];
+        for members in (0..self.count()).map(|group| self.get(group)) {
+            let (count, largest) = &mut counts[layout.swarm_of(members[0] as usize)];
+            *count += 1;
+            *largest = (members.len() as u32).max(*largest);
+        }
+        counts.into()
+    }
+
+    /// The groups of the swarm that has these rows, as it would number them alone.
+    pub fn of_swarm(&self, rows: &Range<usize>) -> Self {
+        let own = self.founded_in(rows);
+        let starts = &self.starts[own.start..=own.end];
+        Self {
+            members: self.members[self.span(own)].iter().map(|i| i - rows.start as u32).collect(),
+            starts: starts.iter().map(|start| start - starts[0]).collect(),
+            largest: starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0),
+        }
     }
 
     /// The groups whose lowest recipients are among some rows.
@@ -110,6 +139,13 @@ impl Grouping {
     ) -> Result<()> {
         let recipients = if collision == Collision::Copy { &[] } else { recipients };
         let n = donors.len();
+        // The smallest swarms often take a step in which no row clones.
+        if recipients.is_empty() && n < LEAST_SECTION {
+            self.groups.clear();
+            self.places.clear();
+            self.places.resize(n, NONE);
+            return Ok(());
+        }
         let count =
             if threads.has_helpers() { (n / LEAST_SECTION).clamp(1, MOST_SECTIONS) } else { 1 };
         let size = n.div_ceil(count);
@@ -356,7 +392,7 @@ mod tests {
         let (mut workers, mut grouping) = (Workers::new(None, 4), Grouping::default());
         let threads = workers.threads(&|| Ok(()));
         grouping.find(Collision::Component, &recipients, &donors, &threads).unwrap();
-        assert_eq!((grouping.groups.count(), grouping.groups.largest()), (1, n as usize));
+        assert_eq!((grouping.groups.count(), grouping.groups.largest), (1, n));
         assert_eq!(grouping.groups.members, [&[n - 1], &recipients[..]].concat());
         assert_eq!(grouping.places, donors.iter().map(|row| row % n).collect_vec());
     }
