@@ -11,14 +11,14 @@ On a periodic axis they measure from their centres the shorter way round. `Rosen
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._model.objective import Objective
-from ._model.ready_made import ReadyMade
+from ._model.ready_made import ReadyMade, by_axis
 from ._util.arrays import Floats, integer, real_array
 
 __all__ = [
@@ -53,7 +53,7 @@ class Native(ReadyMade, Objective):
     def __init__(self) -> None:
         self._configure()
 
-    def _configure(self, **parameters: Any) -> None:
+    def _configure(self, **parameters: Floats) -> None:
         self.parameters = {name: array.tolist() for name, array in parameters.items()}
         self.engine = _core.Function.native({self.name: self.parameters})
 
@@ -73,18 +73,12 @@ class Quadratic(Native):
     name = "quadratic"
 
     def __init__(self, center: ArrayLike = 0.0, curvature: ArrayLike = 1.0) -> None:
-        arrays = {"center": center, "curvature": curvature}
-        given = {name: real_array(name, value) for name, value in arrays.items()}
-        for name, array in given.items():
-            if array.ndim > 1:
-                raise ValueError(
-                    f"{name} must be a number, or one for each axis, got shape {array.shape}"
-                )
-        self._configure(**given)
-        self.engine.check(max(array.size for array in given.values()))
-        self._minimizer = given["center"].copy()
-        reach = float(np.abs(given["center"]).max(initial=0.0))
-        self.domain = (-2.0 * max(reach, 1.0), 2.0 * max(reach, 1.0))
+        center, curvature = by_axis("center", center), by_axis("curvature", curvature)
+        self._configure(center=center, curvature=curvature)
+        self.engine.check(max(center.size, curvature.size))
+        self._minimizer = center.copy()
+        reach = 2 * float(np.abs(center).max(initial=1.0))
+        self.domain = (-reach, reach)
 
 
 class Flat(Native):

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._model.ready_made import ReadyMade
+from ._model.ready_made import ReadyMade, by_axis
 from ._util.arrays import Marks, points_of, real_array, shaped
 
 __all__ = ["BY_NAME", "Ball", "Polytope", "Region"]
@@ -42,11 +42,7 @@ class Ball(Region):
     name = "ball"
 
     def __init__(self, center: ArrayLike = 0.0, radius: float = 1.0) -> None:
-        middle = real_array("center", center)
-        if middle.ndim > 1:
-            raise ValueError(
-                f"center must be a number, or one for each axis, got shape {middle.shape}"
-            )
+        middle = by_axis("center", center)
         self.parameters = {"center": middle.tolist(), "radius": float(shaped("radius", radius, ()))}
         self.engine = _core.Region.ball(**self.parameters)
 
@@ -70,9 +66,9 @@ class Polytope(Region):
         faces, bounds = np.atleast_2d(real_array("a", a)), real_array("b", b)
         if faces.ndim != 2:
             raise ValueError(f"a must have shape (M, d), got {faces.shape}")
-        bounds = shaped(
-            "b", bounds if bounds.ndim else np.full(len(faces), bounds), faces.shape[:1]
-        )
+        if bounds.ndim == 0:
+            bounds = np.full(len(faces), bounds)
+        bounds = shaped("b", bounds, (len(faces),))
         self.parameters = {"a": faces.tolist(), "b": bounds.tolist()}
         self.engine = _core.Region.polytope(**self.parameters)
 

@@ -49,7 +49,8 @@ def test_the_site_has_a_page_for_every_public_name():
     pages = dict(runpy.run_path(str(ROOT / "docs" / "site" / "api_pages.py"))["pages"]())
     assert len({name.lower() for name in pages}) == len(pages)
     documented = {name.split("/")[1] for name in pages}
-    packages = [name for name in ["euclidean_gas", *MODULES] if "._" not in name]
+    private = re.compile(r"\._|\.legacy")
+    packages = [name for name in ["euclidean_gas", *MODULES] if not private.search(name)]
     assert set(packages) <= documented
     for package in packages:
         for name in importlib.import_module(package).__all__:

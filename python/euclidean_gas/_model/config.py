@@ -184,7 +184,8 @@ class GasConfig:
         """A copy with some fields changed."""
         require_fields(fields)
         copy = object.__new__(type(self))
-        vars(copy).update(self.to_dict(), **{name: _plain(name, fields[name]) for name in fields})
+        vars(copy).update(self.to_dict())
+        vars(copy).update({name: _plain(name, value) for name, value in fields.items()})
         copy._validate()
         return copy
 
@@ -253,7 +254,7 @@ def checked_config(config: object) -> GasConfig:
     return config
 
 
-def _plain(name: str, value: Any) -> object:
+def _plain(name: str, value: object) -> object:
     """A field's value as the plain and hashable Python value that the engine reads."""
     kind = type(DEFAULTS[name])
     if type(value) is kind and kind in (float, bool):

@@ -59,14 +59,13 @@ class Functions:
 
     def describe(self) -> dict[str, Description | None]:
         """The value of `Trace.functions`."""
-        own = self.by_role() | ({"potential": None} if self.potential is self.objective else {})
-        described = {role: describe(f) for role, f in own.items() if f is not None}
-        return dict.fromkeys(ROLES[:3]) | described
-
-    @property
-    def are_built_in(self) -> bool:
-        """Whether a description is enough to make them all again."""
-        return all(f is None or is_built_in(f) for f in self.by_role().values())
+        described: dict[str, Description | None]
+        described = {"objective": None, "potential": None, "extra_force": None}
+        for role, function in self.by_role().items():
+            is_the_objective_again = role == "potential" and function is self.objective
+            if function is not None and not is_the_objective_again:
+                described[role] = describe(function)
+        return described
 
     @property
     def runs_python(self) -> bool:
@@ -126,7 +125,7 @@ class Functions:
             callbacks["fitness"] = Callback("fitness", self.fitness, vector=False)
         return callbacks
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Functions, tuple(self.by_role().values())
 
 

@@ -70,7 +70,7 @@ class Objective:
             raise ValueError(f'gradient must be a function, "numeric" or None, got {gradient!r}')
         batched = flag("batched", batched)
 
-        def routine(name: str, function: Any) -> object:
+        def routine(name: str, function: object) -> object:
             compiled = capsule(name, function, batched=batched)
             return compiled or Callback(name, function, vector=name == "gradient", batched=batched)
 
@@ -112,10 +112,11 @@ class Objective:
         result = self.engine.evaluate(points.reshape(-1, d), gradient, periods)
         return result.reshape(points.shape if gradient else points.shape[:-1])
 
-    def __getstate__(self) -> Any:
-        return self.given and tuple(self.given)
+    def __getstate__(self) -> tuple[Any, ...]:
+        assert self.given is not None
+        return tuple(self.given)
 
-    def __setstate__(self, state: Any) -> None:
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
         Objective.__init__(self, *state)
 
     def __deepcopy__(self, memo: object) -> Objective:
@@ -124,11 +125,11 @@ class Objective:
 
     def __repr__(self) -> str:
         assert self.given is not None
-        value, gradient = map(function_name, self.given[:2])
+        value, gradient = function_name(self.given.value), function_name(self.given.gradient)
         return f"Objective({value}, gradient={gradient}, batched={self.given.batched})"
 
 
-def as_objective(name: str, function: Any) -> Objective:
+def as_objective(name: str, function: object) -> Objective:
     """`function` itself if it is an Objective, or else an Objective of one point."""
     if isinstance(function, type) and issubclass(function, Objective):
         raise TypeError(f"{name} must be an instance, got a class; use {function.__name__}()")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 #: Whether a column has a row for every step, or for every kept state.
@@ -80,6 +81,17 @@ WALKERS = _by_name(
     Column("v", "float64", ("walker", "dim"), "kept"),
     Column("alive", "bool", ("walker",), "kept"),
 )
+
+
+@lru_cache
+def row_bytes(cadence: Cadence, n: int, d: int) -> int:
+    """The size of a step's summary or of a kept state, for `n` walkers in `d` dimensions."""
+    columns = SUMMARY if cadence == "step" else WALKERS
+    total = 0
+    for column in columns.values():
+        entry_bytes = 1 if column.dtype == "bool" else 8
+        total += entry_bytes * math.prod(column.row_shape(n, d))
+    return total
 
 
 def observable(name: str, axes: int = 0) -> Column:

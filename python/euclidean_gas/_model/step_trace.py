@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .. import _core
 from .._util.arrays import Floats, Ints, Marks, indices, read_only, real_array, shaped
 from .._util.pickling import pickled_as
+from .schema import WALKERS
 from .state import State
 
 _T = TypeVar("_T")
@@ -35,10 +36,10 @@ class Rotations(Sequence[Floats]):
         if not isinstance(index, int | np.integer):
             first, *rest = index if isinstance(index, tuple) else (index,)
             chosen = np.arange(len(self))[first]
-            matrices = np.array([self[c] for c in chosen.flat]).reshape(-1, *self.shape[1:])
-            return matrices.reshape(chosen.shape + self.shape[1:])[
-                (slice(None),) * chosen.ndim + tuple(rest)
-            ]
+            matrices = np.array([self[c] for c in chosen.flat])
+            matrices = matrices.reshape(chosen.shape + self.shape[1:])
+            all_chosen = [slice(None)] * chosen.ndim
+            return matrices[(*all_chosen, *rest)]
         if not -len(self) <= index < len(self):
             raise IndexError(f"rotation {index} is out of range: the step has {len(self)}")
         start = int(index) % len(self)
@@ -54,7 +55,7 @@ class Rotations(Sequence[Floats]):
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self._trace.rotations(0, len(self)), dtype)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # What is stored must not need the generator in order to be read.
         return np.asarray, (np.asarray(self),)
 
@@ -210,7 +211,7 @@ class StepTrace:
     def stages(self) -> dict[str, State]:
         """The walkers after each of `eg.STAGES`, by name."""
         return {
-            stage: State(*(self.field(f"{stage}.{part}") for part in _PARTS))
+            stage: State(*(self.field(f"{stage}.{part}") for part in WALKERS))
             for stage in _core.STAGES
         }
 
@@ -250,16 +251,9 @@ class StepTrace:
         )
 
 
-_PARTS = ("x", "v", "alive")
+_WALKERS = tuple(f"{stage}.{part}" for stage in _core.STAGES for part in WALKERS)
+_ATTRIBUTES = tuple(name for name, value in vars(StepTrace).items() if isinstance(value, _Field))
 _DRAWS = tuple(field.name for field in fields(Innovations))
 
 #: The names of everything that makes up a StepTrace.
-FIELDS = tuple(
-    dict.fromkeys(
-        [
-            *(f"{stage}.{part}" for stage in _core.STAGES for part in _PARTS),
-            *(name for name, value in vars(StepTrace).items() if isinstance(value, _Field)),
-            *_DRAWS,
-        ]
-    )
-)
+FIELDS = (*_WALKERS, *_ATTRIBUTES, *(name for name in _DRAWS if name not in _ATTRIBUTES))

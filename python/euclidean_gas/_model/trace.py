@@ -176,8 +176,9 @@ class Trace:
         """
         pd = require("pandas", "store")
         index = pd.Index(self.summary["step"], name="step")
-        columns = self.summary | {k: values[: len(self)] for k, values in self.schedule.items()}
-        frame: pandas.DataFrame = pd.DataFrame(flat_columns(columns), index).drop(columns="step")
+        schedule = {name: values[: len(self)] for name, values in self.schedule.items()}
+        columns = flat_columns(self.summary | schedule)
+        frame: pandas.DataFrame = pd.DataFrame(columns, index).drop(columns="step")
         if not self.observed:
             return frame
         observed = pd.DataFrame(flat_columns(self.observed), self.steps)
@@ -227,7 +228,8 @@ class Trace:
         self._require_steps()
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"index {index} is out of range for a trace of {len(self)} steps")
-        if (position := index % len(self)) not in self.recorded.step_traces:
+        position = index % len(self)
+        if position not in self.recorded.step_traces:
             raise NotRecordedError(
                 f"trace[{index}] was not recorded, because every={self.every}; "
                 'run with record="full" and every=1 to keep all steps'
@@ -279,7 +281,8 @@ def flat_columns(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     columns = {}
     for name, array in arrays.items():
         for index in np.ndindex(array.shape[1:]):
-            if (title := "_".join([name, *map(str, index)])) in columns:
+            title = "_".join([name, *map(str, index)])
+            if title in columns:
                 raise ValueError(f"two columns would be named {title!r}; rename an observable")
             columns[title] = array[:, *index]
     return columns

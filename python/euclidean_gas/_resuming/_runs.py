@@ -150,7 +150,7 @@ def restore(
     >>> import euclidean_gas as eg
     >>> swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Quadratic(), n=50, seed=7)
     >>> trace = swarm.run(30, store="warm.zarr")
-    >>> restore("warm.zarr", config=trace.config.replace(velocity_noise=0.1)).steps_taken
+    >>> eg.restore("warm.zarr", config=trace.config.replace(velocity_noise=0.1)).steps_taken
     30
     """
     given = given_functions(objective, potential, extra_force, valid, fitness)

@@ -16,6 +16,7 @@ import numpy as np
 from .. import _core
 from .._model.config import GasConfig
 from .._model.functions import Functions, as_called
+from .._model.schema import row_bytes
 from .._model.step_trace import StepTrace
 from .._util.arrays import Ints
 from .batch import UNFINISHED, Batch
@@ -88,10 +89,10 @@ class Driver:
         """Runs replicas for about so many seconds, and pauses those that are then under way."""
         plan, (n, d) = self.plan, work.size
         observer = Observer(plan.observe, self.shared_rows)
-        row_bytes = _state_bytes(1, d)
+        kept_bytes = row_bytes("kept", n, d)
         if plan.record == "full":
-            row_bytes += int(_core.trace_bytes_per_row(d))
-        limits = _limits(plan, seconds, _BYTES_A_BATCH // (n * row_bytes))
+            kept_bytes += n * int(_core.trace_bytes_per_row(d))
+        limits = _limits(plan, seconds, _BYTES_A_BATCH // kept_bytes)
         engine_plan = _engine_plan(plan, work.steps, observer)
         done: list[_core.Batch] = []
         begun, interruption = 0, None
@@ -152,13 +153,14 @@ class Legs:
         arguments are those of `Observer`."""
         self._engine, self._plan, self._take = engine, plan, take
         self._size = engine.n, d
+        self._most_states = _BYTES_A_LEG // row_bytes("kept", *self._size)
         self._observer = Observer(plan.observe, engine.n, shapes, last_step)
         self._engine_plan = _engine_plan(plan, plan.last, self._observer)
         self._pending: list[_core.Batch] = []
 
     def run(self, until: int, seconds: float, stops: Callable[[], bool] | None) -> _core.Batch:
         """Goes on for about so long, or to step `until`. `stops` is asked after each step."""
-        limits = _limits(self._plan, seconds, _BYTES_A_LEG // _state_bytes(*self._size))
+        limits = _limits(self._plan, seconds, self._most_states)
         self._engine.run_leg(self._engine_plan, limits, until, stops, self._pending)
         leg = self._pending[0]
         self._hand_over()
@@ -172,7 +174,8 @@ class Legs:
 
     def _hand_over(self) -> None:
         for raw in self._pending:
-            shapes, snapshots = _shapes(self._plan, self._observer), {0: self._engine.snapshot()}
+            shapes = _shapes(self._plan, self._observer)
+            snapshots = {0: self._engine.snapshot()}
             self._take(Batch.from_engine(raw, self._size, raw.job, shapes, snapshots))
         self._pending.clear()
 
@@ -188,7 +191,3 @@ def _limits(plan: Plan, seconds: float, states: int) -> _Limits:
 
 def _shapes(plan: Plan, observer: Observer) -> dict[str, Shape | None]:
     return {name: observer.shapes.get(name) for name in plan.observe}
-
-
-def _state_bytes(n: int, d: int) -> int:
-    return n * (16 * d + 1)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, TypeAlias, get_args
+from typing import Any, Self, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._model.callbacks import require_callable
 from .._model.config import DEFAULTS, GasConfig, require_fields
-from .._model.schema import SUMMARY
+from .._model.schema import SUMMARY, row_bytes
 from .._model.state import State
 from .._model.trace import Level, Trace
 from .._util.arrays import Floats, Ints, integer, read_only, real_array
@@ -23,6 +23,10 @@ from ..observables import Mean, Step
 
 #: A number or an array that is measured on the walkers.
 Observable: TypeAlias = Callable[[State], ArrayLike] | Mean | Step
+_Steps = TypeVar("_Steps", int, Ints)
+
+#: What a `StepTrace` takes besides its rows.
+_BYTES_A_TRACE = 2000
 
 
 class TooLargeError(Advised, MemoryError):
@@ -43,14 +47,19 @@ class Plan:
 
     @classmethod
     def checked(
-        cls, first: int, steps: Any, record: Any, every: Any, schedule: Any, observe: Any
+        cls,
+        first: int,
+        steps: int,
+        record: str,
+        every: int,
+        schedule: Mapping[str, ArrayLike] | None,
+        observe: Mapping[str, Observable] | None,
     ) -> Self:
         if record not in get_args(Level):
             raise ValueError(f'record must be "summary", "states" or "full", got {record!r}')
         steps, every = integer("steps", steps, 0), integer("every", every, 1)
-        schedule = _checked_schedule(schedule, steps)
-        observe = checked_observables(observe)
-        return cls(first, first + steps, record, every, schedule, observe)
+        arrays, observe = _checked_schedule(schedule, steps), checked_observables(observe)
+        return cls(first, first + steps, cast(Level, record), every, arrays, observe)
 
     @classmethod
     def of(cls, run: Trace) -> Self:
@@ -70,7 +79,8 @@ class Plan:
 
     @cached_property
     def engine_schedule(self) -> _core.Schedule | None:
-        if not (steps := len(next(iter(self.schedule.values()), ()))):
+        steps = max(map(len, self.schedule.values()), default=0)
+        if steps == 0:
             return None
         return _core.Schedule(self.first, steps, dict(self.schedule))
 
@@ -86,13 +96,16 @@ class Plan:
         """Whether anything is taken from the states: they themselves, or observables."""
         return self.record != "summary" or bool(self.observe)
 
-    def slot(self, step: Any) -> Any:
-        """The index among the kept states of the state after `step` steps. It takes arrays too."""
+    def slot(self, step: _Steps) -> _Steps:
+        """The index among the kept states of the state after `step` steps, or of the next one."""
+        # Floor division of the negated count rounds up.
         return -((self.first - step) // self.every)
 
     def kept_steps(self, slots: Ints) -> Ints:
         """The steps whose states a complete run keeps in these slots."""
-        steps: Ints = np.minimum(self.first + slots * min(self.every, self.last), self.last)
+        # A huge `every` would overflow.
+        spacing = min(self.every, self.last)
+        steps: Ints = np.minimum(self.first + slots * spacing, self.last)
         return steps
 
     def is_kept(self, step: Any) -> Any:
@@ -103,6 +116,7 @@ class Plan:
         """Whether any wall or region could end the run early."""
         if valid is not None or self.schedule.keys() & {"low", "high"}:
             return True
+        # The usual box is answered without arrays, which would slow a short run.
         if config.periodic is False and isinstance(config.low, float) and config.low > -np.inf:
             return True
         return bool(np.isfinite(config.bounds)[:, ~config.periodic_axes].any())
@@ -110,9 +124,9 @@ class Plan:
     def memory(self, n: int, d: int, steps: int) -> int:
         """The bytes that it takes to keep the first `steps` steps in memory, observables aside."""
         kept = 0 if self.record == "summary" else self.slot(self.first + steps) + 1
-        needed = 8 * (10 + d) * steps + kept * n * (16 * d + 1)
+        needed = steps * row_bytes("step", n, d) + kept * row_bytes("kept", n, d)
         if self.record == "full":
-            needed += (kept - 1) * (2000 + n * int(_core.trace_bytes_per_row(d)))
+            needed += (kept - 1) * (_BYTES_A_TRACE + n * int(_core.trace_bytes_per_row(d)))
         return int(needed)
 
     def require_memory(self, needed: float, job: str, last_resort: str) -> None:
@@ -120,16 +134,20 @@ class Plan:
         try:
             _core.require_memory(needed, job)
         except MemoryError as error:
-            less = 'Record less with record="summary" or record="states", keep fewer states with '
-            advice = "Write" if self.record == "summary" else f"{less}every=, write"
-            advice += f" to disk with store=, or {last_resort}"
+            if self.record == "summary":
+                advice = f"Write to disk with store=, or {last_resort}"
+            else:
+                advice = (
+                    'Record less with record="summary" or record="states", keep fewer states '
+                    f"with every=, write to disk with store=, or {last_resort}"
+                )
             raise TooLargeError(str(error), advice) from None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "engine_schedule"}
 
 
-def _checked_schedule(schedule: Any, steps: int) -> dict[str, Floats]:
+def _checked_schedule(schedule: Mapping[str, ArrayLike] | None, steps: int) -> dict[str, Floats]:
     if not isinstance(schedule, Mapping | None):
         raise TypeError(f"schedule must be a dictionary of arrays by field, got {schedule!r}")
     require_fields(schedule or ())
@@ -151,7 +169,7 @@ def _checked_schedule(schedule: Any, steps: int) -> dict[str, Floats]:
     return checked
 
 
-def checked_observables(observe: Any) -> dict[str, Observable]:
+def checked_observables(observe: Mapping[str, Observable] | None) -> dict[str, Observable]:
     if not isinstance(observe, Mapping | None):
         raise TypeError(f"observe must be a dictionary of functions by name, got {observe!r}")
     for name, function in (observe or {}).items():

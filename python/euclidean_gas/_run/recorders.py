@@ -66,6 +66,7 @@ class MemoryRecorder:
         if steps <= room:
             return
         steps = min(len(self._run.planned), max(steps, int(_GROWTH * room)))
-        have, need = (self._plan.memory(self._run.n, self._run.config.d, k) for k in (room, steps))
-        self._plan.require_memory(need - have, f"the trace of {steps} steps", "take fewer steps")
+        n, d = self._run.n, self._run.config.d
+        more = self._plan.memory(n, d, steps) - self._plan.memory(n, d, room)
+        self._plan.require_memory(more, f"the trace of {steps} steps", "take fewer steps")
         self._recording.room = steps

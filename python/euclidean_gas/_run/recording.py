@@ -35,13 +35,14 @@ class Recording:
 
     def add(self, stretch: Stretch) -> None:
         plan = self._plan
-        wide = {k: stretch.summary[k].astype(c.dtype, copy=False) for k, c in FIGURES.items()}
-        self._summary.put(stretch.first - plan.first, wide, self.room)
+        summary = {
+            name: stretch.summary[name].astype(column.dtype, copy=False)
+            for name, column in FIGURES.items()
+        }
+        self._summary.put(stretch.first - plan.first, summary, self.room)
         if len(stretch.kept_steps):
-            slot, room = (
-                plan.slot(int(stretch.kept_steps[0])),
-                plan.slot(plan.first + self.room) + 1,
-            )
+            slot = plan.slot(int(stretch.kept_steps[0]))
+            room = plan.slot(plan.first + self.room) + 1
             self._states.put(slot, {"steps": stretch.kept_steps, **stretch.walkers}, room)
             self._observed.put(slot, self._with_gaps_filled(stretch, slot), room)
             self._traces |= {step.step - plan.first - 1: step for step in stretch.traces}
@@ -65,20 +66,14 @@ class Recording:
 
     def _with_gaps_filled(self, stretch: Stretch, slot: int) -> dict[str, Floats]:
         """A stretch's observables. One without a value in it, or before it, gets NaN there."""
-        earlier = {
-            name: rows for name, rows in stretch.observed.items() if name not in self._observed
-        }
-        if slot:
-            gaps = {
-                name: np.full((slot, *rows.shape[1:]), np.nan) for name, rows in earlier.items()
-            }
-            self._observed.put(0, gaps, 0)
-        missing = {
-            name: np.full((len(stretch.kept_steps), *rows.shape[1:]), np.nan)
-            for name, rows in self._observed.items()
-            if name not in stretch.observed
-        }
-        return {**stretch.observed, **missing}
+        for name, rows in stretch.observed.items():
+            if slot > 0 and name not in self._observed:
+                self._observed.put(0, {name: _nans(slot, rows.shape[1:])}, 0)
+        filled = dict(stretch.observed)
+        for name, rows in self._observed.items():
+            if name not in filled:
+                filled[name] = _nans(len(stretch.kept_steps), rows.shape[1:])
+        return filled
 
     def _as_shown(self, values: Floats | None, shape: tuple[int, ...]) -> Floats:
         """An observable that a run ended too early to measure is a number, also in a replica whose
@@ -86,8 +81,12 @@ class Recording:
         plan = self._plan
         ended_early = self._steps < max(1, min(plan.every, plan.last - plan.first))
         if values is None or (ended_early and np.isnan(values).all()):
-            return read_only(np.full((self._kept, *(() if ended_early else shape)), np.nan))
+            return read_only(_nans(self._kept, () if ended_early else shape))
         return values
+
+
+def _nans(rows: int, shape: tuple[int, ...]) -> Floats:
+    return np.full((rows, *shape), np.nan)
 
 
 class _Arrays(dict[str, NDArray[Any]]):
@@ -107,12 +106,11 @@ class _Arrays(dict[str, NDArray[Any]]):
                 self[name][start : start + len(rows)] = rows
 
     def leading(self, count: int) -> dict[str, NDArray[Any]]:
-        return {
-            name: read_only(
-                rows[:count].copy() if count < _LEAST_FILL * len(rows) else rows[:count]
-            )
-            for name, rows in self.items()
-        }
+        arrays = {}
+        for name, rows in self.items():
+            is_mostly_empty = count < _LEAST_FILL * len(rows)
+            arrays[name] = read_only(rows[:count].copy() if is_mostly_empty else rows[:count])
+        return arrays
 
     def _make_room(self, name: str, start: int, stop: int, room: int) -> None:
         array = self[name]

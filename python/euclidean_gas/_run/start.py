@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,9 +21,9 @@ class Start:
     """The start that `Swarm` is given. `x`, `v` and `alive` are each an array, a `Law` or None."""
 
     n: int | None
-    x: Any = None
-    v: Any = None
-    alive: Any = None
+    x: ArrayLike | Law | None = None
+    v: ArrayLike | Law | None = None
+    alive: ArrayLike | Law | None = None
 
     def __post_init__(self) -> None:
         if callable(self.x) and self.n is None:
@@ -49,11 +49,14 @@ class Start:
 
     def state(self, d: int, seed: int, uniform: Callable[[int], Floats]) -> State:
         """The walkers of one seed. `uniform` gives the engine's own positions for it."""
-        laws = any(map(callable, (self.x, self.v, self.alive)))
-        rng = np.random.default_rng(seed) if laws else None
+        rng = None
 
-        def drawn(part: Any, n: int | None) -> Any:
-            return part(rng, n) if callable(part) else part
+        def drawn(part: ArrayLike | Law, n: int) -> ArrayLike:
+            nonlocal rng
+            if not callable(part):
+                return part
+            rng = rng or np.random.default_rng(seed)
+            return part(rng, n)
 
         if self.n is None:
             x = positions(self.x, d)
@@ -68,8 +71,9 @@ class Start:
         return State(x, v, marks("alive", drawn(self.alive, n), n))
 
 
-def positions(x: Any, d: int) -> Floats:
+def positions(x: object, d: int) -> Floats:
+    """`x` as an (N, d) array. At d = 1, rows may come as plain numbers."""
     array = real_array("x", x)
-    if not (array.ndim == 2 and array.shape[1] == d) and not (array.ndim == d == 1):
+    if array.shape[1:] != (d,) and not (d == 1 and array.ndim == 1):
         raise ValueError(f"x must have shape (N, {d}), got {array.shape}")
     return array.reshape(-1, d)

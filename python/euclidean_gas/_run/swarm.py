@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from threading import Lock
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +28,9 @@ from .loop import Run
 from .plan import Observable, Plan, checked_metadata
 from .recorders import MemoryRecorder, Recorder
 from .start import Law, Start, positions
+
+#: What becomes of alive walkers outside the domain: they are refused, die, or stay as they were.
+_Placement: TypeAlias = Literal["at", "confined", "paused"]
 
 
 class _Unchanged:
@@ -172,54 +175,60 @@ class Swarm:
         functions = replace(self._functions, **roles) if roles else self._functions
         own_config, now = self._present()
         config = own_config if config is _UNCHANGED else checked_config(config)
+        seed = self.seed if seed is _UNCHANGED else seed
+        threads = self.threads if threads is _UNCHANGED else threads
         swarm = type(self).__new__(type(self))
-        swarm._configure(
-            config,
-            functions,
-            **{"seed": self.seed, "threads": self.threads} | _given(seed=seed, threads=threads),
-        )
+        swarm._configure(config, functions, seed, threads)
 
-        state, history, placement = now.state, now.history[: config.donor_history], "confined"
-        if walkers := _given(n=n, x=x, v=v, alive=alive):
-            shape = positions(x, config.d).shape if "x" in walkers and not callable(x) else None
-            if "n" in walkers or shape not in (None, state.x.shape):
-                start, history = Start(**{"n": None} | walkers), ()
-            else:
-                start = Start(self.n if callable(x) else None, **vars(state) | walkers)
+        walkers = _given(n=n, x=x, v=v, alive=alive)
+        state, history = now.state, now.history[: config.donor_history]
+        if _are_new(walkers, state, config.d):
+            start = Start(**{"n": None} | walkers)
+            state, history = start.state(config.d, swarm.seed, swarm._uniform_positions), ()
+        elif walkers:
+            start = Start(self.n if callable(x) else None, **vars(state) | walkers)
             state = start.state(config.d, swarm.seed, swarm._uniform_positions)
-            if walkers.keys() & {"x", "alive"} and not start.is_confined:
-                placement = "at"
         if state.x.shape[1] != config.d:
             raise ValueError(f"config has d = {config.d}, so give n or x for walkers of that kind")
+
         same_values = functions.objective == self.objective and config.d == own_config.d
-        swarm._place(
-            Snapshot(state, now.steps_taken, now.best if same_values else None, history), placement
-        )
-        if swarm.extinct and not walkers.keys() & {"x", "alive"} and (lost := state.alive.sum()):
+        snapshot = Snapshot(state, now.steps_taken, now.best if same_values else None, history)
+        # Walkers that the caller places or marks are taken as they are. Others die if outside.
+        is_placed = "x" in walkers or "alive" in walkers
+        swarm._place(snapshot, "at" if is_placed and not callable(x) else "confined")
+        if swarm.extinct and state.alive.any() and not is_placed:
+            lost = state.alive.sum()
             raise ValueError(f"all {lost} alive walkers are outside the box or the valid region")
         return swarm
 
-    def _configure(self, config: GasConfig, functions: Functions, seed: Any, threads: Any) -> None:
+    def _configure(
+        self, config: GasConfig, functions: Functions, seed: int | None, threads: int | None
+    ) -> None:
         #: The parameters, and the plan of any run that is under way. They change as one.
-        self._course: tuple[GasConfig, Plan | None] = config, None
+        self._config_and_plan: tuple[GasConfig, Plan | None] = config, None
         self._functions = functions
         self._seed = seed_or_random(seed)
         self._threads = None if threads is None else integer("threads", threads, 1)
         self._lock = Lock()
 
-    def _place(self, start: int | Snapshot, placement: str = "at") -> None:
+    def _place(self, start: int | Snapshot, placement: _Placement = "at") -> None:
         """Makes the engine, from a number of walkers or from a snapshot."""
-        settings = self._course[0].engine, self._functions.engine()
+        config, _ = self._config_and_plan
         walkers = start.for_engine() if isinstance(start, Snapshot) else start
-        self._engine = _core.Swarm(*settings, walkers, placement, self._seed, self._threads)
+        self._engine = _core.Swarm(
+            config.engine, self._functions.engine(), walkers, placement, self._seed, self._threads
+        )
 
     def _present(self) -> tuple[GasConfig, Snapshot]:
         """The parameters and the walkers of one step, even while another thread takes more."""
         while True:
-            course, now = self._course, self.snapshot
-            if course is self._course:
-                config, plan = course
-                return config if plan is None else plan.config_at(config, now.steps_taken), now
+            before, now = self._config_and_plan, self.snapshot
+            if before is self._config_and_plan:
+                break
+        config, plan = before
+        if plan is not None:
+            config = plan.config_at(config, now.steps_taken)
+        return config, now
 
     def _uniform_positions(self, n: int) -> Floats:
         self._place(n)
@@ -228,8 +237,10 @@ class Swarm:
     @property
     def config(self) -> GasConfig:
         """The parameters. After a schedule they are those of its last step."""
-        config, plan = self._course
-        return config if plan is None or not plan.schedule else self._present()[0]
+        config, plan = self._config_and_plan
+        if plan is not None and plan.schedule:
+            config, _ = self._present()
+        return config
 
     @property
     def objective(self) -> Objective:
@@ -416,7 +427,7 @@ class Swarm:
         stops = None if callback is None else partial(_stops, callback, self)
         self.partial_trace = None
         try:
-            self._course = config, plan
+            self._config_and_plan = config, plan
             engine.prepare(
                 plan.engine_schedule, recorder.wants_evidence, recorder.has_present_state
             )
@@ -426,7 +437,7 @@ class Swarm:
             raise
         finally:
             engine.prepare(None, False, False)
-            self._course = plan.config_at(config, engine.steps_taken), None
+            self._config_and_plan = plan.config_at(config, engine.steps_taken), None
 
     def _stepping(self) -> Lock:
         """The lock itself: Ctrl-C could leave a context manager written in Python half entered."""
@@ -479,6 +490,14 @@ def go_on(
 
 def _given(**arguments: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value is not _UNCHANGED}
+
+
+def _are_new(walkers: Mapping[str, Any], state: State, d: int) -> bool:
+    """Whether these arguments of `Swarm.replace` describe other walkers than those of `state`."""
+    if "n" in walkers:
+        return True
+    has_positions = "x" in walkers and not callable(walkers["x"])
+    return has_positions and positions(walkers["x"], d).shape != state.x.shape
 
 
 def _stops(callback: Callable[[Swarm], object], swarm: Swarm) -> bool:
