@@ -91,7 +91,7 @@ def minimize(
         An iteration is as many evaluations as SciPy's population has members, and an
         `intermediate_result` has a `population` of that size.
     polish
-        Whether to refine each population's best point by a local method. Under an equality it
+        Whether to refine each population's best point by a local method. Under constraints it
         always is.
     batched, vectorized
         Whether `fun` takes many points: as the rows of an (N, d) array, or as the columns of a

@@ -9,6 +9,8 @@ use super::score::Score;
 /// An equality among integers holds within this share of its scale. Other tolerances depend on the
 /// point, and the polish finds them.
 const INTEGER_TOLERANCE: f64 = 1e-13;
+/// Any equality holds within this share of its limit, which is all that rounding can resolve.
+const LIMIT_TOLERANCE: f64 = 4.0 * f64::EPSILON;
 
 /// One finite limit of one constraint. An equality has two.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,9 +52,10 @@ impl Constraints {
                  got ({low:?}, {high:?}) for component {constraint}"
             );
             let equality = low == high;
+            let tolerance = if equality { LIMIT_TOLERANCE * low.abs() } else { 0.0 };
             for (limit, sign) in [(low, -1.0), (high, 1.0)] {
                 if limit.is_finite() {
-                    sides.push(Side { constraint, limit, sign, equality, scale: 1.0, tolerance: 0.0 });
+                    sides.push(Side { constraint, limit, sign, equality, scale: 1.0, tolerance });
                 }
             }
         }
@@ -62,16 +65,25 @@ impl Constraints {
     /// Takes the scales from the outcomes of a survey, whose pairs of points share their integers.
     pub fn calibrate(&mut self, outcomes: &[f64], has_integers: bool) {
         let width = self.width();
-        for (i, side) in izip!(1.., &mut self.sides) {
-            let residuals = outcomes.iter().skip(i).step_by(width).copied().collect_vec();
+        let mut among_integers = Vec::new();
+        for (i, side) in self.sides.iter_mut().enumerate() {
+            let residuals = outcomes.iter().skip(1 + i).step_by(width).copied().collect_vec();
             let changes = residuals.iter().tuple_combinations().map(|(a, b)| (a - b).abs());
             let Some(scale) = median(changes) else {
                 side.scale = median(residuals.iter().map(|r| r.abs())).unwrap_or(1.0);
                 continue;
             };
             side.scale = scale;
-            if side.equality && has_integers && residuals.iter().tuples().all(|(a, b)| a == b) {
-                side.tolerance = INTEGER_TOLERANCE * scale;
+            if has_integers && residuals.iter().tuples().all(|(a, b)| a == b) {
+                among_integers.push((i, residuals.iter().map(|r| r / scale).collect_vec()));
+            }
+        }
+        // Two sides with opposite residuals are an equality, however they were written.
+        for (i, own) in &among_integers {
+            let opposes = |other: &[f64]| izip!(own, other).all(|(a, b)| (a + b).abs() < INTEGER_TOLERANCE);
+            let side = &mut self.sides[*i];
+            if side.equality || among_integers.iter().any(|(_, other)| opposes(other)) {
+                side.tolerance = side.tolerance.max(INTEGER_TOLERANCE * side.scale);
             }
         }
     }
@@ -79,6 +91,11 @@ impl Constraints {
     /// The constraint values of one point.
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// Whether no constraint has a finite limit.
+    pub fn is_empty(&self) -> bool {
+        self.sides.is_empty()
     }
 
     /// The length of an outcome.

@@ -104,6 +104,11 @@ impl Hopper {
         if rng.random_bool(knob!("REDRAW", 0.0)) {
             let length = rng.random_range(1..=x.len().min(knob!("BLOCK", 3.0) as usize));
             let start = rng.random_range(0..=x.len() - length);
+            if knob!("LEAP", 0.0) > 0.0 {
+                let far = (knob!("LEAP", 0.0) * self.reach).min(2.0);
+                for k in start..start + length { x[k] = chart.axes[k].fold(x[k] + far * rng.random_range(-1.0..1.0)); }
+                return Move::Redraw;
+            }
             x[start..][..length].fill_with(|| rng.random_range(-1.0..1.0));
             return Move::Redraw;
         }

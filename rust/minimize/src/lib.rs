@@ -80,7 +80,7 @@ pub struct Settings {
     pub batch_size: Option<usize>,
     /// Whether the caller can supply gradients. They are not used with constraints.
     pub gradient: bool,
-    /// Whether each population's best point is refined by a local method. Under an equality it
+    /// Whether each population's best point is refined by a local method. Under constraints it
     /// always is.
     pub polish: bool,
     #[cfg(feature = "ablation")]
@@ -141,6 +141,8 @@ struct Standing<'a> {
     record: f64,
     /// The relative rounding error of a value.
     precision: f64,
+    /// The difference from the record that the caller does not mind.
+    tolerance: f64,
     /// The evaluations that all runs together may still make.
     left: u64,
     /// Those made so far.

@@ -2,6 +2,7 @@
 //!
 //! Lengths are in coordinates, in which the box has a half width of 1.
 
+use euclidean_gas_base::lanes::max_abs;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -71,6 +72,9 @@ const MAX_COORDINATES: usize = 1 << 22;
 /// and mostly few.
 const MORE_DECADES: [f64; 2] = [15.0, 24.0];
 
+/// A variable below this share of the largest one counts as 0.
+const SWITCHED_OFF: f64 = 1e-14;
+
 /// What the next run is planned from.
 pub struct Situation<'a> {
     pub space: &'a Space,
@@ -135,7 +139,7 @@ impl Plan<'_> {
     fn hop(&self, rng: &mut Generator) -> Option<Run> {
         let Situation { space, rules, hopper, .. } = *self.situation;
         let from = &hopper.current.as_ref().filter(|_| self.kind == Kind::Hop)?.x;
-        let chart = space.chart(View::Around(from));
+        let chart = space.chart(View::Around(&without_zeros(from)));
         let mut x = chart.coordinates(from);
         let hop = hopper.hop(&chart, &mut x, rules.gradient, rng);
         Run::from_hop(chart, x, hop, hopper.haste()?, rules)
@@ -242,4 +246,10 @@ impl Plan<'_> {
         let first = self.size(affordable.min(DIFFERENTIAL_SIZE * self.d() as f64)).max(last);
         AnyPopulation::Differential(Differential::new(self.d(), first, last, self.allowance))
     }
+}
+
+/// A variable that is switched off tells nothing of its scale, so it takes the largest one's.
+fn without_zeros(point: &[f64]) -> Vec<f64> {
+    let largest = max_abs(point);
+    point.iter().map(|&x| if x.abs() < SWITCHED_OFF * largest { largest } else { x }).collect()
 }

@@ -213,7 +213,7 @@ impl Portfolio {
         let behind = is_short && run.is_polishing() && run.score > best.score;
         // Under constraints the polish is short, and has no score to show until its end.
         behind
-            && self.rules.constraints.width() == 1
+            && self.rules.constraints.is_empty()
             && !self.wants_scouts()
             && !run.best.is_empty()
             && run.chart.distance(&best.x, &run.chart.point(&run.best)) < SAME_MINIMUM

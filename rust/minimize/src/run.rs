@@ -155,12 +155,12 @@ impl Run {
 
     fn of_polish(chart: Chart, x: Vec<f64>, probe: f64, zooms: u32, rules: &Rules) -> Option<Self> {
         let directions = diagonal(&vec![probe; chart.d()]);
-        let (chart, phase) = if rules.constraints.width() > 1 {
-            constrained_polish(&chart, &x, &directions, rules)?
-        } else {
+        let (chart, phase) = if rules.constraints.is_empty() {
             let x = izip!(&chart.axes, x).map(|(axis, t)| axis.off_wall(t)).collect();
             let phase = free_polish(&chart, x, &directions, zooms, rules)?;
             (chart, phase)
+        } else {
+            constrained_polish(&chart, &x, &directions, rules)?
         };
         Some(Self::new(Kind::Scout, chart, phase, 0))
     }
@@ -283,7 +283,7 @@ impl Run {
 
     /// Passes from the population to the polish of its best point, if there is to be one.
     fn start_polish(&mut self, directions: &[f64], rules: &Rules) -> Option<()> {
-        if rules.constraints.width() == 1 {
+        if rules.constraints.is_empty() {
             self.phase = free_polish(&self.chart, self.best.clone(), directions, 0, rules)?;
             return Some(());
         }
@@ -320,8 +320,7 @@ fn free_polish(
 
 /// The same under constraints, with the chart of its trials.
 fn constrained_polish(chart: &Chart, x: &[f64], directions: &[f64], rules: &Rules) -> Option<(Chart, Phase)> {
-    let wanted = rules.polish && chart.has_reals();
-    wanted.then(|| {
+    chart.has_reals().then(|| {
         let plain = chart.plain();
         let x = plain.coordinates(&chart.point(x));
         let probe = max_abs(directions);

@@ -50,7 +50,7 @@ impl Settling {
         self.dissenting <= MAX_DISSENT
     }
 
-    fn tolerance(&self, value: f64) -> f64 {
+    pub fn tolerance(&self, value: f64) -> f64 {
         self.absolute + self.relative * value.abs()
     }
 

@@ -13,7 +13,7 @@ from dataclasses import fields
 from functools import partial
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, Self, TypeAlias
 
 import cloudpickle
@@ -223,7 +223,7 @@ class _ConstraintsReader(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         if module == "euclidean_gas.optimize._constraints":
-            return _Held
+            return SimpleNamespace
         return super().find_class(module, name)
 
 

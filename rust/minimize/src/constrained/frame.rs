@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::axis::Axis;
 use crate::view::smallest_scale;
 
-/// A variable's *blur* is this share of its size, or of the distance between its bounds if that is
+/// A variable's tolerance is this share of its size, or of the distance between its bounds if that is
 /// less. It is never less than this many rounding errors.
-const BLUR: f64 = 1e-10;
-const BLUR_ROUNDING: f64 = 8.0;
+const TOLERANCE: f64 = 1e-10;
+const LEAST_ROUNDINGS: f64 = 8.0;
 /// A variable that comes within this share of its move from a bound was meant to reach it.
 const SNAP: f64 = 1e-9;
 
@@ -31,11 +31,11 @@ impl Real {
         f64::EPSILON * x[self.place].abs()
     }
 
-    /// A change of the variable at `x` that nobody would mind.
-    pub fn blur(&self, x: &[f64]) -> f64 {
+    /// A change of the variable at `x` that is negligible.
+    pub fn tolerance(&self, x: &[f64]) -> f64 {
         let size = x[self.place].abs();
         let rounding = f64::EPSILON * size.max(smallest_scale(self.axis.variable));
-        (BLUR * size.min(self.bounds[1] - self.bounds[0])).max(BLUR_ROUNDING * rounding)
+        (TOLERANCE * size.min(self.bounds[1] - self.bounds[0])).max(LEAST_ROUNDINGS * rounding)
     }
 
     pub fn holds(&self, value: f64) -> bool {

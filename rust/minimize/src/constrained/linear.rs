@@ -8,7 +8,7 @@ use super::quadratic::{self, Failure, Normal, Row, Solution};
 use crate::polish::Directions;
 use crate::population::diagonal;
 
-/// Dependent rows may disagree by this share of what the variables' blurs would change.
+/// Dependent rows may disagree by this share of what the variables' tolerances would change.
 const DISAGREEMENT: f64 = 0.1;
 
 /// One side of a constraint that a step can change, divided by its largest slope.
@@ -44,13 +44,13 @@ impl<'a> Linearization<'a> {
         normals: &[f64],
         interrupted: &'a dyn Fn() -> bool,
     ) -> Self {
-        let blurs = frame.reals.iter().map(|real| real.blur(x) / real.width).collect_vec();
+        let tolerances = frame.reals.iter().map(|real| real.tolerance(x) / real.width).collect_vec();
         let mut sides = Vec::new();
         for (index, slopes) in normals.chunks_exact(frame.len()).enumerate() {
             let largest_slope = max_abs(slopes);
             if largest_slope.is_normal() {
                 let entries = slopes.iter().map(|slope| slope / largest_slope).collect_vec();
-                let slack = DISAGREEMENT * total_change(&entries, &blurs);
+                let slack = DISAGREEMENT * total_change(&entries, &tolerances);
                 sides.push(Side { index, normal: Normal::Dense(entries), largest_slope, slack });
             }
         }

@@ -169,7 +169,7 @@ impl ConstrainedPolish {
                 self.start_line(standing)
             }
             Stage::Line(line, reached) => self.follow_line(line, reached, outcomes, standing),
-            Stage::Landing(landing) => {
+            Stage::Landing(mut landing) => {
                 if landing.learn(&mut self.place, outcomes, constraints) {
                     return Verdict::Lands { x: &self.place.x, outcome: &self.place.outcome };
                 }

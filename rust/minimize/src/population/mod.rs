@@ -20,7 +20,7 @@ use super::{Generator, Standing};
 /// A population within this size has chosen its basin.
 const SETTLED: f64 = 0.03;
 /// A settled population gives up once its values spread by less than this share of their
-/// distance from the record.
+/// distance from the record, or of the caller's tolerance.
 const HOPELESS: f64 = 0.05;
 /// A population within this size ends, whatever its values.
 const COLLAPSED: f64 = 1e-13;
@@ -85,6 +85,7 @@ pub fn diagonal(entries: &[f64]) -> Vec<f64> {
 fn is_spent(best: Score, median: Score, size: f64, standing: Standing) -> bool {
     let spread = median.value - best.value;
     let level = spread <= LEVEL * standing.precision * best.value.abs();
-    let hopeless = size < SETTLED && spread < HOPELESS * (best.value - standing.record);
+    let gap = (best.value - standing.record).max(standing.tolerance);
+    let hopeless = size < SETTLED && spread < HOPELESS * gap;
     size < COLLAPSED || (median.is_feasible() && (level || hopeless))
 }

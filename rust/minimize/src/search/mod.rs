@@ -129,9 +129,9 @@ impl Search {
         let most = MAX_BATCH_NUMBERS / (space.variables() + constraints.width());
         require!((1..=most).contains(&slots), "batch_size must be from 1 to {most}, got {slots}");
         let budget = settings.maxfev.unwrap_or(DEFAULT_BUDGET * space.free().max(1) as u64);
-        let gradient = settings.gradient && constraints.width() == 1;
-        // A population alone often stalls on a curved equality, far from the minimum.
-        let polish = settings.polish || constraints.has_equality();
+        let gradient = settings.gradient && constraints.is_empty();
+        // A population alone stalls far from the minimum where the constraints leave no interior.
+        let polish = settings.polish || !constraints.is_empty();
         let rules = Rules { constraints, slots, gradient, polish };
         Ok(Self {
             portfolio: Portfolio::new(settings, space, rules, progress.nfev, budget),
@@ -154,8 +154,7 @@ impl Search {
         let (d, left) = (self.variables(), self.budget.saturating_sub(self.progress.nfev));
         let Portfolio { space, rules, rng, .. } = &mut self.portfolio;
         let init: Vec<_> = settings.init.chunks_exact(d).flat_map(|x| space.rounded(x)).collect();
-        let constrained = rules.constraints.width() > 1;
-        let survey = if constrained { opening::survey(space, left, rng) } else { Vec::new() };
+        let survey = if rules.constraints.is_empty() { Vec::new() } else { opening::survey(space, left, rng) };
         self.opening = Opening::new(x0, &init, &opening::ladder(space, left), &survey, d);
     }
 

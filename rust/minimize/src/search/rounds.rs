@@ -26,8 +26,11 @@ impl Search {
         } else {
             self.finish_opening();
             let best = self.progress.score();
+            let record = if best.is_feasible() { best.value } else { f64::INFINITY };
+            let settling = self.portfolio.settling.as_ref().filter(|_| record.is_finite());
             let standing = Standing {
-                record: if best.is_feasible() { best.value } else { f64::INFINITY },
+                record,
+                tolerance: settling.map_or(0.0, |settling| settling.tolerance(record)),
                 precision: self.precision(),
                 left: self.left_to_runs(),
                 nfev: self.progress.nfev,
