@@ -25,17 +25,20 @@ def cached(path: Path, run: Callable[[], float]) -> float:
     return json.loads(path.read_text())
 
 
-def without(kind: str, run: Callable[..., None]) -> Callable[..., None]:
-    """`run`, with one kind of population left out of `eg.minimize`, which has no such argument."""
+def without(kind: str, run: Callable[..., Any]) -> Callable[..., Any]:
+    """`run`, with one kind of run left out of `eg.minimize`. That takes a build of its own:
 
-    def ablated(*arguments: Any) -> None:
+    MATURIN_PEP517_ARGS="--features euclidean-gas-minimize/ablation" pip install .
+    """
+
+    def ablated(*arguments: Any) -> Any:
         from euclidean_gas._core import Search
 
         def search(settings: dict[str, Any]) -> Search:
             return Search(settings | {"without": [kind]})
 
         with patch("euclidean_gas._core.Search", search):
-            run(*arguments)
+            return run(*arguments)
 
     return ablated
 

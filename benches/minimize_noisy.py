@@ -1,6 +1,6 @@
 """Compare `eg.minimize` with pycma and its noise handler, on seven functions under five noises.
 
-    python benches/minimize_noisy.py CACHE [--budget 20000] [--seeds 11 12 13 14 15]
+    python benches/minimize_noisy.py CACHE [--budget 20000] [--seeds 11 12 13 14 15] [--ablation]
 
 A cell is the median, over the seeds, of the noiseless error at the point that an optimizer returns.
 pycma runs with up to 1 and up to 30 evaluations of a point, and the better median counts. Seeds 1
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import euclidean_gas as eg
-from minimize_common import cached
+from minimize_common import cached, without
 from timing import table
 
 Floats = NDArray[np.float64]
@@ -106,7 +106,12 @@ def pycma(repeats: int, problem: Problem, budget: int, seed: int) -> Floats:
     return strategy.result.xfavorite
 
 
-OPTIMIZERS = {"minimize": minimize, "pycma-1": partial(pycma, 1), "pycma-30": partial(pycma, 30)}
+OPTIMIZERS = {
+    "minimize": minimize,
+    "minimize-growing": without("growing", minimize),
+    "pycma-1": partial(pycma, 1),
+    "pycma-30": partial(pycma, 30),
+}
 
 
 def error(cache: Path, name: str, pair: tuple[str, str], budget: int, seed: int) -> float:
@@ -125,19 +130,21 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="directory that keeps each run's result")
     parser.add_argument("--budget", type=int, default=20_000)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(11, 16))
+    parser.add_argument("--ablation", action="store_true", help="compare with no growing run")
     options = parser.parse_args()
-    row = table("function", "noise", "minimize", "pycma")
+    others = ["minimize-growing"] if options.ablation else ["pycma-1", "pycma-30"]
+    row = table("function", "noise", "minimize", " or ".join(others))
     ratios = []
     for pair in product(FUNCTIONS, NOISES):
         ours, *theirs = (
             np.median([error(options.cache, name, pair, options.budget, s) for s in options.seeds])
-            for name in OPTIMIZERS
+            for name in ["minimize", *others]
         )
         row(*pair, f"{ours:.2g}", f"{min(theirs):.2g}")
         ratios.append(ours / min(theirs))
     better, worse = sum(ratio < 1 for ratio in ratios), sum(ratio > 1 for ratio in ratios)
     print(f"\nminimize is better in {better} of {len(ratios)} pairs, and worse in {worse}.")
-    print(f"The median ratio of its error to pycma's is {np.median(ratios):.2g}.")
+    print(f"The median ratio of its error to the other's is {np.median(ratios):.2g}.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Compare `eg.minimize` with its peers on problems that played no part in its tuning.
+"""Compare `eg.minimize` with its peers on Lennard-Jones clusters and on a fit.
 
-    python benches/minimize_problems.py [--seeds 10]
+    python benches/minimize_problems.py [--seeds 10] [--problems "13 atoms" ...] [--optimizers ...]
 
 A run succeeds when it comes within 1e-6 of the known minimum, relatively. Peers are restarted until
 the budget is spent. Those that can use a gradient get it, and only calls of the function count.
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import pdist, squareform
 
 import euclidean_gas as eg
-from minimize_common import Finished, run_pycma
+from minimize_common import Finished, run_pycma, without
 from timing import table
 
 Floats = NDArray[np.float64]
@@ -73,9 +73,16 @@ class Problem:
     budget: int
 
 
+def cluster(atoms: int, minimum: float, budget: int) -> Problem:
+    return Problem(lennard_jones, lennard_jones_gradient, [(-2, 2)] * (3 * atoms), minimum, budget)
+
+
 PROBLEMS = {
-    "13 atoms": Problem(lennard_jones, lennard_jones_gradient, [(-2, 2)] * 39, -44.326801, 20_000),
-    "26 atoms": Problem(lennard_jones, lennard_jones_gradient, [(-2, 2)] * 78, -108.315616, 50_000),
+    "13 atoms": cluster(13, -44.326801, 20_000),
+    "19 atoms": cluster(19, -72.659782, 20_000),
+    "26 atoms": cluster(26, -108.315616, 50_000),
+    "34 atoms": cluster(34, -150.044528, 50_000),
+    "38 atoms": cluster(38, -173.928427, 100_000),
     "ring-down fit": Problem(misfit, None, RANGES, least_misfit(), 60_000),
 }
 
@@ -122,16 +129,26 @@ def lbfgsb(run: Run, problem: Problem, rng: np.random.Generator) -> None:
         scipy.optimize.minimize(run, start, jac=problem.gradient, bounds=problem.bounds)
 
 
+def basinhopping(run: Run, problem: Problem, rng: np.random.Generator) -> None:
+    """It ignores the bounds, after its start."""
+    start = rng.uniform(*np.transpose(problem.bounds))
+    local = {"method": "L-BFGS-B", "jac": problem.gradient}
+    scipy.optimize.basinhopping(run, start, niter=problem.budget, minimizer_kwargs=local, rng=rng)
+
+
 def main() -> None:
-    optimizers = {
-        f.__name__: f for f in (minimize, pycma, differential_evolution, dual_annealing, lbfgsb)
-    }
+    peers = basinhopping, pycma, differential_evolution, dual_annealing, lbfgsb
+    optimizers = {f.__name__: f for f in (minimize, *peers)}
+    defaults = list(optimizers)
+    optimizers["minimize-hop"] = without("hop", minimize)
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--optimizers", nargs="+", choices=optimizers, default=list(optimizers))
+    parser.add_argument("--optimizers", nargs="+", choices=optimizers, default=defaults)
+    parser.add_argument("--problems", nargs="+", choices=PROBLEMS, default=list(PROBLEMS))
     options = parser.parse_args()
     row = table("problem", "optimizer", "solved", "median calls if solved", "median best value")
-    for title, problem in PROBLEMS.items():
+    for title in options.problems:
+        problem = PROBLEMS[title]
         for name in options.optimizers:
             runs = [Run(problem) for _ in range(options.seeds)]
             for seed, run in enumerate(runs):

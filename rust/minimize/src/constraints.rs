@@ -80,7 +80,8 @@ impl Constraints {
         }
         // Two sides with opposite residuals are an equality, however they were written.
         for (i, own) in &among_integers {
-            let opposes = |other: &[f64]| izip!(own, other).all(|(a, b)| (a + b).abs() < INTEGER_TOLERANCE);
+            let opposes =
+                |other: &[f64]| izip!(own, other).all(|(a, b)| (a + b).abs() < INTEGER_TOLERANCE);
             let side = &mut self.sides[*i];
             if side.equality || among_integers.iter().any(|(_, other)| opposes(other)) {
                 side.tolerance = side.tolerance.max(INTEGER_TOLERANCE * side.scale);

@@ -7,14 +7,34 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::polish::Haste;
+use super::Generator;
+use super::axis::Axis;
+use super::polish::HopTarget;
 use super::portfolio::Minimum;
 use super::space::Chart;
-use super::{Generator, knob};
 
-/// The number of hops from which the typical change is taken.
+/// The number of hops from which the typical change of the value is taken. The next three
+/// constants are shares of that change.
 const MEMORY: usize = 64;
-const LEAST_REACH: f64 = 1e-4;
+/// Minima whose values are this close count as the same.
+const SAME_VALUE: f64 = 0.01;
+/// The temperature at which a hop to a worse minimum is accepted.
+const TEMPERATURE: f64 = 0.1;
+/// How exactly a hop's value must be known.
+const MARGIN: f64 = 0.1;
+/// A walk starts anew after so many hops without a gain, and more for each coordinate.
+const PATIENCE: usize = 30;
+const PATIENCE_PER_COORDINATE: usize = 2;
+
+/// The step of a shake adapts, at this rate, until this share of the shakes return to their start.
+const STEP_RATE: f64 = 0.2;
+const RETURNING_SHARE: f64 = 0.2;
+const FIRST_STEP: f64 = 0.2;
+const LEAST_STEP: f64 = 1e-4;
+/// This share of the moves of real coordinates are leaps, of up to so many coordinates and steps.
+const LEAP_SHARE: f64 = 0.4;
+const LEAP_COORDINATES: usize = 3;
+const LEAP_STEPS: f64 = 6.0;
 /// A switch moves up to this many integers, or one more each time that so many draws were not new.
 const MAX_SWITCHED: usize = 2;
 const DRAWS_PER_SIZE: usize = 16;
@@ -27,8 +47,8 @@ const MAX_VISITED: usize = 1 << 12;
 pub enum Move {
     /// Shifts every coordinate a little.
     Shake,
-    /// Draws a few neighbouring coordinates anew.
-    Redraw,
+    /// Shifts a few consecutive coordinates far, such as those of one particle.
+    Leap,
     /// Draws all coordinates anew, for another walk.
     Restart,
     /// Moves a few integers by 1.
@@ -43,7 +63,7 @@ pub struct Hopper {
     lowest: f64,
     idle: usize,
     /// The most that a shake shifts a coordinate.
-    reach: f64,
+    step: f64,
     /// By how much the latest hops ended above or below their starts.
     changes: VecDeque<f64>,
     /// The hashes of the integers with which runs have ended.
@@ -52,10 +72,16 @@ pub struct Hopper {
 
 impl Hopper {
     pub fn new() -> Self {
-        Self { current: None, lowest: f64::INFINITY, idle: 0, reach: knob!("REACH", 0.2), changes: VecDeque::new(), visited: BTreeSet::new() }
+        Self {
+            current: None,
+            lowest: f64::INFINITY,
+            idle: 0,
+            step: FIRST_STEP,
+            changes: VecDeque::new(),
+            visited: BTreeSet::new(),
+        }
     }
 
-    pub fn dbg(&self) -> String { format!("cur {:.3} reach {:.3} T {:.3}", self.current.as_ref().map_or(0.0, |c| c.value()), self.reach, self.typical_change()) }
     /// The upper quartile of the latest changes, since many hops only return.
     fn typical_change(&self) -> f64 {
         let sorted = self.changes.iter().copied().sorted_by(f64::total_cmp).collect_vec();
@@ -63,9 +89,9 @@ impl Hopper {
     }
 
     /// How exactly the next hop must be polished.
-    pub fn haste(&self) -> Option<Haste> {
-        let margin = knob!("MARGIN", 0.1) * self.typical_change();
-        Some(Haste { level: self.current.as_ref()?.value(), margin })
+    pub fn target(&self) -> Option<HopTarget> {
+        let level = self.current.as_ref()?.value();
+        Some(HopTarget { level, margin: MARGIN * self.typical_change() })
     }
 
     /// Starts a walk from this minimum.
@@ -83,39 +109,44 @@ impl Hopper {
 
     /// Moves the coordinates `x`. The real ones are worth moving only if there is a `gradient`.
     pub fn hop(&self, chart: &Chart, x: &mut [f64], gradient: bool, rng: &mut Generator) -> Move {
-        if self.idle as f64 > knob!("IDLE", 1.0) * x.len() as f64 + knob!("IDLE0", 30.0) {
-            x.fill_with(|| rng.random_range(-1.0..1.0) * knob!("RBOX", 1.0));
+        if self.idle > PATIENCE + PATIENCE_PER_COORDINATE * x.len() {
+            x.fill_with(|| rng.random_range(-1.0..1.0));
             return Move::Restart;
         }
-        let mut integers = chart.axes.iter().positions(|axis| axis.variable.integer).collect_vec();
+        let integers = chart.axes.iter().positions(|axis| axis.variable.integer).collect_vec();
         if !gradient || (!integers.is_empty() && rng.random()) {
-            let start = x.to_vec();
-            for draw in 0..MAX_DRAWS {
-                x.copy_from_slice(&start);
-                let most = integers.len().min(MAX_SWITCHED + draw / DRAWS_PER_SIZE);
-                let count = rng.random_range(1..=most);
-                switch(chart, x, integers.partial_shuffle(rng, count).0, rng);
-                if !self.visited.contains(&hash_of_integers(chart, x)) {
-                    break;
-                }
-            }
+            self.switch_to_unvisited(chart, x, integers, rng);
             return Move::Switch;
         }
-        if rng.random_bool(knob!("REDRAW", 0.0)) {
-            let length = rng.random_range(1..=x.len().min(knob!("BLOCK", 3.0) as usize));
-            let start = rng.random_range(0..=x.len() - length);
-            if knob!("LEAP", 0.0) > 0.0 {
-                let far = (knob!("LEAP", 0.0) * self.reach).min(2.0);
-                for k in start..start + length { x[k] = chart.axes[k].fold(x[k] + far * rng.random_range(-1.0..1.0)); }
-                return Move::Redraw;
-            }
-            x[start..][..length].fill_with(|| rng.random_range(-1.0..1.0));
-            return Move::Redraw;
+        if rng.random_bool(LEAP_SHARE) {
+            let count = rng.random_range(1..=x.len().min(LEAP_COORDINATES));
+            let first = rng.random_range(0..=x.len() - count);
+            shift(&chart.axes[first..], &mut x[first..][..count], LEAP_STEPS * self.step, rng);
+            return Move::Leap;
         }
-        for (t, axis) in x.iter_mut().zip(&chart.axes) {
-            *t = axis.fold(*t + self.reach * rng.random_range(-1.0..1.0));
-        }
+        shift(&chart.axes, x, self.step, rng);
         Move::Shake
+    }
+
+    /// Switches some of the `integers`, if possible to values with which no run has ended.
+    fn switch_to_unvisited(
+        &self,
+        chart: &Chart,
+        x: &mut [f64],
+        mut integers: Vec<usize>,
+        rng: &mut Generator,
+    ) {
+        let start = x.to_vec();
+        for draw in 0..MAX_DRAWS {
+            x.copy_from_slice(&start);
+            let most = integers.len().min(MAX_SWITCHED + draw / DRAWS_PER_SIZE);
+            let count = rng.random_range(1..=most);
+            let (chosen, _) = integers.partial_shuffle(rng, count);
+            switch(chart, x, chosen, rng);
+            if !self.visited.contains(&hash_of_integers(chart, x)) {
+                return;
+            }
+        }
     }
 
     /// Takes the minimum at which a hop ended.
@@ -135,17 +166,24 @@ impl Hopper {
         self.changes.push_front(rise.abs());
         self.changes.truncate(MEMORY);
         let typical = self.typical_change();
-        if found.value() < self.lowest - knob!("SAME", 0.01) * typical {
+        if found.value() < self.lowest - SAME_VALUE * typical {
             (self.lowest, self.idle) = (found.value(), 0);
         }
         if made == Move::Shake {
-            let returned = rise.abs() <= knob!("SAME", 0.01) * typical;
-            let error = f64::from(u8::from(returned)) - knob!("RETURNS", 0.2);
-            self.reach = (self.reach * libm::exp(knob!("RRATE", 0.2) * error)).clamp(LEAST_REACH, 1.0);
+            let returned = rise.abs() <= SAME_VALUE * typical;
+            let error = f64::from(u8::from(returned)) - RETURNING_SHARE;
+            self.step = (self.step * libm::exp(STEP_RATE * error)).clamp(LEAST_STEP, 1.0);
         }
-        if rise < 0.0 || rng.random::<f64>() < libm::exp(-rise / (knob!("TEMP", 0.1) * typical)) {
+        if rise < 0.0 || rng.random::<f64>() < libm::exp(-rise / (TEMPERATURE * typical)) {
             self.current = Some(found.clone());
         }
+    }
+}
+
+/// Adds to each coordinate a uniform draw of up to `most` either way.
+fn shift(axes: &[Axis], x: &mut [f64], most: f64, rng: &mut Generator) {
+    for (axis, t) in izip!(axes, x) {
+        *t = axis.fold(*t + most * rng.random_range(-1.0..1.0));
     }
 }
 
@@ -164,5 +202,7 @@ fn switch(chart: &Chart, x: &mut [f64], integers: &[usize], rng: &mut Generator)
 fn hash_of_integers(chart: &Chart, x: &[f64]) -> u64 {
     let integers = izip!(&chart.axes, x).filter(|(axis, _)| axis.variable.integer);
     let bytes = integers.flat_map(|(axis, &t)| axis.position(t).to_le_bytes());
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }

@@ -22,12 +22,12 @@
 #![warn(missing_docs)]
 
 mod axis;
-mod census;
 mod constrained;
 mod constraints;
+mod elite;
+mod first_points;
 mod hopper;
 mod noise;
-mod opening;
 mod plan;
 mod polish;
 mod population;
@@ -99,8 +99,8 @@ impl Settings {
             constraints: Vec::new(),
             x0: None,
             init: Vec::new(),
- tol: 0.0,
- atol: 0.0,
+            tol: 0.0,
+            atol: 0.0,
             maxfev: None,
             batch_size: None,
             gradient: false,
@@ -155,6 +155,3 @@ struct Standing<'a> {
 fn row(values: &[f64], d: usize, i: usize) -> &[f64] {
     &values[i * d..][..d]
 }
-
-macro_rules! knob { ($n:literal, $v:expr) => {{ static K: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var(concat!("K_", $n)).map_or($v, |s| s.parse().unwrap())); *K }}; }
-pub(crate) use knob;

@@ -109,7 +109,8 @@ impl Plan<'_> {
         let chart = space.chart(self.view(from_best, rng));
         let best = self.situation.best.map(|best| chart.coordinates(best));
         if (self.kind, self.earlier) == (Kind::Scout, 0)
-            && let Some(run) = Run::from_drawn(chart.clone(), self.anywhere(CENTRAL_START, rng), rules)
+            && let Some(run) =
+                Run::from_drawn(chart.clone(), self.anywhere(CENTRAL_START, rng), rules)
         {
             return run;
         }
@@ -132,8 +133,14 @@ impl Plan<'_> {
         let step = Some(INIT_STEP * distances[distances.len() / 2]).filter(|&step| step > 0.0)?;
         let size = self.smallest_gaussian() as usize;
         let generations = MAX_GENERATIONS_PER_COORDINATE * self.d();
-        let gaussian = self.gaussian(chart.coordinates(best), step.min(SCOUT_STEP), size, generations);
-        Some(Run::of_population(self.kind, chart, AnyPopulation::Gaussian(gaussian), self.reserve()))
+        let gaussian =
+            self.gaussian(chart.coordinates(best), step.min(SCOUT_STEP), size, generations);
+        Some(Run::of_population(
+            self.kind,
+            chart,
+            AnyPopulation::Gaussian(gaussian),
+            self.reserve(),
+        ))
     }
 
     fn hop(&self, rng: &mut Generator) -> Option<Run> {
@@ -142,7 +149,7 @@ impl Plan<'_> {
         let chart = space.chart(View::Around(&without_zeros(from)));
         let mut x = chart.coordinates(from);
         let hop = hopper.hop(&chart, &mut x, rules.gradient, rng);
-        Run::from_hop(chart, x, hop, hopper.haste()?, rules)
+        Run::from_hop(chart, x, hop, hopper.target()?, rules)
     }
 
     /// The evaluations that the population must leave, to its polish and to others.
@@ -191,13 +198,7 @@ impl Plan<'_> {
         (wanted.max(least) as usize).min(MAX_COORDINATES / self.d())
     }
 
-    fn gaussian(
-        &self,
-        mean: Vec<f64>,
-        step: f64,
-        size: usize,
-        generations: usize,
-    ) -> Gaussian {
+    fn gaussian(&self, mean: Vec<f64>, step: f64, size: usize, generations: usize) -> Gaussian {
         let d = self.d();
         let learnable = self.allowance as f64 >= EVALUATIONS_PER_ENTRY * (d * d) as f64;
         let full = d <= FULL_SHAPE[0] || (d <= FULL_SHAPE[1] && learnable);
@@ -211,7 +212,12 @@ impl Plan<'_> {
             None => (self.anywhere(SCOUT_START, rng), SCOUT_STEP),
         };
         let generations = rng.random_range(0..SCOUT_GENERATIONS);
-        AnyPopulation::Gaussian(self.gaussian(mean, step, self.smallest_gaussian() as usize, generations))
+        AnyPopulation::Gaussian(self.gaussian(
+            mean,
+            step,
+            self.smallest_gaussian() as usize,
+            generations,
+        ))
     }
 
     fn wide(&self, rng: &mut Generator) -> AnyPopulation {

@@ -8,10 +8,10 @@ use super::hopper::Hopper;
 use super::noise::Entrant;
 use super::plan::{Plan, Situation};
 use super::progress::Progress;
-use super::settling::Settling;
 use super::run::{Kind, Rules, Run};
 use super::schedule::Schedule;
 use super::score::Score;
+use super::settling::Settling;
 use super::space::Space;
 use super::view::View;
 use super::{Generator, Settings, Standing};
@@ -70,11 +70,11 @@ impl Portfolio {
         let left = budget.saturating_sub(spent);
         Self {
             schedule: Schedule::new(&space, left, &rules, settings.left_out()),
- settling: Settling::new(settings.tol, settings.atol),
- hopper: Hopper::new(),
- started: 0,
- unrefined: None,
- refined: None,
+            settling: Settling::new(settings.tol, settings.atol),
+            hopper: Hopper::new(),
+            started: 0,
+            unrefined: None,
+            refined: None,
             space,
             rules,
             rng,
@@ -146,7 +146,13 @@ impl Portfolio {
 
     /// Appends up to `room` points. A batch size above 1 fills the room, with as many runs as that
     /// takes. Otherwise the points are one generation of one run.
-    pub fn issue(&mut self, mut room: usize, best: Option<&[f64]>, left: u64, points: &mut Vec<f64>) {
+    pub fn issue(
+        &mut self,
+        mut room: usize,
+        best: Option<&[f64]>,
+        left: u64,
+        points: &mut Vec<f64>,
+    ) {
         if self.runs.first().is_some_and(|first| self.schedule.needs_rival(first)) {
             self.runs[0].waits = true;
             let (situation, schedule, rng) = self.planning(best, left);
@@ -184,7 +190,13 @@ impl Portfolio {
     }
 
     /// Takes the outcomes of the points issued, and the gradients there if they are used.
-    pub fn learn(&mut self, mut outcomes: &[f64], mut gradients: &[f64], standing: Standing, progress: &mut Progress) {
+    pub fn learn(
+        &mut self,
+        mut outcomes: &[f64],
+        mut gradients: &[f64],
+        standing: Standing,
+        progress: &mut Progress,
+    ) {
         let (d, width) = (self.space.variables(), self.rules.constraints.width());
         let mut index = 0;
         for count in std::mem::take(&mut self.issued) {
@@ -196,13 +208,31 @@ impl Portfolio {
                 index += 1;
             } else {
                 let run = self.runs.remove(index);
-                if let Some(outcome) = &run.landed {
+                if let Some(outcome) = &run.restored {
                     let point = run.chart.point(&run.best);
                     progress.consider_feasible(&point, outcome, &self.rules.constraints);
                 }
                 self.note_settling(&run, standing.nfev);
+                let record = self.minima.first().map_or(Score::WORST, |best| best.score);
                 self.retire(&run);
+                if run.score < record {
+                    self.polish_without_guards(&run);
+                }
             }
+        }
+    }
+
+    /// On a logarithmic axis a function is flat near a tiny bound, so a run may end far down for no
+    /// reason. A polish that takes such bounds for 0 then leaves those decades.
+    fn polish_without_guards(&mut self, ended: &Run) {
+        let point = ended.chart.point(&ended.best);
+        if ended.unguarded || !self.space.decades_matter(&point) {
+            return;
+        }
+        let chart = self.space.chart(View::Unguarded(&point));
+        if let Some(mut run) = Run::from_given(chart, &point, &self.rules) {
+            run.unguarded = true;
+            self.add(self.runs.len(), run);
         }
     }
 
@@ -223,7 +253,8 @@ impl Portfolio {
         let Some(settling) = &mut self.settling else { return };
         let at_best_point = self.minima.first().is_some_and(|best| {
             let chart = self.space.chart(View::Around(&best.x));
-            !run.best.is_empty() && chart.distance(&best.x, &run.chart.point(&run.best)) < SAME_POINT
+            !run.best.is_empty()
+                && chart.distance(&best.x, &run.chart.point(&run.best)) < SAME_POINT
         });
         settling.note(run.kind, run.score, at_best_point, nfev);
     }
@@ -251,7 +282,6 @@ impl Portfolio {
         let found = Minimum { x: run.chart.point(&run.best), score: run.score };
         let rank = self.minima.partition_point(|known| known.score <= found.score);
         self.hopper.visit(&run.chart, &run.best);
-        if crate::knob!("LOG", 0.0) > 0.0 { eprintln!("{:?} {:?} {} {:.3} {}", run.kind, run.hop, run.evaluations, run.score.value, self.hopper.dbg()); }
         match run.hop {
             Some(hop) => self.hopper.learn(hop, &found, &mut self.rng),
             None if rank == 0 => self.hopper.restart(&found),

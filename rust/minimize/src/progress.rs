@@ -64,7 +64,12 @@ impl Progress {
     }
 
     /// Makes `point`, which meets the constraints within their tolerances, the answer if it is better.
-    pub(super) fn consider_feasible(&mut self, point: &[f64], outcome: &[f64], constraints: &Constraints) {
+    pub(super) fn consider_feasible(
+        &mut self,
+        point: &[f64],
+        outcome: &[f64],
+        constraints: &Constraints,
+    ) {
         if Score::new(outcome[0], 0.0) < self.score() {
             self.choose(point, outcome[0], outcome, constraints);
             self.infeasibility = 0.0;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::constrained::{ConstrainedPolish, Verdict};
 use super::constraints::Constraints;
 use super::hopper::Move;
-use super::polish::{Haste, Polish, Report, Stall};
+use super::polish::{HopTarget, Polish, Report, Stall};
 use super::population::{AnyPopulation, Generation, diagonal};
 use super::score::Score;
 use super::space::Chart;
@@ -70,6 +70,8 @@ pub struct Run {
     pub kind: Kind,
     /// How it began, if it is a hop.
     pub hop: Option<Move>,
+    /// Whether it only repeats a polish, with tiny bounds taken for 0.
+    pub unguarded: bool,
     /// Its place in the order in which runs started.
     pub number: u64,
     pub chart: Chart,
@@ -96,15 +98,16 @@ pub struct Run {
     pub centre: Option<Vec<f64>>,
     /// The outcome at `best`, if the polish found that it meets the constraints only within their
     /// tolerances there.
-    pub landed: Option<Vec<f64>>,
+    pub restored: Option<Vec<f64>>,
 }
 
 impl Run {
     fn new(kind: Kind, chart: Chart, phase: Phase, reserve: u64) -> Self {
         Self {
             kind,
- hop: None,
- number: 0,
+            hop: None,
+            unguarded: false,
+            number: 0,
             chart,
             phase,
             trials: Vec::new(),
@@ -119,7 +122,7 @@ impl Run {
             score: Score::WORST,
             best: Vec::new(),
             centre: None,
- landed: None,
+            restored: None,
         }
     }
 
@@ -144,11 +147,17 @@ impl Run {
     }
 
     /// A run that only polishes, from the coordinates at which a hop has arrived.
-    pub fn from_hop(chart: Chart, x: Vec<f64>, hop: Move, haste: Haste, rules: &Rules) -> Option<Self> {
-        let probe = if rules.gradient { crate::knob!("HOPPROBE", 0.25) } else { BLIND_PROBE };
+    pub fn from_hop(
+        chart: Chart,
+        x: Vec<f64>,
+        hop: Move,
+        target: HopTarget,
+        rules: &Rules,
+    ) -> Option<Self> {
+        let probe = if rules.gradient { WIDE_PROBE } else { BLIND_PROBE };
         let mut run = Self::of_polish(chart, x, probe, 0, rules)?;
         if let Phase::Polish(polish) = &mut run.phase {
-            polish.stall = Stall::hasty(haste);
+            polish.stall = Stall::of_hop(target);
         }
         Some(Self { kind: Kind::Hop, hop: Some(hop), ..run })
     }
@@ -244,11 +253,11 @@ impl Run {
             Phase::Constrained(polish) => match polish.learn(outcomes, constraints, standing) {
                 Verdict::GoesOn => return true,
                 Verdict::Ends => return false,
-                Verdict::Lands { x, outcome } => {
+                Verdict::Feasible { x, outcome } => {
                     let score = Score::new(outcome[0], 0.0);
                     if score < self.score {
                         (self.score, self.best) = (score, x.to_vec());
-                        self.landed = Some(outcome.to_vec());
+                        self.restored = Some(outcome.to_vec());
                     }
                     return false;
                 }
@@ -319,7 +328,12 @@ fn free_polish(
 }
 
 /// The same under constraints, with the chart of its trials.
-fn constrained_polish(chart: &Chart, x: &[f64], directions: &[f64], rules: &Rules) -> Option<(Chart, Phase)> {
+fn constrained_polish(
+    chart: &Chart,
+    x: &[f64],
+    directions: &[f64],
+    rules: &Rules,
+) -> Option<(Chart, Phase)> {
     chart.has_reals().then(|| {
         let plain = chart.plain();
         let x = plain.coordinates(&chart.point(x));

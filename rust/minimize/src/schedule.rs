@@ -13,15 +13,16 @@ const AXIAL_SHARE: f64 = 0.15;
 const WIDE_SHARE: f64 = 0.6;
 /// The scouts' share on constraints, which the polish follows far better than a population does.
 const CONSTRAINED_SCOUT_SHARE: f64 = 0.6;
-/// Hops need a gradient or integers. Until a long run finds a better minimum than theirs, their share
-/// is multiplied by the first factor. Once a wide run has tried, the factor grows with the
-/// variables, as the cost of populations does.
+/// Hops are made only with a gradient, or with both integers and reals.
 const HOP_SHARE: f64 = 1.0;
+/// Multiplies their share while no long run has found a better minimum. After the first wide run
+/// the factor grows with the variables, as the cost of populations does.
 const LEADING_HOPS: f64 = 2.5;
 const LEADING_HOPS_PER_VARIABLE: f64 = 0.1;
-/// Beside hops, an axial run counts on this many evaluations for each variable, and the
+/// Beside hops, an axial run counts on so many evaluations and more for each variable, and the
 /// differential run on this part of its share.
-const AXIAL_BESIDE_HOPS: u64 = 150;
+const AXIAL_BESIDE_HOPS: u64 = 6000;
+const AXIAL_BESIDE_HOPS_PER_VARIABLE: u64 = 100;
 const DIFFERENTIAL_BESIDE_HOPS: f64 = 0.3;
 /// Multiplies the share of wide runs under noise, which they average out.
 const WIDE_UNDER_NOISE: f64 = 8.0;
@@ -73,10 +74,11 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(space: &Space, budget: u64, rules: &Rules, without: &[Kind]) -> Self {
         let d = space.free() as f64;
-        let constrained = rules.constraints.width() > 1;
+        let scout_share =
+            if rules.constraints.is_empty() { SCOUT_SHARE } else { CONSTRAINED_SCOUT_SHARE };
         let account = |kind, share, handicap| Account { kind, share, spent: handicap * d, runs: 0 };
         let mut accounts = vec![
-            account(Kind::Scout, if constrained { CONSTRAINED_SCOUT_SHARE } else { SCOUT_SHARE }, 0.0),
+            account(Kind::Scout, scout_share, 0.0),
             account(Kind::Axial, AXIAL_SHARE, AXIAL_HANDICAP),
             account(Kind::Wide, WIDE_SHARE, WIDE_HANDICAP),
         ];
@@ -89,7 +91,13 @@ impl Schedule {
         let allowance = share * budget as f64 * if hops { DIFFERENTIAL_BESIDE_HOPS } else { 1.0 };
         let wanted = !without.contains(&Kind::Differential) && allowance >= DIFFERENTIAL_LEAST * d;
         let set_aside = if wanted { allowance as u64 } else { 0 };
-        Self { accounts, budget, set_aside, leader: Kind::Hop, refines: !without.contains(&Kind::Growing) }
+        Self {
+            accounts,
+            budget,
+            set_aside,
+            leader: Kind::Hop,
+            refines: !without.contains(&Kind::Growing),
+        }
     }
 
     /// Under noise no polish gets far, and a differential population keeps its luckiest members.
@@ -179,7 +187,10 @@ impl Schedule {
             Kind::Differential => {
                 std::mem::take(&mut self.set_aside).min(left - left / AFTERMATH_PART)
             }
-            Kind::Axial if self.has_hops() => left.min(AXIAL_BESIDE_HOPS * situation.space.free() as u64),
+            Kind::Axial if self.has_hops() => {
+                let d = situation.space.free() as u64;
+                left.min(AXIAL_BESIDE_HOPS + AXIAL_BESIDE_HOPS_PER_VARIABLE * d)
+            }
             _ => left.saturating_sub(self.set_aside),
         };
         if let Some(account) = self.account(kind) {

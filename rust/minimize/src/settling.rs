@@ -57,13 +57,14 @@ impl Settling {
     /// Notes how a run ended. At a value of 0 no relative tolerance can hold, so it also agrees if
     /// it is `at_best_point`.
     pub fn note(&mut self, kind: Kind, score: Score, at_best_point: bool, nfev: u64) {
-        let level = score.is_feasible() && self.level.is_feasible();
+        let both_feasible = score.is_feasible() && self.level.is_feasible();
         let near = (score.value - self.level.value).abs() <= self.tolerance(score.value);
         self.wide_runs += u32::from(kind == Kind::Wide);
-        if level && (near || at_best_point) {
+        if both_feasible && (near || at_best_point) {
             self.agreeing += 1;
         } else if score < self.level && score.is_feasible() {
-            self.dissenting += std::mem::replace(&mut self.agreeing, 1);
+            self.dissenting += self.agreeing;
+            self.agreeing = 1;
             (self.level, self.reached_after, self.wide_runs) = (score, nfev, 0);
         } else {
             self.dissenting += 1;
@@ -73,8 +74,9 @@ impl Settling {
     /// `noise` is how much two values at one point have differed.
     pub fn is_settled(&self, nfev: u64, noise: f64) -> bool {
         let agreed = self.agreeing >= AGREEING + AGREEING_PER_DISSENT * self.dissenting;
-        let tired = self.wide_runs >= WIDE_RUNS && nfev / PATIENCE >= self.reached_after;
+        let long_without_gain =
+            self.wide_runs >= WIDE_RUNS && nfev / PATIENCE >= self.reached_after;
         let resolved = self.level.is_feasible() && noise <= self.tolerance(self.level.value);
-        resolved && ((agreed && self.wants_scouts()) || tired)
+        resolved && ((agreed && self.wants_scouts()) || long_without_gain)
     }
 }

@@ -7,7 +7,7 @@ use itertools::izip;
 use serde::{Deserialize, Serialize};
 
 use super::axis::{Axis, Variable};
-use super::view::View;
+use super::view::{self, View};
 
 /// The most variables that are not fixed. The polish's memory grows with their square.
 pub const MAX_VARIABLES: usize = 1000;
@@ -82,6 +82,11 @@ impl Space {
 
     pub fn is_at_infinity(&self, point: &[f64]) -> bool {
         self.free.iter().any(|variable| variable.is_at_infinity(point[variable.index]))
+    }
+
+    /// Whether charts around this point show the decades toward tiny bounds.
+    pub fn decades_matter(&self, point: &[f64]) -> bool {
+        view::decades_matter(&self.free, point)
     }
 
     pub fn chart(&self, view: View) -> Chart {

@@ -20,8 +20,10 @@ const SMALLEST_SCALE: f64 = 1e-20;
 const LARGEST_SCALE: f64 = 1e20;
 /// A variable is far down among the decades below this share of its ordinary size. If one in so many
 /// is, the decades matter for all.
-const FAR_DOWN: f64 = 0.01;
+const FAR_DOWN: f64 = 0.005;
 const FAR_DOWN_PART: usize = 4;
+/// Within this factor of the bound, it presses on the bound.
+const NEAR_BOUND: f64 = 2.0;
 /// A chart around a point reaches this many times as far from 0 as the point is.
 const SURROUNDINGS: f64 = 30.0;
 
@@ -41,6 +43,8 @@ pub enum View<'a> {
     Common(f64),
     /// Each at the scale of this point, unless that is below their smallest scale.
     Around(&'a [f64]),
+    /// The same, with every bound that may be only a guard taken for 0.
+    Unguarded(&'a [f64]),
     /// Each by the decades around this point, next to which any bounds may be wide.
     Close(&'a [f64]),
 }
@@ -48,8 +52,12 @@ pub enum View<'a> {
 impl View<'_> {
     pub fn axes(self, variables: &[Variable]) -> Vec<Axis> {
         let mut scales = variables.iter().copied().map(Scales::new).collect_vec();
-        if let Self::First(Some(point)) | Self::Around(point) = self {
-            drop_guards(&mut scales, point);
+        match self {
+            Self::First(Some(point)) | Self::Around(point) if !decades_matter(variables, point) => {
+                scales.iter_mut().filter(|s| !s.is_far_down(point)).for_each(Scales::drop_guard);
+            }
+            Self::Unguarded(_) => scales.iter_mut().for_each(Scales::drop_guard),
+            _ => {}
         }
         scales.into_iter().map(|scales| self.axis(scales)).collect()
     }
@@ -65,21 +73,18 @@ impl View<'_> {
             Self::Decades { below, above } => scales.decades(below, above),
             Self::First(_) => scales.decades(1.0, FIRST_REACH),
             Self::Common(scale) => scales.at(scale),
-            Self::Around(x) => scales.around(size(x)),
+            Self::Around(x) | Self::Unguarded(x) => scales.around(size(x)),
             Self::Close(x) => scales.at(size(x).max(scales.smallest)),
         }
     }
 }
 
-/// Takes for 0 the bounds that a good point shows to be only guards.
-fn drop_guards(scales: &mut [Scales], point: &[f64]) {
-    let guarded = scales.iter_mut().filter(|scales| scales.may_guard());
-    let (far_down, others): (Vec<_>, Vec<_>) = guarded.partition(|s| s.is_far_down(point));
-    if FAR_DOWN_PART * far_down.len() < far_down.len() + others.len() {
-        for scales in others {
-            (scales.one_sign, scales.smallest) = (false, 1.0);
-        }
-    }
+/// Whether a good point lies far down toward enough of the bounds that may be only guards.
+pub fn decades_matter(variables: &[Variable], point: &[f64]) -> bool {
+    let guarded =
+        variables.iter().copied().map(Scales::new).filter(Scales::may_guard).collect_vec();
+    let far_down = guarded.iter().filter(|scales| scales.is_far_down(point)).count();
+    far_down > 0 && FAR_DOWN_PART * far_down >= guarded.len()
 }
 
 /// If a bound may be only a guard, the value at this share of the way down to it, by decades.
@@ -87,7 +92,8 @@ pub fn toward_guard(variable: Variable, share: f64) -> Option<f64> {
     let scales = Scales::new(variable);
     let top = scales.ordinary();
     let size = top * libm::pow(scales.smallest / top, share);
-    scales.may_guard().then(|| size.copysign(variable.high).clamp(variable.low, variable.high))
+    let signed = if variable.high > -variable.low { size } else { -size };
+    scales.may_guard().then(|| signed.clamp(variable.low, variable.high))
 }
 
 /// The size that the bounds suggest for a variable near 0.
@@ -124,7 +130,14 @@ impl Scales {
 
     /// Whether the bound nearer to 0 may be only a guard.
     fn may_guard(&self) -> bool {
-        self.one_sign && self.smallest < 1.0 && self.spans(self.smallest, WIDE)
+        self.smallest < 1.0 && self.spans(self.smallest, WIDE)
+    }
+
+    /// Takes that bound for 0, if it may be only a guard.
+    fn drop_guard(&mut self) {
+        if self.may_guard() {
+            (self.one_sign, self.smallest) = (false, 1.0);
+        }
     }
 
     /// The size that the variable would most likely have if that bound were 0.
@@ -135,7 +148,7 @@ impl Scales {
     /// Whether the variable is far down among the decades. One that presses on its bound wants 0.
     fn is_far_down(&self, point: &[f64]) -> bool {
         let size = point[self.variable.index].abs();
-        size > self.smallest && size < FAR_DOWN * self.ordinary()
+        size > NEAR_BOUND * self.smallest && size < FAR_DOWN * self.ordinary()
     }
 
     /// Whether the bounds reach beyond `ratio` times `scale`.

@@ -44,7 +44,8 @@ impl<'a> Linearization<'a> {
         normals: &[f64],
         interrupted: &'a dyn Fn() -> bool,
     ) -> Self {
-        let tolerances = frame.reals.iter().map(|real| real.tolerance(x) / real.width).collect_vec();
+        let tolerances =
+            frame.reals.iter().map(|real| real.tolerance(x) / real.width).collect_vec();
         let mut sides = Vec::new();
         for (index, slopes) in normals.chunks_exact(frame.len()).enumerate() {
             let largest_slope = max_abs(slopes);

@@ -5,16 +5,16 @@
 
 mod differences;
 mod frame;
-mod landing;
 mod linear;
 mod quadratic;
+mod restoration;
 
 use euclidean_gas_base::lanes::{add_scaled, dot, max_abs, scale};
 use frame::Frame;
 use itertools::{Itertools, izip};
-use landing::Landing;
 use linear::{Linearization, Step};
 use quadratic::Failure;
+use restoration::Restoration;
 use serde::{Deserialize, Serialize};
 
 use crate::Standing;
@@ -83,7 +83,7 @@ enum Stage {
     Differences,
     /// With the outcome at its best trial.
     Line(Line, Vec<f64>),
-    Landing(Landing),
+    Restoration(Restoration),
 }
 
 /// What comes of a round of trials.
@@ -91,7 +91,10 @@ pub enum Verdict<'a> {
     GoesOn,
     Ends,
     /// It ends at a point that meets the constraints within their tolerances there.
-    Lands { x: &'a [f64], outcome: &'a [f64] },
+    Feasible {
+        x: &'a [f64],
+        outcome: &'a [f64],
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -148,7 +151,7 @@ impl ConstrainedPolish {
             Stage::Start => trials.extend(x),
             Stage::Differences => differences::propose(frame, x, self.probe, trials),
             Stage::Line(line, _) => line.trials().for_each(|t| trials.extend(self.along(line, t))),
-            Stage::Landing(landing) => landing.propose(&self.place, trials),
+            Stage::Restoration(restoration) => restoration.propose(&self.place, trials),
         }
     }
 
@@ -169,31 +172,31 @@ impl ConstrainedPolish {
                 self.start_line(standing)
             }
             Stage::Line(line, reached) => self.follow_line(line, reached, outcomes, standing),
-            Stage::Landing(mut landing) => {
-                if landing.learn(&mut self.place, outcomes, constraints) {
-                    return Verdict::Lands { x: &self.place.x, outcome: &self.place.outcome };
+            Stage::Restoration(mut restoration) => {
+                if restoration.learn(&mut self.place, outcomes, constraints) {
+                    return Verdict::Feasible { x: &self.place.x, outcome: &self.place.outcome };
                 }
-                return self.land(landing, standing);
+                return self.restore(restoration, standing);
             }
         };
         let outside = constraints.infeasibility(&self.place.outcome) > 0.0;
         // The budget must not end while the polish is just outside the constraints.
         let needed = (2 * self.place.frame.len()).max(self.slots)
-            + landing::ROUNDS * landing::TRIALS.max(self.slots);
+            + restoration::ROUNDS * restoration::TRIALS.max(self.slots);
         let hurries = outside && standing.left < needed as u64;
         match (descends, &self.stage) {
             (true, Stage::Line(..)) => Verdict::GoesOn,
             (true, _) if !hurries => Verdict::GoesOn,
-            _ if outside => self.land(Landing::new(constraints), standing),
+            _ if outside => self.restore(Restoration::new(constraints), standing),
             _ => Verdict::Ends,
         }
     }
 
-    fn land(&mut self, mut landing: Landing, standing: Standing) -> Verdict<'_> {
-        if !landing.aim(&self.place, standing.interrupted) {
+    fn restore(&mut self, mut restoration: Restoration, standing: Standing) -> Verdict<'_> {
+        if !restoration.aim(&self.place, standing.interrupted) {
             return Verdict::Ends;
         }
-        self.stage = Stage::Landing(landing);
+        self.stage = Stage::Restoration(restoration);
         Verdict::GoesOn
     }
 
@@ -294,7 +297,9 @@ impl ConstrainedPolish {
         if !promising || max_abs(&step) < SMALLEST_STEP {
             // Wide differences may hide a slope.
             let least = self.least_probe(standing);
-            return std::mem::replace(&mut self.probe, least) > least / PROBE_AFTER_FAILURE;
+            let were_wide = self.probe > least / PROBE_AFTER_FAILURE;
+            self.probe = least;
+            return were_wide;
         }
         // At the model's minimum, the step along the directions balances the slopes along them.
         let mut balance = self.lagrangian(&place.slopes);
@@ -333,7 +338,8 @@ impl ConstrainedPolish {
     ) -> bool {
         let outcomes = outcomes.chunks_exact(self.place.outcome.len()).collect_vec();
         let gain = |outcome: &&[f64]| {
-            let gain = (self.place.outcome[0] - outcome[0]) / self.unit + self.relief(&outcome[1..]);
+            let gain =
+                (self.place.outcome[0] - outcome[0]) / self.unit + self.relief(&outcome[1..]);
             if outcome.iter().all(|entry| entry.is_finite()) { gain } else { f64::NEG_INFINITY }
         };
         let gains = outcomes.iter().map(gain).collect_vec();

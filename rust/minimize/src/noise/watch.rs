@@ -16,6 +16,8 @@ const TIED_PART: u64 = 8;
 const TIED_LEAST: u64 = 24;
 /// Values within this many rounding errors are the same. The order of a sum may depend on the batch.
 const SAME_VALUE: f64 = 64.0;
+/// Whole numbers below this are counts. In single precision, larger ones are whole anyway.
+const LARGEST_COUNT: f64 = 8e6;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Suspect {
@@ -35,22 +37,39 @@ pub struct Watch {
     /// Whether a value has tied with the best since.
     tied: bool,
     suspect: Suspect,
+    /// Whether all values have been counts, which have no rounding errors.
+    only_counts: bool,
 }
 
 impl Watch {
     pub fn new(race_start: u64) -> Self {
-        Self { noise: 0.0, race_start, checked: None, tied: false, suspect: Suspect::default() }
+        Self {
+            noise: 0.0,
+            race_start,
+            checked: None,
+            tied: false,
+            suspect: Suspect::default(),
+            only_counts: true,
+        }
     }
 
     pub fn is_noisy(&self) -> bool {
         self.noise > 0.0
     }
 
+    /// The most by which rounding can change this value.
+    fn rounding(&self, value: f64, precision: f64) -> f64 {
+        if self.only_counts { 0.0 } else { SAME_VALUE * precision * value.abs() }
+    }
+
     /// Looks at a point that a run has evaluated, before it can become the best.
     pub fn observe(&mut self, point: &[f64], value: f64, best: &Progress, precision: f64) {
+        if self.only_counts && value.is_finite() {
+            self.only_counts = value.fract() == 0.0 && value.abs() < LARGEST_COUNT;
+        }
         let rise = value - best.value;
         self.tied |= rise == 0.0;
-        if !(rise > SAME_VALUE * precision * value.abs() && rise.is_finite()) {
+        if !(rise > self.rounding(value, precision) && rise.is_finite()) {
             return;
         }
         let farthest = rise / self.suspect.steepness;
@@ -90,7 +109,7 @@ impl Watch {
     /// An evaluation that failed says nothing about noise.
     pub fn compare(&mut self, old: f64, new: f64, precision: f64) {
         let difference = (new - old).abs();
-        if new.is_finite() && difference > SAME_VALUE * precision * old.abs() {
+        if new.is_finite() && difference > self.rounding(old, precision) {
             self.noise = self.noise.max(difference.min(f64::MAX));
         }
     }

@@ -10,14 +10,14 @@ mod model;
 mod slopes;
 mod stall;
 
+pub use directions::Directions;
 use euclidean_gas_base::lanes::{dot, max_abs};
 use itertools::{Itertools, izip};
-pub use directions::Directions;
 pub use line::Line;
 use model::Model;
 use serde::{Deserialize, Serialize};
 use slopes::{Measured, ZOOM};
-pub use stall::{Haste, Stall};
+pub use stall::{HopTarget, Stall};
 
 use super::Standing;
 
@@ -106,7 +106,7 @@ impl Polish {
         let mut differences = |lengths: &[f64]| {
             for (k, length) in (0..self.model.len()).cartesian_product(lengths) {
                 let direction = self.model.directions.get(k);
-trials.extend(izip!(&self.x, direction).map(|(x, s)| x + length * s));
+                trials.extend(izip!(&self.x, direction).map(|(x, s)| x + length * s));
             }
         };
         match &self.stage {
@@ -172,8 +172,7 @@ trials.extend(izip!(&self.x, direction).map(|(x, s)| x + length * s));
         let step = self.model.slopes.iter().map(|slope| -slope).collect_vec();
         let descent = dot(&step, &step);
         let direction = self.model.directions.displacement(&step);
-        let usable =
-            descent.is_normal() && dot(&direction, &direction).is_normal();
+        let usable = descent.is_normal() && dot(&direction, &direction).is_normal();
         let tolerance = if self.gradient.is_some() { LOOSE_LINE } else { TIGHT_LINE };
         if usable {
             self.stage = Stage::Line(Line::new(step, direction, descent, self.slots, tolerance));
@@ -182,7 +181,8 @@ trials.extend(izip!(&self.x, direction).map(|(x, s)| x + length * s));
     }
 
     fn follow_line(&mut self, mut line: Line, report: &Report) -> Measured {
-        let gains = report.values.iter().map(|value| (self.value - value) / self.unit).collect_vec();
+        let gains =
+            report.values.iter().map(|value| (self.value - value) / self.unit).collect_vec();
         let (winner, goes_on) = line.advance(&gains);
         if let Some(trial) = winner {
             self.reach(report, trial);

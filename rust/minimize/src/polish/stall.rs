@@ -9,7 +9,9 @@ const HOPELESS: f64 = 0.03;
 /// Recent are this many iterations, and one more for every two directions up to a limit.
 const WINDOW: usize = 5;
 const MAX_WINDOW: usize = 15;
-const HASTY_WINDOW: usize = 6;
+/// A hop has a lower limit, and takes its distance from its target to be this share of what it is.
+const MAX_HOP_WINDOW: usize = 8;
+const HOP_DISTANCE: f64 = 0.2;
 
 /// A number that grows with the number of directions.
 struct Limit {
@@ -29,9 +31,9 @@ const MISPREDICTIONS_WITH_GRADIENT: Limit = Limit { base: 0, per_direction: 50 }
 /// With differences, a longer crawl costs more than a new start.
 const ITERATIONS: Limit = Limit { base: 100, per_direction: 20 };
 
-/// For one of many hops. Unless it takes the record, it ends once its value is roughly known.
+/// What a hop aims at. Unless it takes the record, its polish ends once its value is roughly known.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Haste {
+pub struct HopTarget {
     /// The value to beat.
     pub level: f64,
     /// The difference in value that hardly matters.
@@ -44,16 +46,16 @@ pub struct Stall {
     iterations: usize,
     /// By how many the lines that gained far less than predicted outnumber the others, of late.
     mispredictions: usize,
-    haste: Option<Haste>,
+    target: Option<HopTarget>,
 }
 
 impl Stall {
-    pub fn hasty(haste: Haste) -> Self {
-        Self { haste: Some(haste), ..Self::default() }
+    pub fn of_hop(target: HopTarget) -> Self {
+        Self { target: Some(target), ..Self::default() }
     }
 
     fn window(&self, directions: usize) -> usize {
-        let most = if self.haste.is_some() { crate::knob!("HWIN", 8.0) as usize } else { MAX_WINDOW };
+        let most = if self.target.is_some() { MAX_HOP_WINDOW } else { MAX_WINDOW };
         (WINDOW + directions / 2).min(most)
     }
 
@@ -71,8 +73,10 @@ impl Stall {
     pub fn is_stalled(&self, record: f64, directions: usize, gradient: bool) -> bool {
         let values = &self.recent_values;
         let hopeless = values.get(self.window(directions)).is_some_and(|&value| {
-            let behind = match self.haste {
-                Some(Haste { level, margin }) if value > record => crate::knob!("HH", 0.33) * ((value - level).max(0.0) + margin),
+            let behind = match self.target {
+                Some(HopTarget { level, margin }) if value > record => {
+                    HOP_DISTANCE * ((value - level).max(0.0) + margin)
+                }
                 _ => value - record,
             };
             (values[0] - value).abs() < HOPELESS * behind

@@ -8,9 +8,9 @@ use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::{Gaussian, Generation, Population};
+use crate::Generator;
 use crate::score::{Score, ranking};
 use crate::space::Chart;
-use crate::Generator;
 
 /// A window has this many generations, and more for each coordinate.
 const WINDOW: f64 = 3.0;

@@ -8,9 +8,9 @@ use itertools::izip;
 use serde::{Deserialize, Serialize};
 
 use crate::constraints::Constraints;
-use crate::census::Census;
+use crate::elite::Elite;
+use crate::first_points::{self, FirstPoints};
 use crate::noise::{self, Race, Watch};
-use crate::opening::{self, Opening};
 use crate::portfolio::{Minimum, Portfolio};
 use crate::run::Rules;
 use crate::space::Space;
@@ -39,10 +39,10 @@ pub struct Answers<'a> {
 #[derive(Default, Serialize, Deserialize)]
 struct Round {
     points: Vec<f64>,
-    /// How many of the first points belong to no run, and how many of those to the opening.
+    /// How many points at the front belong to no run, and how many of those are [`FirstPoints`].
     extra: usize,
-    opening: usize,
-    /// The values that the check for noise, which follows the opening, should give again.
+    first: usize,
+    /// The values that the check for noise, which comes after those, should give again.
     expected: Vec<f64>,
     /// Whether it must be asked for in one batch.
     whole: bool,
@@ -62,8 +62,8 @@ pub struct Search {
     progress: Progress,
     /// Whether every value so far fits single precision.
     single: bool,
-    opening: Opening,
-    census: Option<Census>,
+    first_points: FirstPoints,
+    elite: Option<Elite>,
     /// Whether the budget has been cut short, since the search had settled.
     settled: bool,
     watch: Watch,
@@ -84,7 +84,7 @@ impl Search {
             first = search.portfolio.space.rounded(x0);
             search.portfolio.polish(&first);
         }
-        search.open(&first, settings);
+        search.queue_first_points(&first, settings);
         search.start_round();
         Ok(search)
     }
@@ -104,7 +104,7 @@ impl Search {
         if let Some(start) = best.chunks(d).chain(points.chunks(d)).next() {
             search.portfolio.polish(start);
         }
-        search.open(&[], settings);
+        search.queue_first_points(&[], settings);
         if points.is_empty() {
             search.start_round();
         } else {
@@ -123,7 +123,10 @@ impl Search {
             require!(value >= 0.0, "{name} must be at least 0, got {value:?}");
         }
         let d = space.variables();
-        require!(settings.init.len().is_multiple_of(d), "init must have {d} coordinates in each point");
+        require!(
+            settings.init.len().is_multiple_of(d),
+            "init must have {d} coordinates in each point"
+        );
         require_inside("init", &settings.init, &settings.bounds)?;
         let slots = settings.batch_size.unwrap_or(1);
         let most = MAX_BATCH_NUMBERS / (space.variables() + constraints.width());
@@ -140,8 +143,8 @@ impl Search {
             round: Round::default(),
             progress,
             single: true,
-            opening: Opening::default(),
-            census: None,
+            first_points: FirstPoints::default(),
+            elite: None,
             settled: false,
             watch: Watch::new(budget.saturating_sub(noise::race_length(budget, slots as u64))),
             first_race_start: None,
@@ -149,13 +152,18 @@ impl Search {
         })
     }
 
-    /// Lines up the points that come before the runs. `x0` may be empty.
-    fn open(&mut self, x0: &[f64], settings: &Settings) {
+    /// `x0` may be empty.
+    fn queue_first_points(&mut self, x0: &[f64], settings: &Settings) {
         let (d, left) = (self.variables(), self.budget.saturating_sub(self.progress.nfev));
         let Portfolio { space, rules, rng, .. } = &mut self.portfolio;
         let init: Vec<_> = settings.init.chunks_exact(d).flat_map(|x| space.rounded(x)).collect();
-        let survey = if rules.constraints.is_empty() { Vec::new() } else { opening::survey(space, left, rng) };
-        self.opening = Opening::new(x0, &init, &opening::ladder(space, left), &survey, d);
+        let survey = if rules.constraints.is_empty() {
+            Vec::new()
+        } else {
+            first_points::survey(space, left, rng)
+        };
+        let decades = first_points::toward_tiny_bounds(space, left);
+        self.first_points = FirstPoints::new(x0, &init, &decades, &survey, d);
     }
 
     /// The points whose values are wanted, row after row. There are none once the search has ended.
@@ -185,47 +193,55 @@ impl Search {
     /// true it soon returns, with the answers taken. The polish that it was working on is given up.
     pub fn tell_unless(&mut self, answers: Answers, interrupted: &dyn Fn() -> bool) -> Result<()> {
         self.check(answers)?;
-        let (d, width) = (self.variables(), self.constraints().width());
+        let d = self.variables();
         if self.needs_gradient() {
             let finite = answers.values.iter().filter(|value| value.is_finite());
             self.progress.njev += finite.count() as u64;
             self.round.gradients.extend_from_slice(answers.gradients);
             self.round.gradients.resize((self.round.told + answers.values.len()) * d, f64::NAN);
         }
-        let (precision, is_last_race) = (self.precision(), self.first_race_start.is_none());
-        let Self { round, progress, race, portfolio, census, watch, .. } = self;
-        let constraints = &portfolio.rules.constraints;
-        let count = constraints.count();
+        let count = self.constraints().count();
+        let precision = self.precision();
         for (i, &value) in answers.values.iter().enumerate() {
-            let point = &round.points[round.told * d..][..d];
-            constraints.push_outcome(value, &answers.constraints[i * count..], &mut round.outcomes);
-            let outcome = &round.outcomes[round.told * width..];
-            if let Some(race) = race {
-                if let Some(winner) = race.add(constraints.score(outcome)).filter(|_| is_last_race) {
-                    progress.choose(point, winner.mean(), outcome, constraints);
-                    progress.stderr = winner.stderr(watch.noise);
-                    if winner.feasible {
-                        progress.infeasibility = 0.0;
-                    }
-                }
-            } else {
-                if round.told >= round.extra {
-                    watch.observe(point, value, progress, precision);
-                }
-                if let Some(census) = census {
-                    let run = round.told.checked_sub(round.extra).map_or(0, |i| portfolio.owner(i));
-                    census.add(run, point, constraints.score(outcome));
-                }
-                progress.consider(point, value, outcome, constraints);
-            }
-            progress.nfev += 1;
-            round.told += 1;
-            self.single &= f64::from(outcome[0] as f32) == outcome[0];
+            self.take(value, &answers.constraints[i * count..][..count], precision);
         }
         if self.ask().is_empty() || self.ending().is_some() {
             self.finish_round(interrupted);
         }
         Ok(())
+    }
+
+    /// Takes the answer at the next point of the round.
+    fn take(&mut self, value: f64, constraint_values: &[f64], precision: f64) {
+        let (d, is_last_race) = (self.variables(), self.first_race_start.is_none());
+        let Self { round, progress, race, portfolio, elite, watch, .. } = self;
+        let constraints = &portfolio.rules.constraints;
+        constraints.push_outcome(value, constraint_values, &mut round.outcomes);
+        let point = &round.points[round.told * d..][..d];
+        let outcome = &round.outcomes[round.told * constraints.width()..];
+        if let Some(race) = race {
+            let winner = race.add(constraints.score(outcome));
+            if is_last_race && let Some(winner) = winner {
+                progress.choose(point, winner.mean(), outcome, constraints);
+                progress.stderr = winner.stderr(watch.noise);
+                if winner.feasible {
+                    progress.infeasibility = 0.0;
+                }
+            }
+        } else {
+            let of_a_run = round.told.checked_sub(round.extra);
+            if of_a_run.is_some() {
+                watch.observe(point, value, progress, precision);
+            }
+            if let Some(elite) = elite {
+                let run = of_a_run.map_or(0, |index| portfolio.owner(index));
+                elite.add(run, point, constraints.score(outcome));
+            }
+            progress.consider(point, value, outcome, constraints);
+        }
+        progress.nfev += 1;
+        round.told += 1;
+        self.single &= f64::from(outcome[0] as f32) == outcome[0];
     }
 
     fn check(&self, Answers { values, constraints, gradients }: Answers) -> Result<()> {
@@ -290,13 +306,13 @@ impl Search {
 
     /// From now on, keeps a [`Self::population`] of this size. That changes nothing in the search.
     pub fn keep_population(&mut self, size: usize) {
-        self.census = Some(Census::new(size));
+        self.elite = Some(Elite::new(size));
     }
 
     /// The best points evaluated, best first, of which no run has more than a fifth. Their values
     /// draw together as the runs come to agree.
     pub fn population(&self) -> Vec<&Minimum> {
-        self.census.as_ref().map(Census::members).unwrap_or_default()
+        self.elite.as_ref().map(Elite::members).unwrap_or_default()
     }
 
     /// Why the search ended, if it has.

@@ -3,8 +3,8 @@
 use itertools::izip;
 
 use super::{Round, Search};
+use crate::first_points::FirstPoints;
 use crate::noise::{self, Race};
-use crate::opening::Opening;
 use crate::portfolio::Portfolio;
 use crate::run::Rules;
 use crate::{Standing, row};
@@ -24,7 +24,7 @@ impl Search {
             race.finish_round(self.budget - self.progress.nfev);
             self.finish_first_race();
         } else {
-            self.finish_opening();
+            self.finish_first_points();
             let best = self.progress.score();
             let record = if best.is_feasible() { best.value } else { f64::INFINITY };
             let settling = self.portfolio.settling.as_ref().filter(|_| record.is_finite());
@@ -52,14 +52,15 @@ impl Search {
 
     fn finish_check(&mut self) {
         let (width, precision) = (self.constraints().width(), self.precision());
-        let outcomes = self.round.outcomes.chunks_exact(width).skip(self.round.opening);
+        let outcomes = self.round.outcomes.chunks_exact(width).skip(self.round.first);
         for (&old, outcome) in izip!(&self.round.expected, outcomes) {
             self.watch.compare(old, outcome[0], precision);
         }
         if self.watch.is_noisy() && !self.round.expected.is_empty() {
             let (d, slots) = (self.portfolio.space.free(), self.slots());
             self.progress.stderr = f64::NAN;
-            let start = noise::first_race_start(self.progress.nfev, self.watch.race_start, d, slots);
+            let start =
+                noise::first_race_start(self.progress.nfev, self.watch.race_start, d, slots);
             self.first_race_start = start.filter(|_| self.portfolio.schedule.refines);
             self.portfolio.schedule.meet_noise();
         }
@@ -74,15 +75,18 @@ impl Search {
         }
     }
 
-    /// Once the opening has been told, scales the constraints and starts the runs among `init`.
-    fn finish_opening(&mut self) {
+    /// Once the first points have been told, scales the constraints and starts the runs among `init`.
+    fn finish_first_points(&mut self) {
         let (d, width) = (self.variables(), self.constraints().width());
-        let told = self.round.opening.min(self.round.told);
-        self.opening.outcomes.extend_from_slice(&self.round.outcomes[..told * width]);
-        if told == 0 || self.opening.outcomes.len() / width < self.opening.points.len() / d {
+        let told = self.round.first.min(self.round.told);
+        self.first_points.outcomes.extend_from_slice(&self.round.outcomes[..told * width]);
+        if told == 0
+            || self.first_points.outcomes.len() / width < self.first_points.points.len() / d
+        {
             return;
         }
-        let Opening { points, outcomes, init, survey_start, .. } = std::mem::take(&mut self.opening);
+        let FirstPoints { points, outcomes, init, survey_start, .. } =
+            std::mem::take(&mut self.first_points);
         let Portfolio { rules: Rules { constraints, .. }, space, .. } = &mut self.portfolio;
         constraints.calibrate(&outcomes[survey_start * width..], space.has_integers());
         if self.progress.infeasibility > 0.0 {
@@ -137,14 +141,14 @@ impl Search {
             self.round.points = points;
             return;
         }
-        let opening = self.opening.issue(room, d, &mut points);
-        let expected = self.watch.issue(&self.progress, room - opening, &mut points);
-        let extra = opening + expected.len();
+        let first = self.first_points.issue(room, d, &mut points);
+        let expected = self.watch.issue(&self.progress, room - first, &mut points);
+        let extra = first + expected.len();
         if extra == 0 || slots > 1 {
             let best = self.progress.value.is_finite().then_some(&self.progress.x[..]);
             self.portfolio.issue(room - extra, best, self.left_to_runs(), &mut points);
         }
-        self.round = Round { points, extra, opening, expected, ..Round::default() };
+        self.round = Round { points, extra, first, expected, ..Round::default() };
     }
 
     fn start_race(&mut self, left: u64) -> Race {
@@ -160,4 +164,3 @@ impl Search {
         self.portfolio.rules.slots as u64
     }
 }
-

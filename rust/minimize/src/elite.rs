@@ -12,7 +12,7 @@ use super::score::Score;
 const RUNS: usize = 5;
 
 #[derive(Serialize, Deserialize)]
-pub struct Census {
+pub struct Elite {
     size: usize,
     /// Best first, each with the number of its run.
     best: Vec<(u64, Minimum)>,
@@ -20,7 +20,7 @@ pub struct Census {
     first: Vec<Minimum>,
 }
 
-impl Census {
+impl Elite {
     pub fn new(size: usize) -> Self {
         Self { size, best: Vec::new(), first: Vec::new() }
     }

@@ -1,4 +1,5 @@
-//! The end of a constrained polish. Its steps converge from outside, so the last ones aim inside.
+//! The end of a constrained polish, which restores feasibility.
+//! Its steps converge from outside, so the last ones aim inside.
 //!
 //! An equality has no inside, and nor have inequalities that leave no room between them. Such sides
 //! are *flat*. One holds if a negligible change of the variables changes its residual by as much as
@@ -34,12 +35,12 @@ const COARSE: f64 = 1e4;
 /// Its multiples spread evenly over the fractions, so the terms of a constraint do not cancel.
 const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
 
-/// The most rounds of a landing, and the most trials in each.
+/// The most rounds of a restoration, and the most trials in each.
 pub const ROUNDS: usize = MAX_ATTEMPTS as usize;
 pub const TRIALS: usize = 1 + 2 * DIRECTIONS;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Landing {
+pub struct Restoration {
     trial: Vec<f64>,
     flat: Vec<bool>,
     attempts: u32,
@@ -47,13 +48,13 @@ pub struct Landing {
     coarseness: f64,
 }
 
-impl Landing {
+impl Restoration {
     pub fn new(constraints: &Constraints) -> Self {
         let flat = constraints.equalities().collect();
- Self { trial: Vec::new(), flat, attempts: 0, coarseness: 1.0 }
+        Self { trial: Vec::new(), flat, attempts: 0, coarseness: 1.0 }
     }
 
-    /// Chooses the next trial. False if the landing is given up.
+    /// Chooses the next trial. False if the restoration is given up.
     pub fn aim(&mut self, place: &Place, interrupted: &dyn Fn() -> bool) -> bool {
         if self.attempts == MAX_ATTEMPTS {
             return false;
@@ -118,7 +119,12 @@ impl Landing {
     }
 
     /// Moves `place` to the trial if that is nearer to the constraints. True if it meets them.
-    pub fn learn(&mut self, place: &mut Place, outcomes: &[f64], constraints: &Constraints) -> bool {
+    pub fn learn(
+        &mut self,
+        place: &mut Place,
+        outcomes: &[f64],
+        constraints: &Constraints,
+    ) -> bool {
         let (outcome, around) = outcomes.split_at(constraints.width());
         let holds = constraints.score(&self.forgiven(outcome, around)).is_feasible();
         let (new, old) = (constraints.score(outcome), constraints.score(&place.outcome));

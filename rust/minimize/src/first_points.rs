@@ -1,4 +1,4 @@
-//! The points that are evaluated before the runs start: the caller's own, a ladder down the
+//! The points that are evaluated before the runs start: the caller's own, some that go down the
 //! decades toward tiny bounds, and a survey that finds the scales of the constraints.
 
 use std::ops::Range;
@@ -13,12 +13,12 @@ use super::view::{View, toward_guard};
 /// The survey has up to this many pairs of points, and at most one for so many evaluations.
 const SURVEY_PAIRS: u64 = 8;
 const EVALUATIONS_PER_PAIR: u64 = 40;
-/// The ladder has this many rungs, if there are so many evaluations.
-const RUNGS: u32 = 5;
-const EVALUATIONS_FOR_LADDER: u64 = 30;
+/// This many points lead toward tiny bounds, if there are so many evaluations.
+const DECADE_POINTS: u32 = 5;
+const EVALUATIONS_FOR_DECADES: u64 = 30;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Opening {
+pub struct FirstPoints {
     /// Row after row.
     pub points: Vec<f64>,
     /// The rows of `init`, and the first of the survey, which comes last.
@@ -29,10 +29,10 @@ pub struct Opening {
     pub outcomes: Vec<f64>,
 }
 
-impl Opening {
+impl FirstPoints {
     /// Each may be empty, and holds rows of `d` numbers.
-    pub fn new(x0: &[f64], init: &[f64], ladder: &[f64], survey: &[f64], d: usize) -> Self {
-        let points = [x0, init, ladder, survey].concat();
+    pub fn new(x0: &[f64], init: &[f64], decades: &[f64], survey: &[f64], d: usize) -> Self {
+        let points = [x0, init, decades, survey].concat();
         Self {
             init: x0.len() / d..(x0.len() + init.len()) / d,
             survey_start: (points.len() - survey.len()) / d,
@@ -51,16 +51,16 @@ impl Opening {
 }
 
 /// Points at the centre of the box, but ever nearer to the bounds that may be only guards.
-pub fn ladder(space: &Space, evaluations: u64) -> Vec<f64> {
+pub fn toward_tiny_bounds(space: &Space, evaluations: u64) -> Vec<f64> {
     let (chart, mut points) = (space.chart(View::First(None)), Vec::new());
     let has_guard = chart.axes.iter().any(|axis| toward_guard(axis.variable, 0.0).is_some());
-    if !has_guard || evaluations < EVALUATIONS_FOR_LADDER {
+    if !has_guard || evaluations < EVALUATIONS_FOR_DECADES {
         return points;
     }
     let mut point = chart.point(&vec![0.0; chart.d()]);
-    for rung in 0..RUNGS {
+    for k in 0..DECADE_POINTS {
         for axis in &chart.axes {
-            if let Some(x) = toward_guard(axis.variable, f64::from(rung) / f64::from(RUNGS)) {
+            if let Some(x) = toward_guard(axis.variable, f64::from(k) / f64::from(DECADE_POINTS)) {
                 point[axis.variable.index] = x;
             }
         }
