@@ -76,7 +76,9 @@ def main() -> None:
     row = table("problem", "solved", "median evaluations")
     for name, run in runs.items():
         counts = [count for seed in range(options.seeds) if (count := run(seed))]
-        row(name, f"{len(counts)} of {options.seeds}", f"{np.median(counts):,.0f}" if counts else "")
+        row(
+            name, f"{len(counts)} of {options.seeds}", f"{np.median(counts):,.0f}" if counts else ""
+        )
 
 
 if __name__ == "__main__":

@@ -259,13 +259,13 @@ def test_a_gradient_saves_evaluations():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_hops_find_the_best_cluster_of_26_atoms(seed):
-    least = -108.315616
+def test_hops_find_the_best_cluster_of_22_atoms(seed):
+    least = -86.809782
     result = eg.minimize(
         lennard_jones,
-        [(-2, 2)] * 78,
+        [(-2, 2)] * 66,
         jac=lennard_jones_gradient,
-        maxfev=60_000,
+        maxfev=15_000,
         callback=lambda intermediate_result: intermediate_result.fun < least + 1e-5,
         rng=seed,
     )

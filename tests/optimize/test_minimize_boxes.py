@@ -75,7 +75,7 @@ def test_a_bound_that_only_guards_against_zero_does_not_matter(maxfev, sign):
             values.append(result.fun)
         return np.mean(values)
 
-    assert mean_value(1e-9) < 1.4 * mean_value(0)
+    assert max(mean_value(1e-9), mean_value(-1e-9)) < 1.4 * mean_value(0)
 
 
 def test_a_tiny_bound_whose_decades_matter_is_searched_by_decades_at_once():

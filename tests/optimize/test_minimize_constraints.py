@@ -108,13 +108,39 @@ def test_the_units_of_each_constraint_change_no_bit():
     assert_allclose(found(2.0 ** np.array([-200, 90])), found(np.ones(2)), rtol=0)
 
 
-def test_an_equality_among_integers_allows_for_rounding():
-    constraint = {"type": "eq", "fun": lambda n: 0.1 * n[0] + 0.2 * n[1] - 0.3}
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        {"type": "eq", "fun": lambda n: 0.1 * n[0] + 0.2 * n[1] - 0.3},
+        [LinearConstraint([0.1, 0.2], lb=0.3), LinearConstraint([0.1, 0.2], ub=0.3)],
+    ],
+)
+def test_an_equality_among_integers_allows_for_rounding(constraints):
     result = eg.minimize(
-        lambda n: (n[0] - 1) ** 2, BOX, constraints=constraint, integrality=True, **SHORT
+        lambda n: (n[0] - 1) ** 2, BOX, constraints=constraints, integrality=True, **SHORT
     )
     assert (result.success, result.x.tolist()) == (True, [1, 1])
     assert 0 < result.maxcv < 1e-15
+
+
+def test_an_equality_among_fixed_variables_allows_for_rounding():
+    constraint = LinearConstraint([1, 1], 0.3, 0.3)
+    assert eg.minimize(sum, [(0.1, 0.1), (0.2, 0.2)], constraints=constraint).success
+
+
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        {"type": "eq", "fun": lambda x: (1e8 + x.sum()) - 1e8 - 3.1},
+        {"type": "eq", "fun": lambda x: float(np.float32(x.sum())) - 3.1},
+        {"type": "ineq", "fun": lambda x: -((x.sum() - 3.1) ** 2)},
+        [LinearConstraint([1, 1], lb=3.1), LinearConstraint([1, 1], ub=3.1)],
+    ],
+)
+def test_a_line_is_followed_however_it_is_written_or_rounded(constraints):
+    options = {"constraints": constraints, "polish": False, "maxfev": 2000, "rng": 0}
+    result = eg.minimize(lambda x: x @ x, BOX, **options)
+    assert (result.success, result.fun) == (True, pytest.approx(3.1**2 / 2, rel=1e-6))
 
 
 @pytest.mark.parametrize("batch_size", [None, 16])
@@ -146,8 +172,8 @@ def test_two_inequalities_with_a_thin_gap_between_them_are_no_success():
     assert eg.minimize(valley, BOX, constraints=pair, maxfev=2000, rng=0).status == 5
 
 
-@pytest.mark.parametrize("seed", range(10, 15))
-def test_units_that_are_off_or_run_within_a_range(seed):
+@pytest.mark.parametrize(("seed", "unit"), [(10, 1), (11, 1), (12, 1), (13, 1e6), (14, 1e-6)])
+def test_generators_that_are_off_or_run_within_a_range(seed, unit):
     rng = np.random.default_rng(seed)
     capacity = rng.uniform(20, 300, 8)
     cost = np.concatenate([rng.uniform(1, 5, 8), rng.uniform(50, 400, 8)])
@@ -159,13 +185,14 @@ def test_units_that_are_off_or_run_within_a_range(seed):
         LinearConstraint(1.0 * ~marks, demand, demand),
     ]
     least = milp(cost, constraints=constraints, integrality=marks, bounds=bounds).fun
+    units = np.where(marks, 1, unit)
     result = eg.minimize(
-        lambda x: x @ cost,
-        bounds,
-        constraints=constraints,
+        lambda x: (x / units) @ cost,
+        Bounds(0, bounds.ub * units),
+        constraints=[LinearConstraint(c.A / units, c.lb, c.ub) for c in constraints],
         integrality=marks,
         batched=True,
-        callback=lambda xk: xk @ cost == pytest.approx(least),
+        callback=lambda xk: (xk / units) @ cost == pytest.approx(least),
         rng=seed,
     )
     assert result.fun == pytest.approx(least)

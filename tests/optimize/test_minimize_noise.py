@@ -75,6 +75,7 @@ def test_a_noisy_answer_meets_the_constraints():
     [
         lambda rng, excess: rng.random(len(excess)) < 0.95 - 0.9 * np.exp(-excess / 8),
         lambda rng, excess: rng.poisson(0.05 + excess / 10),
+        lambda rng, excess: 1e6 + rng.poisson(0.05 + excess / 10),
         lambda rng, excess: excess + (rng.random(len(excess)) < 0.02),
     ],
 )

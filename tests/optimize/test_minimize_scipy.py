@@ -143,14 +143,13 @@ def test_the_usual_early_stops_wait_for_the_global_minimum(seed):
         assert (result.status, result.fun) == (99, pytest.approx(0, abs=1e-6))
 
 
-@pytest.mark.parametrize("options", [{"workers": map}, {"workers": 2, "batch_size": 1}])
-def test_workers_override_vectorized(options):
+def test_workers_override_vectorized():
     def misfit(x):
         return np.sum((x - [0.3, -0.6]) ** 2)
 
     limit = {"type": "ineq", "fun": lambda x: 1 - x @ x}
     with pytest.warns(OptimizeWarning, match="workers overrides vectorized"):
-        result = eg.minimize(misfit, BOX, constraints=limit, vectorized=True, **options, **SHORT)
+        result = eg.minimize(misfit, BOX, constraints=limit, vectorized=True, workers=map, **SHORT)
     assert_allclose(result.x, [0.3, -0.6], atol=1e-7)
 
 

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint
 from scipy.sparse import issparse
 
 from .._util.arrays import Floats, Marks, real_array
+
+_Form: TypeAlias = LinearConstraint | NonlinearConstraint | Bounds | Mapping[str, Any]
+GivenConstraints: TypeAlias = _Form | Iterable[_Form] | None
 
 _FORMS = (LinearConstraint, NonlinearConstraint, Bounds, Mapping)
 #: The upper limit for each ``type`` of a constraint that is given as a dictionary.
@@ -22,11 +26,11 @@ class _Constraint:
     """``low <= function(x, *args) <= high``, in each component."""
 
     name: str
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
-    low: Any
-    high: Any
-    keep_feasible: Any
+    function: Callable[..., object]
+    args: tuple[object, ...]
+    low: ArrayLike
+    high: ArrayLike
+    keep_feasible: ArrayLike
     #: Whether `function` takes many points, as columns.
     vectorized: bool
     #: The number of components, once a call has shown it.
@@ -34,12 +38,13 @@ class _Constraint:
 
     def sized(self, first: Floats) -> Self:
         """Calls it at one point, of shape (1, d). Booleans that can never fail are refused."""
-        answer = self.function((first.T if self.vectorized else first[0]).copy(), *self.args)
+        argument = first.T if self.vectorized else first[0]
+        answer = self.function(argument.copy(), *self.args)
         sized = replace(self, size=real_array(f"the result of {self.name}", answer).size)
         low, high = sized.for_each("lb", self.low), sized.for_each("ub", self.high)
-        idle = np.array(_booleans(answer), dtype=bool) & (low <= 0) & (high >= 1)
-        if idle.any():
-            k = idle.argmax()
+        never_fails = np.array(_booleans(answer), dtype=bool) & (low <= 0) & (high >= 1)
+        if never_fails.any():
+            k = never_fails.argmax()
             raise TypeError(
                 f"{self.name} returns a boolean, and can never fail: False counts as 0 and True as "
                 f"1, which are both within its limits ({low[k]:g}, {high[k]:g}). Return a number "
@@ -58,7 +63,7 @@ class _Constraint:
             raise ValueError(f"{name} must have shape (M, {n}) for {n} points, got {columns.shape}")
         return columns.reshape(-1, n).T
 
-    def for_each(self, field: str, value: Any) -> Floats:
+    def for_each(self, field: str, value: ArrayLike) -> Floats:
         """One of its settings, with an entry for each component."""
         entries = real_array(f"{field} of {self.name}", value).ravel()
         if entries.size not in (1, self.size):
@@ -69,7 +74,7 @@ class _Constraint:
         return np.broadcast_to(entries, self.size)
 
 
-def _booleans(answer: Any) -> list[bool]:
+def _booleans(answer: object) -> list[bool]:
     """Whether each entry is a boolean. An array made of a list would hide those among numbers."""
     if isinstance(answer, list | tuple):
         return [mark for entry in answer for mark in _booleans(entry)]
@@ -77,7 +82,7 @@ def _booleans(answer: Any) -> list[bool]:
     return [entries.dtype == bool] * entries.size
 
 
-def _read(name: str, given: Any, d: int, vectorized: bool) -> _Constraint:
+def _read(name: str, given: object, d: int, vectorized: bool) -> _Constraint:
     if not isinstance(given, _FORMS):
         raise TypeError(
             f"{name} must be a LinearConstraint, a NonlinearConstraint, a Bounds or a dictionary "
@@ -103,12 +108,13 @@ def _read(name: str, given: Any, d: int, vectorized: bool) -> _Constraint:
     return _Constraint(name, matrix.dot, (), *limits, False)
 
 
-def listed(constraints: Any) -> list[Any]:
+def listed(constraints: object) -> list[object]:
     """The argument `constraints`, which may be one, several or None."""
     if constraints is None:
         return []
-    several = isinstance(constraints, Iterable) and not isinstance(constraints, (*_FORMS, str))
-    return list(constraints) if several else [constraints]
+    if isinstance(constraints, Iterable) and not isinstance(constraints, Mapping | str):
+        return list(constraints)
+    return [constraints]
 
 
 class Constraints:
@@ -127,7 +133,7 @@ class Constraints:
         self.guards = bool(self._kept.any())
 
     @classmethod
-    def read(cls, given: list[Any], first: Floats, *, vectorized: bool) -> Self:
+    def read(cls, given: list[object], first: Floats, *, vectorized: bool) -> Self:
         """From SciPy's forms. `first` is one point, of shape (1, d), which shows their sizes."""
         d = first.shape[1]
         parts = [_read(f"constraints[{k}]", one, d, vectorized) for k, one in enumerate(given)]
@@ -137,7 +143,7 @@ class Constraints:
     def from_fields(cls, fields: list[dict[str, Any]]) -> Self:
         return cls([_Constraint(**part) for part in fields])
 
-    def fields(self) -> list[dict[str, Any]]:
+    def fields(self) -> list[dict[str, object]]:
         """Plain values and the user's functions, for a pickle that names no private class."""
         return [dict(vars(part)) for part in self._parts]
 

@@ -18,7 +18,7 @@ Layout: TypeAlias = Literal["point", "rows", "columns"]
 _VALUE = "the result of fun"
 
 
-def batch_values(name: str, values: Any, n: int) -> list[float]:
+def batch_values(name: str, values: object, n: int) -> list[float]:
     """One number for each of `n` points, from a vector, a row or a column."""
     array = real_array(name, values)
     if array.size != n or (array.ndim > 1 and n not in array.shape):
@@ -29,7 +29,7 @@ def batch_values(name: str, values: Any, n: int) -> list[float]:
     return numbers
 
 
-def one_value(value: Any) -> float:
+def one_value(value: object) -> float:
     if isinstance(value, np.floating | int):
         return float(value)
     array = real_array(_VALUE, value)
@@ -41,7 +41,9 @@ def one_value(value: Any) -> float:
     return float(array.item())
 
 
-def batch_gradients(name: str, gradients: Any, n: int, d: int, *, columns: bool = False) -> Floats:
+def batch_gradients(
+    name: str, gradients: object, n: int, d: int, *, columns: bool = False
+) -> Floats:
     """A C-ordered row of derivatives for each of `n` points. One may come in any shape."""
     array, shape = real_array(name, gradients), (d, n) if columns else (n, d)
     is_vector = 1 in shape and array.size == n * d and n * d in (array.shape or (1,))
@@ -52,7 +54,7 @@ def batch_gradients(name: str, gradients: Any, n: int, d: int, *, columns: bool 
     return np.ascontiguousarray(array.reshape(shape).T) if columns else array.reshape(shape)
 
 
-def _split(pair: Any) -> tuple[Any, Any]:
+def _split(pair: object) -> tuple[object, object]:
     if not (isinstance(pair, tuple | list) and len(pair) == 2):
         raise TypeError(f"with jac=True, fun must return (value, gradient), got {pair!r}")
     return pair[0], pair[1]
@@ -62,10 +64,10 @@ def _split(pair: Any) -> tuple[Any, Any]:
 class Problem:
     """The user's functions. They get arrays of their own, which they may change or keep."""
 
-    fun: Callable[..., Any]
+    fun: Callable[..., object]
     #: A function, or whether `fun` returns the gradient too.
-    jac: Callable[..., Any] | bool
-    args: tuple[Any, ...]
+    jac: Callable[..., object] | bool
+    args: tuple[object, ...]
     layout: Layout
 
     def evaluate(self, points: Floats, values: list[float]) -> None:
@@ -109,12 +111,14 @@ class Problem:
         return points if self.layout == "rows" else points[0]
 
 
-def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> Problem:
+def problem(fun: Any, jac: Any, args: Any, *, batched: bool, vectorized: bool) -> Problem:
     """Sorts out the ways in which `minimize` takes a function and its gradient."""
     batched, vectorized = flag("batched", batched), flag("vectorized", vectorized)
     if batched and vectorized:
         raise ValueError("give batched=True for (N, d) or vectorized=True for (d, N), not both")
-    args = () if args is None else tuple(args) if np.iterable(args) else (args,)
+    if args is None:
+        args = ()
+    args = tuple(args) if np.iterable(args) else (args,)
     if isinstance(jac, str) and jac.lower() in ("2-point", "3-point"):
         jac = False
     if isinstance(fun, type) and issubclass(fun, Objective):
@@ -135,7 +139,7 @@ def problem(fun: Any, jac: Any, args: Any, *, batched: Any, vectorized: Any) -> 
     return Problem(fun, jac if callable(jac) else bool(jac), args, layout)
 
 
-def _from_objective(objective: Objective, jac: Any) -> Problem:
+def _from_objective(objective: Objective, jac: object) -> Problem:
     value, gradient, batched = objective.given or (None, None, True)
     # An objective's own numeric gradient would step outside the bounds.
     exact = objective.has_gradient and not isinstance(gradient, str)

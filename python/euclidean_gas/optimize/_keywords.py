@@ -7,10 +7,10 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Number
-from typing import Any
 
 from scipy.optimize import OptimizeResult
 
+from .._util.arrays import Floats
 from ._search import Settings, count
 
 #: They tune SciPy's population, which `minimize` does not have.
@@ -21,7 +21,7 @@ _SMALLEST_POPULATION = 5
 _LARGEST_BUDGET = 2**63 - 1
 
 
-def ignored(tuning: Mapping[str, Any], init: Any, polish: Any) -> list[str]:
+def ignored(tuning: Mapping[str, object], init: object, polish: object) -> list[str]:
     """What was given and has no effect. A keyword that SciPy does not have either is refused."""
     for name in tuning.keys() - TUNING:
         advice = "give maxfev" if name == "maxfun" else "see help(eg.minimize) for those it takes"
@@ -55,17 +55,18 @@ class Generations:
         return max(1, math.ceil(nfev / self.size) - 1)
 
 
-def generations(settings: Settings, maxiter: Any, popsize: Any) -> Generations:
+def generations(settings: Settings, maxiter: int | None, popsize: int | None) -> Generations:
     multiple = _POPSIZE if popsize is None else count("popsize", popsize, 1)
     free = sum(low < high for low, high in settings["bounds"])
     given = len(settings["init"]) // max(1, len(settings["bounds"]))
-    size = max(_SMALLEST_POPULATION, given or multiple * max(1, free))
+    wanted = given or multiple * max(1, free)
+    size = max(_SMALLEST_POPULATION, wanted)
     if maxiter is not None:
         return Generations(size, count("maxiter", maxiter, 0))
     return Generations(size, None if popsize is None else _MAXITER)
 
 
-def parameters(callback: Any) -> dict[str, inspect.Parameter]:
+def parameters(callback: object) -> dict[str, inspect.Parameter]:
     """Those of a callback, or none if it does not tell them."""
     if not callable(callback):
         raise TypeError(f"callback must be callable, got {callback!r}")
@@ -87,8 +88,8 @@ def _takes_convergence(parameters: list[inspect.Parameter]) -> bool:
 
 
 def stopper(
-    callback: Callable[..., Any],
-    best: Callable[[], Any],
+    callback: Callable[..., object],
+    best: Callable[[], Floats],
     result: Callable[[], OptimizeResult],
 ) -> Callable[[float], bool]:
     """A function of the convergence that calls `callback` in its form, and says whether to stop.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,40 +15,42 @@ from .. import _core
 from .._util.arrays import Floats, Marks, flag
 from .._util.progress import Progress
 from . import _keywords, _search
-from ._constraints import Constraints
+from ._constraints import Constraints, GivenConstraints
 from ._evaluation import Problem, problem
-from ._search import Outcome
-from ._workers import Mapped, default_batch_size, spread
+from ._search import GivenBounds, Outcome, Seed
+from ._workers import Mapped, Workers, default_batch_size, spread
+
+_Value = TypeVar("_Value")
 
 
 def minimize(
-    fun: Any = None,
-    bounds: Any = None,
-    args: Any = (),
+    fun: object = None,
+    bounds: GivenBounds = None,
+    args: object = (),
     *,
     x0: ArrayLike | None = None,
     init: ArrayLike | str | None = None,
-    constraints: Any = (),
+    constraints: GivenConstraints = (),
     integrality: ArrayLike | None = None,
-    jac: Any = None,
+    jac: object = None,
     maxfev: int | None = None,
     tol: float | None = None,
     atol: float | None = None,
-    rng: Any = None,
-    callback: Callable[..., Any] | None = None,
+    rng: Seed = None,
+    callback: Callable[..., object] | None = None,
     polish: bool = True,
     batched: bool = False,
     vectorized: bool = False,
     batch_size: int | None = None,
-    workers: Any = 1,
+    workers: Workers = 1,
     executor: Executor | None = None,
     progress: bool | None = None,
-    func: Any = None,
-    seed: Any = None,
+    func: object = None,
+    seed: Seed = None,
     maxiter: int | None = None,
     popsize: int | None = None,
     disp: bool | None = None,
-    **tuning: Any,
+    **tuning: object,
 ) -> OptimizeResult:
     """Finds the global minimum of a function, within bounds and constraints.
 
@@ -171,7 +173,7 @@ def minimize(
         raise
 
 
-def _either(**pair: Any) -> Any:
+def _either(**pair: _Value) -> _Value:
     """The argument that was given under one of its two names."""
     (name, value), (other_name, other) = pair.items()
     if value is not None and other is not None:
@@ -187,7 +189,7 @@ class _Loop:
         search: _core.Search,
         constraints: Constraints | None,
         generations: _keywords.Generations,
-        callback: Callable[..., Any] | None,
+        callback: Callable[..., object] | None,
     ) -> None:
         self.search, self._constraints, self._generations = search, constraints, generations
         self._stops = None

@@ -14,8 +14,9 @@ from .._model import upward
 from .._util.arrays import Floats, flag
 from .._util.pickling import pickled_as
 from . import _search
-from ._constraints import Constraints
+from ._constraints import Constraints, GivenConstraints
 from ._evaluation import batch_gradients, batch_values
+from ._search import GivenBounds, Seed
 
 
 @pickled_as("Optimizer")
@@ -46,18 +47,18 @@ class Optimizer:
 
     def __init__(
         self,
-        bounds: Any,
+        bounds: GivenBounds,
         *,
         x0: ArrayLike | None = None,
         init: ArrayLike | None = None,
-        constraints: Any = (),
+        constraints: GivenConstraints = (),
         integrality: ArrayLike | None = None,
         jac: bool = False,
         maxfev: int | None = None,
         tol: float | None = None,
         atol: float | None = None,
         batch_size: int | None = None,
-        rng: Any = None,
+        rng: Seed = None,
         polish: bool = True,
     ) -> None:
         self._settings = _search.settings(
@@ -120,10 +121,13 @@ class Optimizer:
         return _search.result(self._search, self._constraints)
 
     def __getstate__(self) -> dict[str, Any]:
+        constraints = None
+        if self._constraints is not None:
+            # Their functions are often lambdas, which pickle refuses.
+            constraints = cloudpickle.dumps(self._constraints.fields())
         return {
             "settings": self._settings,
-            # The functions of constraints are often lambdas, which pickle refuses.
-            "constraints": self._constraints and cloudpickle.dumps(self._constraints.fields()),
+            "constraints": constraints,
             "progress": self._search.saved_progress(),
             "points": self.ask().ravel().tolist(),
             "version": _core.SEARCH_VERSION,

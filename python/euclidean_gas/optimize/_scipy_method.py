@@ -12,11 +12,11 @@ from scipy.optimize import OptimizeResult, OptimizeWarning
 from .._util.arrays import real_array
 from ._keywords import parameters
 from ._minimize import minimize
-from ._search import bound_pairs
+from ._search import GivenBounds, bound_pairs
 
 
 def scipy_method(
-    fun: Any, x0: ArrayLike, args: Any = (), *, bounds: Any = None, **options: Any
+    fun: Any, x0: ArrayLike, args: object = (), *, bounds: GivenBounds = None, **options: Any
 ) -> OptimizeResult:
     """`minimize` as a ``method`` of `scipy.optimize.minimize`.
 

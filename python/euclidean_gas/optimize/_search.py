@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum
-from typing import Any, TypedDict
+from typing import TypeAlias, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, OptimizeResult
 
 from .. import _core
 from .._util.arrays import Floats, flag, integer, real_array
-from ._constraints import Constraints, listed
+from ._constraints import Constraints, GivenConstraints, listed
+
+GivenBounds: TypeAlias = Bounds | Floats | Iterable[Sequence[float | None]] | None
+Seed: TypeAlias = (
+    int
+    | Sequence[int]
+    | np.random.SeedSequence
+    | np.random.BitGenerator
+    | np.random.Generator
+    | np.random.RandomState
+    | None
+)
 
 
 class Settings(TypedDict):
@@ -57,13 +69,13 @@ _ENDINGS = {
 }
 
 
-def count(name: str, value: Any, low: int) -> int:
+def count(name: str, value: float, low: int) -> int:
     """`value` as an integer, which may be written as a float such as 1e4."""
     whole = isinstance(value, float | np.floating) and float(value).is_integer()
     return integer(name, int(value) if whole else value, low)
 
 
-def bound_pairs(bounds: Any, x0: Any) -> Floats:
+def bound_pairs(bounds: GivenBounds, x0: ArrayLike | None) -> Floats:
     """`bounds` as rows of (low, high). None, or a `Bounds` of two numbers, holds for all `x0`."""
     if bounds is None and x0 is not None:
         bounds = Bounds()
@@ -72,10 +84,11 @@ def bound_pairs(bounds: Any, x0: Any) -> Floats:
         if len(pairs) == 1 and x0 is not None:
             pairs = pairs.repeat(real_array("x0", x0).size, axis=0)
         return pairs.reshape(-1, 2)
+    rows = np.asarray(bounds) if bounds is None or hasattr(bounds, "shape") else bounds
     try:
         sides = [
             (-np.inf if low is None else low, np.inf if high is None else high)
-            for low, high in (np.asarray(bounds) if hasattr(bounds, "shape") else bounds)
+            for low, high in rows
         ]
         return real_array("bounds", sides).reshape(len(sides), 2)
     except (TypeError, ValueError):
@@ -85,14 +98,14 @@ def bound_pairs(bounds: Any, x0: Any) -> Floats:
         ) from None
 
 
-def _integer_marks(integrality: Any, d: int) -> list[bool]:
+def _integer_marks(integrality: ArrayLike | None, d: int) -> list[bool]:
     marks = real_array("integrality", False if integrality is None else integrality)
     if marks.shape not in ((), (1,), (d,)):
         raise ValueError(f"integrality must have 1 or {d} entries, got shape {marks.shape}")
     return [bool(mark) for mark in np.broadcast_to(marks, d)]
 
 
-def _first_points(init: Any, pairs: Floats) -> Floats:
+def _first_points(init: ArrayLike, pairs: Floats) -> Floats:
     """The points of `init`, clipped into the bounds as SciPy does."""
     points, d = real_array("init", init), len(pairs)
     if points.ndim != 2 or points.shape[1] != d or not points.size:
@@ -100,7 +113,7 @@ def _first_points(init: Any, pairs: Floats) -> Floats:
     return points.clip(pairs[:, 0], pairs[:, 1])
 
 
-def _tolerance(name: str, value: Any) -> float:
+def _tolerance(name: str, value: float | None) -> float:
     tolerance = real_array(name, 0 if value is None else value)
     if tolerance.ndim:
         raise ValueError(f"{name} must be one number, got shape {tolerance.shape}")
@@ -108,36 +121,35 @@ def _tolerance(name: str, value: Any) -> float:
 
 
 def settings(
-    bounds: Any,
+    bounds: GivenBounds,
     *,
-    x0: Any,
-    init: Any,
-    tol: Any,
-    atol: Any,
-    integrality: Any,
-    maxfev: Any,
-    batch_size: Any,
-    rng: Any,
+    x0: ArrayLike | None,
+    init: ArrayLike | None,
+    tol: float | None,
+    atol: float | None,
+    integrality: ArrayLike | None,
+    maxfev: float | None,
+    batch_size: int | None,
+    rng: Seed,
     gradient: bool,
-    polish: Any,
+    polish: bool,
 ) -> Settings:
     """The settings of a search that has no constraints yet."""
-    if x0 is not None:
-        x0 = np.atleast_1d(real_array("x0", x0))
-        if x0.ndim != 1:
-            raise ValueError(f"x0 must be one point, of shape (d,), got shape {x0.shape}")
+    start = None if x0 is None else np.atleast_1d(real_array("x0", x0))
+    if start is not None and start.ndim != 1:
+        raise ValueError(f"x0 must be one point, of shape (d,), got shape {start.shape}")
     try:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise type(error)(
             f"rng must be None, a non-negative seed or a numpy.random.Generator, got {rng!r}"
         ) from None
-    pairs = bound_pairs(bounds, x0)
+    pairs = bound_pairs(bounds, start)
     return Settings(
         bounds=pairs.tolist(),
         integrality=_integer_marks(integrality, len(pairs)),
         constraints=[],
-        x0=None if x0 is None else x0.tolist(),
+        x0=None if start is None else start.tolist(),
         init=[] if init is None else _first_points(init, pairs).ravel().tolist(),
         tol=_tolerance("tol", tol),
         atol=_tolerance("atol", atol),
@@ -149,7 +161,9 @@ def settings(
     )
 
 
-def constrain(settings: Settings, given: Any, *, vectorized: bool) -> Constraints | None:
+def constrain(
+    settings: Settings, given: GivenConstraints, *, vectorized: bool
+) -> Constraints | None:
     """Reads the argument `constraints`, and writes their limits into `settings`."""
     if not (parts := listed(given)):
         return None

@@ -16,6 +16,7 @@ from .._util.processes import Courier, Processes, Reply, check_executor, worker_
 from .._util.raised import Raised
 from ._evaluation import Problem
 
+Workers: TypeAlias = int | Callable[..., Iterable[Any]]
 _Answer: TypeAlias = tuple[float, Floats | None] | Raised
 
 
@@ -80,7 +81,7 @@ def _submit_all(
     return (future.result() for future in futures)
 
 
-def default_batch_size(workers: Any) -> int | None:
+def default_batch_size(workers: Workers) -> int | None:
     """The number of workers if there are several. A map does not say how many it has."""
     count = 1 if callable(workers) else worker_count(workers)
     return count if count > 1 else None
@@ -88,7 +89,7 @@ def default_batch_size(workers: Any) -> int | None:
 
 @contextmanager
 def spread(
-    problem: Problem, workers: Any, executor: Executor | None, first_points: Floats
+    problem: Problem, workers: Workers, executor: Executor | None, first_points: Floats
 ) -> Iterator[Problem | Mapped]:
     """`problem`, evaluated where `workers` and `executor` ask."""
     check_executor(executor)
