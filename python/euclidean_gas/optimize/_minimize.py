@@ -195,7 +195,8 @@ class _Loop:
         self._stops = None
         if callback is not None:
             self._stops = _keywords.stopper(callback, lambda: search.progress().x, self._so_far)
-            search.keep_population(generations.size)
+            if "intermediate_result" in _keywords.parameters(callback):
+                search.keep_population(generations.size)
         #: What is known of the batch that follows the first `_told` evaluations.
         self._values: list[float] = []
         self._table: Floats | None = None

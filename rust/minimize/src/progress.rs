@@ -11,9 +11,11 @@ pub struct Progress {
     /// The first feasible point with the lowest value, or else the least infeasible one. Under
     /// noise it ends as the point that did best when evaluated again. Empty at the start.
     pub x: Vec<f64>,
-    /// Its value, where NaN counts as higher than +∞. Under noise it ends as a mean of fresh values.
+    /// Its value, where NaN counts as higher than +∞. Under noise it ends as a mean of fresh
+    /// values.
     pub value: f64,
-    /// The standard error of `value`: 0 unless noise was seen, and then NaN until that mean is taken.
+    /// The standard error of `value`: 0 unless noise was seen, and then NaN until that mean is
+    /// taken.
     pub stderr: f64,
     /// How far each constraint is outside its limits at `x`.
     pub violations: Vec<f64>,
@@ -63,7 +65,8 @@ impl Progress {
         }
     }
 
-    /// Makes `point`, which meets the constraints within their tolerances, the answer if it is better.
+    /// Makes `point`, which meets the constraints within their tolerances, the answer if it is
+    /// better.
     pub(super) fn consider_feasible(
         &mut self,
         point: &[f64],

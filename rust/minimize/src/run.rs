@@ -199,7 +199,8 @@ impl Run {
         count
     }
 
-    /// Takes the outcomes of the points last issued, and any gradients there. False if the run ends.
+    /// Takes the outcomes of the points last issued, and any gradients there. False if the run
+    /// ends.
     pub fn learn(
         &mut self,
         outcomes: &[f64],

@@ -3,8 +3,9 @@
 //! Bounds that span many decades do not tell where the minimum's scale lies, so runs see them in
 //! different views. Other bounds are seen evenly, unless a run looks closely at a point near 0.
 //!
-//! A bound such as 1e-9 may be the smallest scale of interest, or only a guard that keeps the function
-//! from 0. The best point tells which: unless it lies far down among the decades, the bound counts as 0.
+//! A bound such as 1e-9 may be the smallest scale of interest, or only a guard that keeps the
+//! function from 0. The best point tells which: unless it lies far down among the decades, the
+//! bound counts as 0.
 
 use itertools::Itertools;
 
@@ -18,8 +19,8 @@ const PLAUSIBLE: f64 = 1e6;
 const SMALLEST_SCALE: f64 = 1e-20;
 /// A larger one stands for "no bound".
 const LARGEST_SCALE: f64 = 1e20;
-/// A variable is far down among the decades below this share of its ordinary size. If one in so many
-/// is, the decades matter for all.
+/// A variable is far down among the decades below this share of its ordinary size. If one in so
+/// many is, the decades matter for all.
 const FAR_DOWN: f64 = 0.005;
 const FAR_DOWN_PART: usize = 4;
 /// Within this factor of the bound, it presses on the bound.

@@ -74,6 +74,9 @@ fn constraints_hops_and_noise_have_their_pinned_bits() -> Result<()> {
         let points = search.minima().iter().flat_map(|minimum| &minimum.x);
         points.chain(&search.progress().x).fold(0, |hash: u64, x| hash.rotate_left(7) ^ x.to_bits())
     };
-    assert_eq!([&equalities, &hops, &noisy].map(digest), [0, 0, 0]);
+    assert_eq!(
+        [&equalities, &hops, &noisy].map(digest),
+        [3182659658943761271, 8243251463653187244, 1362443054684372754]
+    );
     Ok(())
 }

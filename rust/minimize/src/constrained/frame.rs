@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::axis::Axis;
 use crate::view::smallest_scale;
 
-/// A variable's tolerance is this share of its size, or of the distance between its bounds if that is
-/// less. It is never less than this many rounding errors.
+/// A variable's tolerance is this share of its size, or of the distance between its bounds if that
+/// is less. It is never less than this many rounding errors.
 const TOLERANCE: f64 = 1e-10;
 const LEAST_ROUNDINGS: f64 = 8.0;
 /// A variable that comes within this share of its move from a bound was meant to reach it.

@@ -64,8 +64,8 @@ impl<'a> Linearization<'a> {
         Self { sides, walls, count: normals.len() / frame.len(), interrupted }
     }
 
-    /// The step to the minimum of a quadratic that brings `residuals` to 0 or below. Those for which
-    /// `strict` holds get no slack. A contradiction names residuals.
+    /// The step to the minimum of a quadratic that brings `residuals` to 0 or below. Those for
+    /// which `strict` holds get no slack. A contradiction names residuals.
     pub fn minimize(
         &self,
         directions: &Directions,

@@ -402,7 +402,8 @@ impl ConstrainedPolish {
     }
 }
 
-/// How the slopes changed over a move, mixed with what the model expected if they curved too little.
+/// How the slopes changed over a move, mixed with what the model expected if they curved too
+/// little.
 fn damped_change(last: &Move, mut slopes: Vec<f64>) -> Vec<f64> {
     add_scaled(&mut slopes, -1.0, &last.slopes);
     let curvature = dot(&last.step, &slopes) / dot(&last.step, &last.step);

@@ -1,5 +1,5 @@
-//! The end of a constrained polish, which restores feasibility.
-//! Its steps converge from outside, so the last ones aim inside.
+//! The end of a constrained polish, which restores feasibility. The polish converges from
+//! outside, so these last steps aim inside.
 //!
 //! An equality has no inside, and nor have inequalities that leave no room between them. Such sides
 //! are *flat*. One holds if a negligible change of the variables changes its residual by as much as
@@ -27,7 +27,8 @@ const DISTANCE: f64 = 1e3;
 /// The far point changes a smooth constraint by 2 or 4 times what the near one does. A jump, which
 /// must not pass for rounding, falls outside this range.
 const SMOOTH: RangeInclusive<f64> = 1.5..=4.5;
-/// With this ratio the residual is at its own minimum, as that of `g * g <= 0` is: it has no inside.
+/// With this ratio the residual is at its own minimum, as that of `g * g <= 0` is: it has no
+/// inside.
 const QUADRATIC: RangeInclusive<f64> = 3.5..=4.5;
 /// Once a step fails to halve the violation, the constraints' own rounding is taken to be in the
 /// way, as in single precision. The tolerances then grow by this factor.
@@ -137,7 +138,8 @@ impl Restoration {
         holds
     }
 
-    /// The trial's outcome, with 0 for each residual that has no inside and is within its tolerance.
+    /// The trial's outcome, with 0 for each residual that has no inside and is within its
+    /// tolerance.
     fn forgiven(&self, outcome: &[f64], around: &[f64]) -> Vec<f64> {
         let mut forgiven = outcome.to_vec();
         for (near, far) in around.chunks_exact(outcome.len()).tuples() {

@@ -1,7 +1,8 @@
 //! A race among promising points, in which the worse half drops out after each heat.
 //!
 //! They are compared by means whose few most extreme values are clipped, so that heavy tails do not
-//! decide. The winner's value is the plain mean of a last heat of its own, on which no choice depends.
+//! decide. The winner's value is the plain mean of a last heat of its own, on which no choice
+//! depends.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};

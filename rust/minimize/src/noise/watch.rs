@@ -14,7 +14,8 @@ const FIRST_CHECK: u64 = 64;
 /// this many between checks, or by this number.
 const TIED_PART: u64 = 8;
 const TIED_LEAST: u64 = 24;
-/// Values within this many rounding errors are the same. The order of a sum may depend on the batch.
+/// Values within this many rounding errors are the same. The order of a sum may depend on the
+/// batch.
 const SAME_VALUE: f64 = 64.0;
 /// Whole numbers below this are counts. In single precision, larger ones are whole anyway.
 const LARGEST_COUNT: f64 = 8e6;

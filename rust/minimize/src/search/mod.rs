@@ -67,7 +67,8 @@ pub struct Search {
     /// Whether the budget has been cut short, since the search had settled.
     settled: bool,
     watch: Watch,
-    /// The evaluations after which the race that leads to the refinement starts, until it has ended.
+    /// The evaluations after which the race that leads to the refinement starts, until it has
+    /// ended.
     first_race_start: Option<u64>,
     race: Option<Race>,
 }
@@ -189,8 +190,9 @@ impl Search {
         self.tell_unless(answers, &|| false)
     }
 
-    /// [`Self::tell`], which under many constraints may compute for long. Once `interrupted` returns
-    /// true it soon returns, with the answers taken. The polish that it was working on is given up.
+    /// [`Self::tell`], which under many constraints may compute for long. Once `interrupted`
+    /// returns true it soon returns, with the answers taken. The polish that it was working on is
+    /// given up.
     pub fn tell_unless(&mut self, answers: Answers, interrupted: &dyn Fn() -> bool) -> Result<()> {
         self.check(answers)?;
         let d = self.variables();

@@ -75,7 +75,8 @@ impl Search {
         }
     }
 
-    /// Once the first points have been told, scales the constraints and starts the runs among `init`.
+    /// Once the first points have been told, scales the constraints and starts the runs among
+    /// `init`.
     fn finish_first_points(&mut self) {
         let (d, width) = (self.variables(), self.constraints().width());
         let told = self.round.first.min(self.round.told);
