@@ -372,7 +372,8 @@ THERMAL = FILE.replace("d = 2", 'name = "Fleming_Viot"\nd = 2\ntemperature = 0.5
 
 def test_a_fleming_viot_system_keeps_its_temperature_across_a_sweep(run):
     config = eg.GasConfig.fleming_viot(2, temperature=0.5, friction=4)
-    assert run(THERMAL)["best"]["value"] == best(config)
+    for name in ("Fleming_Viot", "fleming-viot"):
+        assert run(THERMAL.replace("Fleming_Viot", name))["best"]["value"] == best(config)
     for axis, noises in {
         "friction = [1, 9]": [1, 3],
         "temperature = [2, 8]": [4, 8],
@@ -387,6 +388,7 @@ def test_a_fleming_viot_system_keeps_its_temperature_across_a_sweep(run):
     [
         (THERMAL.replace("Fleming_Viot", "viot"), "[gas] name must be euclidean or fleming_viot"),
         (THERMAL.replace("Fleming_Viot", "euclidean"), 'temperature needs name = "fleming_viot"'),
+        (THERMAL.replace("temperature", "velocity_noise"), "follows from the temperature"),
         (THERMAL.replace("0.5", "-1"), "[gas] temperature must be"),
         (f"{THERMAL}[sweep]\nmass = [1]\nfriction = [1]", "mass and friction both change"),
         (f"{THERMAL}[schedule]\nmass = {{ linear = [1, 2] }}", "the temperature would drift"),
@@ -471,6 +473,32 @@ def test_a_sweep_has_labels_and_the_arguments_of_a_ready_made_objective(run, com
     assert "already finished" in command("resume", "s").err
 
 
+def test_the_labels_of_an_argument_keep_their_case(run):
+    result = run(FILE + "[Sweep.Objective.Center]\nLeft = [-1, 0]\nleft = [-0.5, 0]")
+    assert result["sweep"] == {"objective_center": ["Left", "left"]}
+    assert result["points"][0]["best_value"] == best(objective=eg.objectives.Quadratic([-1, 0]))
+
+
+def test_each_entry_of_an_array_has_a_row_of_time_averages(command):
+    file = TOGETHER.replace("walkers = 4", "") + "[sweep]\nwalkers = [2, 6]\nh = [0.1]"
+    out = command("run", "e.toml", "--burn-in", 2, "--store", "s", file=file).out
+    rows = {name: cells for name, *cells in map(str.split, filter(None, out.splitlines()))}
+    mean = eg.load("s").sel(walkers=6, h=0.1).time_average("parent", 2)
+    absent, value, _, stderr = rows["parent[3]"]
+    assert absent == "-"
+    assert_allclose([float(value), float(stderr)], [mean.value[3], mean.stderr[3]], atol=0.006)
+    assert "parent[4]" not in rows
+    assert "parent[...]" in rows
+    # No replica had the h of [gas].
+    assert "  gas        d=2\n" in out
+
+
+def test_a_store_keeps_its_metadata_when_the_command_adds_seeds(run):
+    eg.ensemble(CONFIG, BOWL, n=20, steps=10, seeds=2, store="s", metadata={"study": "first"})
+    assert run(FILE.replace("seed = 7", "seeds = 3"), "--store", "s")["replicas"] == 3
+    assert eg.load("s").metadata["study"] == "first"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -480,6 +508,7 @@ def test_a_sweep_has_labels_and_the_arguments_of_a_ready_made_objective(run, com
         ("[sweep.box]\nlow = -1", "'box' is not a key"),
         ("[sweep.box]", "box must be a list of values"),
         ("[observe]\na = { meen = 'physics:is_right' }", "did you mean mean"),
+        ("[observe]\na = { steps = 'physics:parent' }", "did you mean step"),
         ("[observe]\na = {}", "a: give either"),
         ("together = true", "together belongs at the top"),
     ],
@@ -494,15 +523,15 @@ SMALL = 'steps = 9\nwalkers = 4\n[gas]\nd = 2\n[objective]\nname = "flat"\n'
 
 
 @pytest.mark.parametrize(
-    "table",
+    ("table", "rows"),
     [
-        f'[observe]\n{ODD_NAME} = "physics:right"',
-        f"[sweep.friction]\n{ODD_NAME} = 1\nother = 2",
+        (f'[observe]\n{ODD_NAME} = "physics:right"', 3),
+        (f"[sweep.friction]\n{ODD_NAME} = 1\nother = 2", 2),
     ],
 )
-def test_names_stay_text_in_the_summary(command, table):
+def test_names_stay_text_in_the_summary(command, table, rows):
     out = command("run", "e.toml", "--burn-in", 1, file=SMALL + table).out
-    assert out.count(ODD_SHOWN) == 2
+    assert out.count(ODD_SHOWN) == rows
     assert out.replace("\n", "").isprintable()
 
 

@@ -166,3 +166,28 @@ def test_the_ticks_of_an_axis_that_sets_several_fields_do_not_overlap(count, lab
     assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
     assert ticks[0].get_text() == (r"the bath \$number 0" if labelled else "0.01\n0.1")
     assert ax.get_xlabel() == ("bath" if labelled else "bath: friction, velocity_noise")
+
+
+def test_labels_that_name_their_settings_are_short():
+    sweep = {"place": [{"objective.center": [k / 3, 0], "h": 0.1} for k in (1, 2)]}
+    runs = eg.ensemble(CONFIG, eg.objectives.Quadratic(), n=2, steps=1, seeds=2, sweep=sweep)
+    assert entries(draw(eg.plot.summary, runs))[0] == "objective.center=[0.333333, 0], h=0.1"
+    ax = draw(eg.plot.summary, runs, runs.mean(len))
+    assert ax.get_xlabel() == "place: objective.center, h"
+    assert ax.get_xticklabels()[1].get_text() == "[0.667, 0]\n0.1"
+
+
+def test_an_entry_of_a_time_average_is_drawn_against_the_sweep(dying):
+    with pytest.warns(eg.ShortRunWarning):
+        mean = dying.time_average("right")
+    (line,) = draw(eg.plot.summary, dying, mean, dim=1).lines
+    assert_array_equal(line.get_data(), [[1, 2, 4], mean.value[:, 1]])
+    with pytest.raises(ValueError, match="axes that dim picks from"):
+        eg.plot.summary(dying, mean)
+
+
+def test_an_entry_is_drawn_at_the_points_that_have_it():
+    runs = eg.ensemble(CONFIG, WELLS, n=4, steps=3, seeds=2, sweep={"d": [1, 3]})
+    ax = draw(eg.plot.summary, runs, "output_position_mean", dim=2)
+    assert entries(ax) == ["d=3"]
+    assert_array_equal(ax.lines[0].get_ydata(), runs.mean("output_position_mean").value[1, :, 2])

@@ -167,6 +167,13 @@ def test_the_death_field_shows_the_laws(d, dims, shown):
     assert mesh.get_array()[20, 200] == pytest.approx(laws.death_field(x, v).value)
 
 
+def test_the_death_field_outlines_a_ball():
+    ball = eg.regions.Ball(0, 1.5)
+    swarm = eg.Swarm(eg.GasConfig.euclidean(d=2), eg.objectives.Flat(), n=5, seed=7, valid=ball)
+    outline = part(draw(eg.plot.death_field, eg.WalkerLaws(swarm, samples=10)), "region")
+    assert_allclose(np.hypot(*np.concatenate(outline.get_segments()).T), 1.5, atol=1e-4)
+
+
 @pytest.mark.parametrize("d", [1, 2])
 @pytest.mark.parametrize(
     "fields",

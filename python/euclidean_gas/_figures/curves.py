@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
@@ -14,9 +13,11 @@ from .._model.schema import FIGURES, SHOWN, column
 from .._model.trace import Trace
 from .._util.arrays import Floats, Ints
 from ..ensembles import Ensemble
-from ..ensembles._outline import Label, in_words
+from .words import has_entry, largest, point_label
 
 Runs: TypeAlias = Trace | Ensemble
+#: A run, or a point of a sweep, with its label.
+Group: TypeAlias = tuple[str, Runs]
 Limits: TypeAlias = tuple[float, float]
 
 #: A title for each figure of the summary.
@@ -30,7 +31,6 @@ BAND = 2
 _MOST_OF_THE_WAY = 0.9
 #: The replicas that are read to find the sign of an objective or an observable.
 _REPLICAS_READ = 200
-_LONG_NUMBER = re.compile(r"(?<==)-?\d+\.\d{10,}(e[-+]\d+)?(?=,|$)")
 UNLIMITED: Limits = (-math.inf, math.inf)
 
 
@@ -51,7 +51,8 @@ class Quantity(NamedTuple):
 class Curve:
     """A run's own values, or an ensemble's means. The steps run along the first axis."""
 
-    step: Ints
+    #: Or the values of a sweep's axis.
+    step: Ints | Floats
     value: Floats
     stderr: Floats | None = None
     #: How many replicas are in each mean.
@@ -76,9 +77,13 @@ class Curve:
         )
 
     def band(self) -> tuple[Floats, Floats]:
-        """The lower and the upper edge."""
+        """The lower and the upper edge of ±`BAND` standard errors, short of the limits."""
         assert self.stderr is not None
-        return band(self.value, self.stderr, self.limits)
+        low, high = self.limits
+        with np.errstate(invalid="ignore"):
+            below = np.clip(_MOST_OF_THE_WAY * (self.value - low), 0, BAND * self.stderr)
+            above = np.clip(_MOST_OF_THE_WAY * (high - self.value), 0, BAND * self.stderr)
+            return self.value - below, self.value + above
 
     def broken_at_seams(self) -> Self:
         """With a NaN between two values that are nearer across the seam, where a line must end."""
@@ -90,26 +95,7 @@ class Curve:
         return longer
 
 
-def band(value: Floats, stderr: Floats, limits: Limits) -> tuple[Floats, Floats]:
-    """The edges of ±`BAND` standard errors, short of the limits."""
-    low, high = limits
-    with np.errstate(invalid="ignore"):
-        below = np.clip(_MOST_OF_THE_WAY * (value - low), 0, BAND * stderr)
-        above = np.clip(_MOST_OF_THE_WAY * (high - value), 0, BAND * stderr)
-        return value - below, value + above
-
-
-def point_label(labels: Mapping[str, Label]) -> str:
-    """A point of a sweep in words."""
-    return shortened(in_words(labels))
-
-
-def shortened(label: str) -> str:
-    """A label in which each number that a field was set to has at most six digits."""
-    return _LONG_NUMBER.sub(lambda number: f"{float(number[0]):.6g}", label)
-
-
-def groups(source: Runs) -> Iterator[tuple[str, Runs]]:
+def groups(source: Runs) -> Iterator[Group]:
     """Each point of a sweep with its label, or the source alone with none."""
     if isinstance(source, Trace):
         return iter([("", source)])
@@ -120,15 +106,41 @@ def groups(source: Runs) -> Iterator[tuple[str, Runs]]:
 
 def quantities(source: Runs) -> list[Quantity]:
     """All that has a curve, with the user's own first."""
-    known = {*source.summary} if isinstance(source, Trace) else {*source.summary, "survival"}
+    figures = SHOWN if isinstance(source, Trace) else TITLES
     return [
         *(Quantity("observed", name) for name in source.observed),
         *(Quantity("schedule", name) for name in source.schedule),
-        *(Quantity("summary", name) for name in TITLES if name in known),
+        *(Quantity("summary", name) for name in figures),
     ]
 
 
-def curve(source: Runs, quantity: Quantity) -> Curve:
+class Curves:
+    """A quantity in each of some groups. A sweep over N or d may give it several shapes."""
+
+    def __init__(self, groups: Sequence[Group], quantity: Quantity) -> None:
+        if quantity.kind == "schedule":
+            # All points of a sweep follow one schedule.
+            groups = [("", groups[0][1])]
+        self._quantity = quantity
+        self._wholes = [(label, source, _curve(source, quantity)) for label, source in groups]
+        #: The largest shape of one step's value.
+        self.shape = largest([whole.shape for _, _, whole in self._wholes])
+
+    def entry(self, index: tuple[int, ...]) -> Iterator[tuple[str, Curve | None]]:
+        """Each group's label, and the curve of one entry if the group has that entry."""
+        for label, source, whole in self._wholes:
+            if not has_entry(whole.shape, index):
+                yield label, None
+                continue
+            own = whole.part(slice(None), *index)
+            if column(self._quantity.name).is_position:
+                own = replace(own, period=source.config.periods[index])
+            if isinstance(source, Ensemble) and own.stderr is not None:
+                own = replace(own, limits=_limits(source, self._quantity, own, index))
+            yield label, own
+
+
+def _curve(source: Runs, quantity: Quantity) -> Curve:
     """The curve of a run, or of an ensemble with no sweep."""
     kind, name = quantity
     if kind == "observed":
@@ -143,23 +155,14 @@ def curve(source: Runs, quantity: Quantity) -> Curve:
     return Curve(step, mean.value, mean.stderr, mean.count)
 
 
-def entry(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]) -> Curve:
-    """One entry of a quantity's `curve`, with the limits that it keeps to."""
-    own = whole.part(slice(None), *index)
-    if column(quantity.name).is_position:
-        own = replace(own, period=source.config.periods[index])
-    if isinstance(source, Trace) or own.stderr is None:
-        return own
-    return replace(own, limits=_limits(source, quantity, own, index))
-
-
 def known_limits(name: str, n: int) -> Limits | None:
     """What a figure of the summary can be with `n` walkers, if that is all that it depends on."""
     if name == "survival":
         return 0, 1
-    if (least := column(name).least) > -math.inf:
-        return least, n if column(name).is_count else math.inf
-    return None
+    figure = column(name)
+    if figure.least == -math.inf:
+        return None
+    return figure.least, (n if figure.is_count else math.inf)
 
 
 def seen_limits(values: Floats, quantity: Quantity) -> Limits:
@@ -167,15 +170,16 @@ def seen_limits(values: Floats, quantity: Quantity) -> Limits:
     least = np.fmin.reduce(values, initial=math.inf)
     most = np.fmax.reduce(values, initial=-math.inf)
     if least >= 0:
-        return 0, 1 if most <= 1 and quantity.kind == "observed" else math.inf
-    return -math.inf, 0 if most <= 0 else math.inf
+        is_share = most <= 1 and quantity.kind == "observed"
+        return (0, 1) if is_share else (0, math.inf)
+    return (-math.inf, 0) if most <= 0 else UNLIMITED
 
 
 def _limits(source: Ensemble, quantity: Quantity, own: Curve, index: tuple[int, ...]) -> Limits:
-    (point,), name = source.points, quantity.name
-    if known := known_limits(name, point.n):
+    (point,) = source.points
+    if known := known_limits(quantity.name, point.n):
         return known
-    if column(name).is_position:
+    if column(quantity.name).is_position:
         low, high = point.config.bounds
         return UNLIMITED if source.schedule.keys() & {"low", "high"} else (low[index], high[index])
     # Replicas are read only if the limits would change the band.
@@ -184,7 +188,7 @@ def _limits(source: Ensemble, quantity: Quantity, own: Curve, index: tuple[int, 
         return limits
     traces = (replica.trace for replica in source.replicas[:_REPLICAS_READ])
     values = [
-        curve(trace, quantity).part(slice(None), *index).value
+        _curve(trace, quantity).part(slice(None), *index).value
         for trace in traces
         if trace is not None
     ]

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._model.config import GasConfig
 from .._model.functions import Valid, checked, is_built_in, rebuild
-from .._model.objective import Objective, as_objective
+from .._model.objective import Objective
 from .._model.trace import Trace
+from .._run.swarm import Swarm
 from .._util.arrays import Floats, Marks
 from .._util.extras import require
 from .space import Domain, View
@@ -46,15 +47,30 @@ class Border(NamedTuple):
     outside: list[Floats]
 
 
-def functions_to_draw(
-    trace: Trace, objective: Objective | None, valid: Valid | None
+def checked_functions(
+    objective: Objective | None, valid: Valid | None
 ) -> tuple[Objective | None, Valid | None]:
-    """The objective and the region that were given, or else those that a trace can make again."""
-    region = trace.functions.get("valid")
-    valid = rebuild(region) if valid is None else checked("valid", valid)
+    return (
+        None if objective is None else checked("objective", objective),
+        None if valid is None else checked("valid", valid),
+    )
+
+
+def functions_to_draw(
+    source: Swarm | Trace, objective: Objective | None, valid: Valid | None
+) -> tuple[Objective | None, Valid | None]:
+    """The objective and the region that were given, or else the source's own.
+
+    A trace can make only built-in ones again.
+    """
+    objective, valid = checked_functions(objective, valid)
+    if isinstance(source, Swarm):
+        return objective or source.objective, source.valid if valid is None else valid
+    region = source.functions.get("valid")
+    if valid is None:
+        valid = rebuild(region)
     if objective is None:
-        return rebuild(trace.functions["objective"]), valid
-    objective = as_objective("objective", objective)
+        return rebuild(source.functions["objective"]), valid
     if region is not None and valid is None and not is_built_in(objective):
         warnings.warn(
             f"the objective is not drawn, since it may exist only in the region {region['text']}, "
@@ -89,16 +105,19 @@ def border(domain: Domain, view: View, through: Floats) -> Border:
     """The edge of the valid region, on the slice through a point."""
     if domain.valid is None:
         return Border([], [])
-    dims, lines = list(view), _lines_in_box(domain, view, _REGION_NODES)
+    dims = list(view)
+    lines = _lines_in_box(domain, view, _REGION_NODES)
     inside = domain.in_region(grid(through, dims, lines))
     if len(dims) == 1:
-        lines, inside = [*lines, np.array([0.0, 1.0])], np.array([inside, inside])
+        lines.append(np.array([0.0, 1.0]))
+        inside = np.array([inside, inside])
 
     def refined(indices: Floats) -> Floats:
         """A vertex lies between two nodes. Bisection moves it onto the edge."""
-        nodes = np.floor(indices).astype(int), np.ceil(indices).astype(int)
-        near, far = (np.column_stack([lines[0][k[:, 0]], lines[1][k[:, 1]]]) for k in nodes)
-        near_is_inside = inside[nodes[0][:, 1], nodes[0][:, 0]]
+        before, after = np.floor(indices).astype(int), np.ceil(indices).astype(int)
+        near = np.column_stack([lines[0][before[:, 0]], lines[1][before[:, 1]]])
+        far = np.column_stack([lines[0][after[:, 0]], lines[1][after[:, 1]]])
+        near_is_inside = inside[before[:, 1], before[:, 0]]
         for _ in range(_HALVINGS):
             middle: Floats = near + (far - near) / 2
             is_inside = domain.in_region(_placed(through, dims, middle[:, : len(dims)]))
@@ -112,7 +131,7 @@ def border(domain: Domain, view: View, through: Floats) -> Border:
         return np.split(refined(np.concatenate(parts)), ends) if parts else []
 
     kinds = {"line_type": "Separate", "fill_type": "OuterOffset"}
-    contours = require("contourpy", "plot").contour_generator(z=1.0 * ~inside, **kinds)
+    contours = require("contourpy", "plot").contour_generator(z=np.where(inside, 0.0, 1.0), **kinds)
     rings = [
         ring
         for points, offsets in zip(*contours.filled(0.5, 2), strict=True)
@@ -124,9 +143,11 @@ def border(domain: Domain, view: View, through: Floats) -> Border:
 def level_labels(levels: Floats) -> list[str]:
     """With as few digits as tell the levels apart. Rounding noise beside 0 is written as 0."""
     step = 10 ** np.floor(np.log10(np.diff(levels).min()) - 1)
-    rounded = np.round(levels / step) * step + 0.0
+    rounded = np.round(levels / step) * step
     for digits in range(2, 18):
-        labels = [f"{float(f'{level:.{digits}g}'):.{max(digits, 4)}g}" for level in rounded]
+        short = [float(f"{level:.{digits}g}") for level in rounded]
+        # Four places write 120 in full, and not as 1.2e+02.
+        labels = [f"{level:z.{max(digits, 4)}g}" for level in short]
         if len(set(labels)) == len(labels):
             break
     return labels
@@ -159,7 +180,7 @@ def _placed(through: Floats, dims: list[int], coordinates: Floats) -> Floats:
 def _extend_by_a_node(values: Floats, outside: Marks) -> None:
     """Gives nodes just outside the region a neighbour's value, so shading reaches the edge."""
     padded = np.pad(values, 1, constant_values=np.nan)
-    (rows, columns) = values.shape
+    rows, columns = values.shape
     for i, j in [(0, 1), (1, 0), (1, 2), (2, 1), (0, 0), (0, 2), (2, 0), (2, 2)]:
         missing = outside & np.isnan(values)
         values[missing] = padded[i : i + rows, j : j + columns][missing]

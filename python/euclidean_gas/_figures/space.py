@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -11,12 +10,13 @@ from typing import TypeAlias
 import numpy as np
 
 from .._model.callbacks import Predicate
-from .._model.circles import nearest_image
+from .._model.circles import Circles, nearest_image
 from .._model.config import GasConfig
 from .._model.functions import Valid
 from .._model.state import State
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
+from .._run.plan import Plan
 from .._util.arrays import Floats, Ints, Marks
 from ..regions import Ball, Polytope
 
@@ -72,7 +72,9 @@ def span(values: Floats, low: float = -np.inf, high: float = np.inf) -> tuple[fl
     if values.size:
         near &= np.abs(walls - values[0]) < 1000 * max(np.ptp(values), 1.0)
     ends = np.append(values, walls[near])
-    least, most = (float(ends.min()), float(ends.max())) if ends.size else (0.0, 0.0)
+    if not ends.size:
+        return -1.0, 1.0
+    least, most = float(ends.min()), float(ends.max())
     margin = 0.05 * (most - least) or max(1.0, 1e-9 * abs(most))
     return least - margin, most + margin
 
@@ -82,13 +84,19 @@ def state_at(trace: Trace, k: int) -> State:
     return State(trace.x[k], trace.v[k], trace.alive[k])
 
 
+def config_at(trace: Trace, step: int) -> GasConfig:
+    """The configuration with its scheduled values in a step."""
+    return Plan.of(trace).config_at(trace.config, step)
+
+
 def widest_config(trace: Trace) -> GasConfig:
     """The configuration with a box that holds those of all steps."""
-    walls = dict(zip(("low", "high"), trace.config.bounds, strict=True))
-    for name, outermost in (("low", np.minimum), ("high", np.maximum)):
-        if len(values := trace.schedule.get(name, np.empty(0))[: len(trace)]):
-            walls[name] = outermost(walls[name], outermost.reduce(values))
-    return trace.config.replace(**walls)
+    low, high = trace.config.bounds
+    if len(trace) and "low" in trace.schedule:
+        low = np.minimum(low, trace.schedule["low"][: len(trace)].min(axis=0))
+    if len(trace) and "high" in trace.schedule:
+        high = np.maximum(high, trace.schedule["high"][: len(trace)].max(axis=0))
+    return trace.config.replace(low=low, high=high)
 
 
 def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tuple[Ints, Floats]:
@@ -106,15 +114,13 @@ def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tupl
     return np.concatenate(copies), np.concatenate(shifts)
 
 
-def centre(x: Floats, config: GasConfig) -> Floats:
-    """The mean of some points, circular on a periodic axis, and moved into the box."""
+def centre(state: State, config: GasConfig) -> Floats:
+    """The mean of the alive walkers, circular on a periodic axis, and moved into the box."""
+    x = state.x[state.alive]
     mean = x.mean(axis=0) if len(x) else np.zeros(config.d)
-    (low, high) = config.bounds
-    for k in np.flatnonzero(config.periodic_axes):
-        radians = math.tau / (high[k] - low[k])
-        angle = np.angle(np.exp(1j * radians * (x[:, k] - low[k])).sum())
-        mean[k] = low[k] + angle % math.tau / radians
-    return np.clip(mean, low, high)
+    circles = Circles.of(config, {}, np.arange(0))
+    mean[circles.axes] = circles.position(circles.phasors(x).sum(axis=0)).ravel()
+    return np.clip(mean, *config.bounds)
 
 
 def donor_positions(step: StepTrace, rows: Ints) -> Floats:
@@ -123,7 +129,8 @@ def donor_positions(step: StepTrace, rows: Ints) -> Floats:
     A step does not hold past frames. So a past donor is placed where its recipient landed, and
     nowhere if it was refused.
     """
-    donor, past = step.donor[rows], step.donor_frame[rows] > 0
+    donor = step.donor[rows]
+    past = step.donor_frame[rows] > 0
     x: Floats = step.field("input.x")[donor]
     x[past | (donor < 0)] = np.nan
     if (landed := past & step.accepted[rows]).any():

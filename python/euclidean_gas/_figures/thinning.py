@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ def evenly(count: int, most: int) -> Ints:
     """At most `most` indices below `count`: the first, every k-th after it, and the last."""
     if count == 0:
         return np.arange(0)
-    stride = max(1, -((1 - count) // (most - 1)))
+    stride = max(1, math.ceil((count - 1) / (most - 1)))
     return np.append(np.arange(0, count - 1, stride), count - 1)
 
 

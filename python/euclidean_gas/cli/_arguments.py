@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from pathlib import Path
 
 from .._core import __version__
 from .._util.paths import expanded
@@ -43,6 +44,23 @@ an experiment file:
 built-in objectives:
   {", ".join(list(BY_NAME)[:4])},
   {", ".join(list(BY_NAME)[4:])}"""
+
+
+class Arguments(argparse.Namespace):
+    """What `parser` reads. A command has only the options that it takes."""
+
+    command: str
+    file: Path
+    store: Path | None
+    overwrite: bool
+    experiment: Path | None
+    output: Path | None
+    workers: int | None
+    executor: str | None
+    verify: bool
+    progress: bool | None
+    burn_in: int | None
+    json: bool
 
 
 def _workers(text: str) -> int:

@@ -1,33 +1,78 @@
-"""The closing summary of a run: its figures, and their text and JSON forms."""
+"""The closing summary of a run or an ensemble, as text and as JSON."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._figures.time_averages import NO_ERROR, number, time_averages, with_errors
-from .._model.config import GasConfig
+from .._figures import words
+from .._figures.words import counted, failures, number
+from .._model.config import DEFAULTS, GasConfig
+from .._model.schema import FIGURES
 from .._model.trace import Trace
+from ._arguments import Arguments
 from ._terminal import literal
 
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
 
 #: The figures of the last step that the text shows, and what it calls them.
-_SHOWN = {
+_OF_ENSEMBLE = {
     "output_alive": "alive",
     "input_mean_objective": "mean objective",
     "output_position_variance": "position variance",
-    "output_kinetic_energy": "kinetic energy",
 }
-_FAILURES_SHOWN = 5
+_OF_RUN = _OF_ENSEMBLE | {"output_kinetic_energy": "kinetic energy"}
+_MOST_FAILURES = 5
+_MOST_SEEDS = 8
 
 
-def of_trace(trace: Trace, burn_in: int | None) -> dict[str, Any]:
+def summary(done: Trace | Ensemble, seconds: float | None, arguments: Arguments) -> str:
+    """What to print. `seconds` is None if there was nothing to run."""
+    burn_in, store = arguments.burn_in, arguments.store and str(arguments.store)
+    if arguments.json:
+        own = _run_json(done, burn_in) if isinstance(done, Trace) else _ensemble_json(done, burn_in)
+        return as_json(own | {"version": done.version, "seconds": seconds, "store": store})
+    took = "" if seconds is None else f" in {seconds:.2f} s"
+    where = ["store", store or "none; --store DIR keeps the run"]
+    if isinstance(done, Trace):
+        parts = _run_text(done, took, where)
+    else:
+        parts = _ensemble_text(done, took, where)
+    if burn_in is not None:
+        parts.append(_time_average_text(done, burn_in))
+    return "\n\n".join(parts)
+
+
+def status(runs: Ensemble) -> str:
+    if runs.counts["unfinished"]:
+        return "interrupted"
+    return "failed" if runs.counts["failed"] else "completed"
+
+
+def as_json(result: dict[str, object]) -> str:
+    """Strict JSON: NaN is null, and an infinity is the string that TOML has for it."""
+    return json.dumps(_plain(result), indent=2)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def _run_json(trace: Trace, burn_in: int | None) -> dict[str, object]:
     last = {name: column[-1] for name, column in trace.summary.items()} if len(trace) else None
     potential = trace.functions["potential"]
     return {
@@ -37,171 +82,134 @@ def of_trace(trace: Trace, burn_in: int | None) -> dict[str, Any]:
         "seed": trace.seed,
         "objective": trace.functions["objective"]["text"],
         "potential": potential and potential["text"],
-        "config": trace.config,
+        "config": trace.config.to_dict(),
         "best": trace.best and trace.best._asdict(),
         "last_step": last,
         "observed": {name: values[-1] for name, values in trace.observed.items()},
-        **_over_time(trace, burn_in),
-        "version": trace.version,
+        **_time_average_json(trace, burn_in),
     }
 
 
-def of_ensemble(runs: Ensemble, burn_in: int | None) -> dict[str, Any]:
-    counts = runs.counts
-    failures = [
-        {"labels": r.labels, "seed": r.seed, "error": r.error, "traceback": r.traceback}
-        for r in map(runs.replicas.__getitem__, np.flatnonzero(runs.status == "failed").tolist())
+def _ensemble_json(runs: Ensemble, burn_in: int | None) -> dict[str, object]:
+    figures = sorted(FIGURES) if len(runs.summary["step"]) else []
+    points = [
+        {
+            "labels": labels,
+            "counts": point.counts,
+            "best_value": _best_value(point),
+            "last_step": _last_means(point, figures) or None,
+            "observed": _last_means(point, point.observed),
+            **_time_average_json(point, burn_in),
+        }
+        for labels, point in runs.groups()
     ]
     return {
-        "status": "interrupted" if counts["unfinished"] else "failed" if failures else "completed",
+        "status": status(runs),
         "steps": runs.steps,
         "replicas": len(runs),
-        "counts": counts,
+        "counts": runs.counts,
         "seeds": runs.seeds,
         "sweep": runs.sweep,
         "objective": runs.objective,
-        "config": runs.config,
-        "points": [
-            _of_point(labels, group) | _over_time(group, burn_in) for labels, group in runs.groups()
+        "config": runs.config.to_dict(),
+        "points": points,
+        "failures": [
+            {key: getattr(replica, key) for key in ("labels", "seed", "error", "traceback")}
+            for replica in failures(runs)
         ],
-        "failures": failures,
-        "version": runs.version,
     }
 
 
-def _of_point(labels: dict[str, Any], runs: Ensemble) -> dict[str, Any]:
-    def last_of(names: Iterable[str]) -> dict[str, Any]:
-        means = {name: runs.mean(name)._asdict() for name in names}
-        return {name: {k: a[-1] for k, a in mean.items()} for name, mean in means.items()}
+def _best_value(point: Ensemble) -> float:
+    return float(np.fmin.reduce(point.best_values, axis=None))
 
-    figures = sorted(runs.summary.keys() - {"step"}) if len(runs.summary["step"]) else []
+
+def _last_means(point: Ensemble, names: Iterable[str]) -> dict[str, object]:
     return {
-        "labels": labels,
-        "counts": runs.counts,
-        "best_value": np.fmin.reduce(runs.best_values, axis=None),
-        "last_step": last_of(figures) or None,
-        "observed": last_of(runs.observed),
+        name: {field: values[-1] for field, values in point.mean(name)._asdict().items()}
+        for name in names
     }
 
 
-def _over_time(source: Trace | Ensemble, burn_in: int | None) -> dict[str, Any]:
+def _time_average_json(source: Trace | Ensemble, burn_in: int | None) -> dict[str, object]:
     if burn_in is None:
         return {}
-    averages = time_averages(source, burn_in).items()
+    averages = words.time_averages(source, burn_in).items()
     fields = {name: average._asdict() | {"count": average.count} for name, average in averages}
     return {"burn_in": burn_in, "time_averages": fields}
 
 
-def as_json(result: dict[str, Any]) -> str:
-    """Strict JSON: NaN is null, and an infinity is the string that TOML has for it."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, GasConfig):
-            value = value.to_dict()
-        elif isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if isinstance(value, dict):
-            return {key: plain(entry) for key, entry in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(entry) for entry in value]
-        if isinstance(value, float) and not math.isfinite(value):
-            return None if math.isnan(value) else str(value)
-        return value
-
-    return json.dumps(plain(result), indent=2)
+def _run_text(trace: Trace, took: str, where: list[str]) -> list[str]:
+    verbs = {"completed": "Completed", "extinct": "Died out after"}
+    verb = verbs.get(trace.status, "Interrupted after")
+    title = f"{verb} {counted(len(trace), 'step')} of {counted(trace.n, 'walker')}{took}"
+    about = [["objective", trace.functions["objective"]["text"]]]
+    if potential := trace.functions["potential"]:
+        about.append(["potential", potential["text"]])
+    about += [["gas", _gas(trace.config)], ["seed", str(trace.seed)], where]
+    best = trace.best
+    if best is None or not len(trace):
+        return [title, _table(about)]
+    found = f"Best value {best.value:.6g} at ({_numbers(best.x)}), in step {best.step:,}"
+    last = [[text, number(trace.summary[name][-1])] for name, text in _OF_RUN.items()]
+    last += [[name, _numbers(values[-1])] for name, values in trace.observed.items()]
+    return [title, _table(about), found, f"The last step\n{_table(last)}"]
 
 
-def as_text(result: dict[str, Any]) -> str:
-    if "report" in result:
-        return literal(result["report"])
-    gas = repr(result["config"]).removeprefix("GasConfig(").removesuffix(")")
-    about = [["objective", result["objective"]], ["gas", gas]]
-    if result.get("potential"):
-        about.insert(1, ["potential", result["potential"]])
-    store = ["store", result["store"] or "none; --store DIR keeps the run"]
-    seconds = f" in {result['seconds']:.2f} s" if result["seconds"] is not None else ""
-    if "points" in result:
-        counts = ", ".join(f"{n:,} {status}" for status, n in result["counts"].items() if n)
-        title = f"{_many(result['replicas'], 'replica')} of {_many(result['steps'], 'step')}"
-        about.append(["seeds", _seeds(result["seeds"])])
-        parts = [f"{title}{seconds}: {counts}", _table([*about, store]), *_ensemble_parts(result)]
-    else:
-        verb = {"completed": "Completed", "extinct": "Died out after"}
-        title = (
-            f"{verb.get(result['status'], 'Interrupted after')} {_many(result['steps'], 'step')}"
-        )
-        title += f" of {_many(result['walkers'], 'walker')}{seconds}"
-        parts = [title, _table([*about, ["seed", str(result["seed"])], store])]
-        parts += _trace_parts(result)
-    points = result.get("points", [result])
-    if "time_averages" in points[0]:
-        parts.append(_time_average_part(points))
-    return "\n\n".join(parts)
-
-
-def _time_average_part(points: list[dict[str, Any]]) -> str:
-    """A row for each figure, and a column for each point of a sweep."""
-    title = f"Time averages after {_many(points[0]['burn_in'], 'step')}, as mean ± standard error"
-    columns = [point["time_averages"] for point in points]
-    if not any(columns):
-        return f"{title}\n  None: the run ended before that"
-    axes = points[0].get("labels", ())
-    rows = [[axis, *(str(point["labels"][axis]) for point in points)] for axis in axes]
-    for name in max(columns, key=len):
-        rows.append([name, *(_with_error(own[name]) if name in own else "-" for own in columns)])
-    errors = (average["stderr"] for own in columns for average in own.values())
-    note = "" if all(np.isfinite(error).all() for error in errors) else f"\n{NO_ERROR}"
-    return f"{title}\n{_table(rows)}{note}"
-
-
-def _trace_parts(result: dict[str, Any]) -> list[str]:
-    best, last = result["best"], result["last_step"]
-    if not (best and last):
-        return []
-    found = f"Best value {best['value']:.6g} at ({_numbers(best['x'])}), in step {best['step']:,}"
-    rows = [[words, number(last[name])] for name, words in _SHOWN.items()]
-    rows += [[name, _numbers(values)] for name, values in result["observed"].items()]
-    return [found, f"The last step\n{_table(rows)}"]
-
-
-def _ensemble_parts(result: dict[str, Any]) -> list[str]:
-    statuses = [
-        status for status in ("extinct", "failed", "unfinished") if result["counts"][status]
-    ]
-    names = list(_SHOWN)[:3]
-    numbers = [
-        k for k, mean in result["points"][0]["observed"].items() if not np.ndim(mean["value"])
-    ]
-    rows = [
-        [*result["sweep"], *statuses, *(_SHOWN[name] for name in names), *numbers, "best value"]
-    ]
-    for point in result["points"]:
-        last = point["last_step"] or {}
-        rows.append(
-            [
-                *map(str, point["labels"].values()),
-                *(f"{point['counts'][status]:,}" for status in statuses),
-                *(_with_error(last[name]) if last else "-" for name in names),
-                *(_with_error(point["observed"][name]) for name in numbers),
-                number(point["best_value"]),
-            ]
-        )
-    table = "The last step as mean ± standard error over seeds, and the best of all steps\n"
-    table += _table(rows)
-    if "extinct" in statuses:
-        table += "\nAn extinct replica counts as 0 alive. The other means are over the survivors."
-    if "failed" in statuses:
-        table += "\nThe means leave out the replicas that failed."
-    parts = [table]
-    if failures := result["failures"]:
-        from ..ensembles._outline import in_words
-
-        shown = failures[:_FAILURES_SHOWN]
-        rows = [[in_words(f["labels"] | {"seed": f["seed"]}), f["error"]] for f in shown]
-        if more := len(failures) - len(shown):
-            rows.append(["...", f"and {more:,} more, which --json lists"])
+def _ensemble_text(runs: Ensemble, took: str, where: list[str]) -> list[str]:
+    title = f"{counted(len(runs), 'replica')} of {counted(runs.steps, 'step')}{took}"
+    gas = _gas(runs.config, runs.swept)
+    about = [["objective", runs.objective], ["gas", gas], ["seeds", _seeds(runs.seeds)], where]
+    parts = [f"{title}: {words.endings(runs)}", _table(about), _last_step_text(runs)]
+    if failed := runs.counts["failed"]:
+        rows = [[replica.name, str(replica.error)] for replica in failures(runs, _MOST_FAILURES)]
+        if failed > _MOST_FAILURES:
+            rows.append(["...", f"and {failed - _MOST_FAILURES:,} more, which --json lists"])
         parts.append(f"Failed\n{_table(rows)}")
     return parts
+
+
+def _last_step_text(runs: Ensemble) -> str:
+    """A row for each point of the sweep. Observables that are arrays are left out."""
+    statuses = [name for name in ("extinct", "failed", "unfinished") if runs.counts[name]]
+    titles = _OF_ENSEMBLE | {name: name for name in runs.observed}
+    points = list(runs.groups())
+    means = [_last_scalar_means(point, titles) for _, point in points]
+    names = [name for name in titles if all(name in own for own in means)]
+    rows = [[*runs.sweep, *statuses, *(titles[name] for name in names), "best value"]]
+    for (labels, point), own in zip(points, means, strict=True):
+        row = [str(label) for label in labels.values()]
+        row += [f"{point.counts[name]:,}" for name in statuses]
+        row += [own[name] for name in names]
+        rows.append([*row, number(_best_value(point))])
+    text = "The last step as mean ± standard error over seeds, and the best of all steps\n"
+    text += _table(rows)
+    if "extinct" in statuses:
+        text += "\nAn extinct replica counts as 0 alive. The other means are over the survivors."
+    if "failed" in statuses:
+        text += "\nThe means leave out the replicas that failed."
+    return text
+
+
+def _last_scalar_means(point: Ensemble, names: Iterable[str]) -> dict[str, str]:
+    cells = {}
+    for name in names:
+        value, stderr, *_ = point.mean(name)
+        if value.ndim == 1:
+            cells[name] = words.with_error(value[-1], stderr[-1]) if value.size else "-"
+    return cells
+
+
+def _time_average_text(done: Trace | Ensemble, burn_in: int) -> str:
+    """A column for each point of a sweep, under its labels."""
+    title = f"Time averages after {counted(burn_in, 'step')}, as mean ± standard error"
+    points = [] if isinstance(done, Trace) else list(done.groups())
+    rows = words.time_average_rows([point for _, point in points] or [done], burn_in)
+    if not rows:
+        return f"{title}\n  None: the run ended before that"
+    axes = () if isinstance(done, Trace) else done.sweep
+    heads = [[axis, *(str(labels[axis]) for labels, _ in points)] for axis in axes]
+    return f"{title}\n{_table(heads + rows)}\n{words.NO_ERROR}"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
@@ -210,20 +218,22 @@ def _table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def _gas(config: GasConfig, swept: Collection[str] = ()) -> str:
+    """d, h and the fields that are not canonical, unless a sweep gives them other values."""
+    return ", ".join(
+        f"{name}={value!r}"
+        for name, value in config.to_dict().items()
+        if name not in swept and (name in ("d", "h") or value != DEFAULTS[name])
+    )
 
 
 def _seeds(seeds: Sequence[int]) -> str:
     if len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds))):
         return f"{seeds[0]} to {seeds[-1]}"
-    return ", ".join(map(str, seeds[:8])) + (f", ... ({len(seeds):,})" if len(seeds) > 8 else "")
+    first = ", ".join(map(str, seeds[:_MOST_SEEDS]))
+    return f"{first}, ... ({len(seeds):,})" if len(seeds) > _MOST_SEEDS else first
 
 
-def _numbers(values: Any) -> str:
-    flat = np.ravel(values)
-    return ", ".join([*map(number, flat[:4]), *["..."] * (len(flat) > 4)])
-
-
-def _with_error(average: dict[str, Any]) -> str:
-    return with_errors(average["value"], average["stderr"])
+def _numbers(values: ArrayLike) -> str:
+    first = ", ".join(map(number, np.ravel(values)[: words.MOST_ENTRIES]))
+    return f"{first}, ..." if np.size(values) > words.MOST_ENTRIES else first

@@ -1,131 +1,170 @@
-"""What `run`, `resume` and `report` do. Each returns the result that is to be printed."""
+"""What `run`, `resume` and `report` do."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import warnings
-from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._figures.words import failures
 from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
 from . import _closing as closing
+from ._arguments import Arguments
 from ._experiment import read_experiment
 from ._functions import Code, resolve
 from ._tables import Mistake
+from ._terminal import literal, print_error
 
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
     from ..storage import MismatchError
 
-_RESTART = 'To go on under other settings, run a file with start = "DIR" and another seed'
+
+class Result(NamedTuple):
+    """What a command has to print, and whether it is to end as a failure."""
+
+    text: str
+    has_failed: bool = False
 
 
-def run(arguments: Namespace) -> dict[str, Any]:
-    experiment, store = read_experiment(arguments.file), arguments.store
+def run(arguments: Arguments) -> Result:
+    experiment = read_experiment(arguments.file)
     plan = experiment.plan
     _check_burn_in(arguments, plan.last)
-    options: dict[str, Any] = {"progress": arguments.progress, "every": plan.every}
-    options |= {"schedule": plan.schedule, "observe": plan.observe}
-    if store is not None:
+    options: dict[str, Any] = {"steps": plan.last, "every": plan.every}
+    options |= {"schedule": plan.schedule, "observe": plan.observe, "progress": arguments.progress}
+    if arguments.store is not None:
         # Without a store, recorded states would only fill the memory.
-        options |= {"record": plan.record, "store": store, "overwrite": arguments.overwrite}
-        options["metadata"] = {SOURCE_KEY: experiment.code.source}
+        options |= {"record": plan.record, "store": arguments.store}
+        options |= {"overwrite": arguments.overwrite}
+        options |= {"metadata": {SOURCE_KEY: experiment.code.source}}
     elif arguments.overwrite:
         raise Mistake("--overwrite needs --store DIR")
-    if experiment.ensemble is None:
+    if not experiment.is_ensemble:
         swarm = experiment.swarm(_threads(arguments))
-        try:
-            return _timed(partial(swarm.run, plan.last, **options), arguments)
-        except FileExistsError as error:
-            from ..storage import StoreExistsError
-
-            if not isinstance(error, StoreExistsError):
-                raise
-            raise Mistake(
-                f"{store} already holds a store; choose another --store, replace it with "
-                f"--overwrite, or go on with it: {command_line('resume', store)}"
-            ) from None
+        return _summarized(partial(swarm.run, **options), arguments)
     from ..ensembles import ensemble
     from ..storage import MismatchError
 
-    options |= experiment.ensemble | experiment.start | experiment.functions | _where(arguments)
+    options |= experiment.start | experiment.functions | _workers(arguments)
+    options |= {"seeds": experiment.seeds, "sweep": experiment.sweep}
+    options |= {"together": experiment.code.together, "verify": arguments.verify}
     try:
-        work = partial(ensemble, experiment.config, steps=plan.last, verify=arguments.verify)
-        return _timed_ensemble(partial(work, **options), arguments)
+        return _summarized(
+            partial(_whatever_fails, ensemble, experiment.config, **options), arguments
+        )
     except MismatchError as error:
         raise _refusal(error, "Choose another --store, or --overwrite it") from None
 
 
-def resume(arguments: Namespace) -> dict[str, Any]:
-    from .._loading import load, resume
+def resume(arguments: Arguments) -> Result:
+    from .._loading import resume
     from ..storage import MismatchError, MissingFunctionError
 
-    store = arguments.store
-    stored = load(store)
-    _check_burn_in(arguments, _planned_steps(stored))
-    is_run = isinstance(stored, Trace)
+    store, stored = _stored(arguments)
     # The library says so if the run has finished, and then needs no functions.
-    options = {} if stored.finished else _stored_code(stored, arguments)
+    options = {} if stored.finished else _stored_functions(stored, arguments)
     options |= {"progress": arguments.progress, "verify": arguments.verify}
-    if is_run:
+    if isinstance(stored, Trace):
         # A run has drawn its start already.
-        options |= {"threads": _threads(arguments), "x": None}
-    work = partial(resume, store, **options, **({} if is_run else _where(arguments)))
+        options.pop("x", None)
+        work = partial(resume, store, threads=_threads(arguments), **options)
+    else:
+        work = partial(_whatever_fails, resume, store, **_workers(arguments), **options)
     try:
-        result = (_timed if is_run else _timed_ensemble)(work, arguments)
+        return _summarized(work, arguments, is_timed=not stored.finished)
     except MismatchError as error:
-        raise _refusal(error, _advice(stored)) from None
+        raise _refusal(error, _for_other_settings(stored)) from None
     except MissingFunctionError as error:
         raise Mistake(
             f"{store} was run with the {error.role} {error.text}, which a store cannot hold; name "
             "it in a file, and give --experiment FILE"
         ) from None
-    return result | ({"seconds": None} if stored.finished else {})
 
 
-def _planned_steps(stored: Trace | Ensemble) -> int:
-    return len(stored.planned) if isinstance(stored, Trace) else stored.steps
+def report(arguments: Arguments) -> Result:
+    from ..report import write_report
+
+    store, stored = _stored(arguments)
+    output = arguments.output or _page_beside(store)
+    try:
+        write_report(stored, output, burn_in=arguments.burn_in)
+    except FileExistsError:
+        raise
+    except OSError as error:
+        raise Mistake(f"{output} cannot be written: {error.strerror or error}") from None
+    if not arguments.json:
+        return Result(literal(str(output)))
+    return Result(
+        closing.as_json({"status": "completed", "report": str(output), "store": str(store)})
+    )
 
 
-def _check_burn_in(arguments: Namespace, steps: int) -> None:
+def resume_command(store: Path) -> str:
+    """A line that the user can paste."""
+    path = f"./{store}" if str(store).startswith("-") else str(store)
+    quoted = f'"{path}"' if os.name == "nt" else shlex.quote(path)
+    return f"euclidean-gas resume {quoted}"
+
+
+def _stored(arguments: Arguments) -> tuple[Path, Trace | Ensemble]:
+    from .._loading import load
+
+    assert arguments.store is not None
+    stored = load(arguments.store)
+    _check_burn_in(arguments, len(stored.planned) if isinstance(stored, Trace) else stored.steps)
+    return arguments.store, stored
+
+
+def _page_beside(store: Path) -> Path:
+    # A store given as "." has a name only in its absolute path.
+    absolute = Path(os.path.abspath(store))
+    page = absolute.with_name(f"{absolute.name.removesuffix('.zarr')}-report.html")
+    return page if store.is_absolute() else Path(os.path.relpath(page))
+
+
+def _check_burn_in(arguments: Arguments, steps: int) -> None:
     if arguments.burn_in is not None and arguments.burn_in >= steps:
         raise Mistake(f"--burn-in must be below the run's {steps} steps, got {arguments.burn_in}")
 
 
-def _threads(arguments: Namespace) -> int | None:
+def _threads(arguments: Arguments) -> int | None:
     if arguments.executor is not None:
         raise Mistake("--executor needs an ensemble, and this is a single run")
     return None if arguments.workers == -1 else arguments.workers
 
 
-def _where(arguments: Namespace) -> dict[str, Any]:
+def _workers(arguments: Arguments) -> dict[str, Any]:
     from concurrent.futures import Executor
 
     name, executor = arguments.executor, None
     if name is not None:
-        executor = resolve("--executor", name, [os.getcwd()])
-        executor = executor() if callable(executor) else executor
+        found = resolve("--executor", name, [os.getcwd()])
+        executor = found() if callable(found) else found
         if not isinstance(executor, Executor):
             raise Mistake(f"--executor {name} must be or return an Executor, got {executor!r}")
     return {"workers": arguments.workers, "executor": executor}
 
 
 def _refusal(error: MismatchError, advice: str) -> Mistake:
-    way_on = [f"{error.unless}, give --no-verify"] if error.unless else []
-    return Mistake(". ".join([error.reason, *way_on, advice]))
+    if error.unless:
+        advice = f"{error.unless}, give --no-verify. {advice}"
+    return Mistake(f"{error.reason}. {advice}")
 
 
-def _advice(stored: Trace | Ensemble) -> str:
-    return _RESTART if isinstance(stored, Trace) else "Other settings need a run with a new --store"
+def _for_other_settings(stored: Trace | Ensemble) -> str:
+    if isinstance(stored, Trace):
+        return 'To go on under other settings, run a file with start = "DIR" and another seed'
+    return "Other settings need a run with a new --store"
 
 
-def _stored_code(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, Any]:
+def _stored_functions(stored: Trace | Ensemble, arguments: Arguments) -> dict[str, Any]:
     """What to resume with. It is empty for a store that the command did not make."""
     from .._resuming import other_fields
 
@@ -134,19 +173,17 @@ def _stored_code(stored: Trace | Ensemble, arguments: Namespace) -> dict[str, An
         for name, was, now in other_fields(stored.config, experiment.config):
             raise Mistake(
                 f"{arguments.experiment}: [gas] {name} must be {was!r} as in {arguments.store}, "
-                f"got {now!r}. {_advice(stored)}"
+                f"got {now!r}. {_for_other_settings(stored)}"
             )
-        return _to_resume(stored, experiment.code)
-    if SOURCE_KEY not in stored.metadata:
+        code = experiment.code
+    elif SOURCE_KEY in stored.metadata:
+        try:
+            code = Code.of(stored.metadata[SOURCE_KEY])
+        except Mistake as error:
+            advice = "If it has moved, give --experiment FILE"
+            raise Mistake(f"{arguments.store}: {error}. {advice}") from None
+    else:
         return {}
-    try:
-        return _to_resume(stored, Code.of(stored.metadata[SOURCE_KEY]))
-    except Mistake as error:
-        advice = "If it has moved, give --experiment FILE"
-        raise Mistake(f"{arguments.store}: {error}. {advice}") from None
-
-
-def _to_resume(stored: Trace | Ensemble, code: Code) -> dict[str, Any]:
     if isinstance(stored, Trace):
         return dict(code.arguments)
     # The store rebuilds a function whose arguments are swept, at each point.
@@ -155,52 +192,28 @@ def _to_resume(stored: Trace | Ensemble, code: Code) -> dict[str, Any]:
     return given | {"together": code.together}
 
 
-def report(arguments: Namespace) -> dict[str, Any]:
-    from .._loading import load
-    from ..report import write_report
-
-    source, store = load(arguments.store), Path(os.path.abspath(arguments.store))
-    _check_burn_in(arguments, _planned_steps(source))
-    beside = store.with_name(f"{store.name.removesuffix('.zarr')}-report.html")
-    output = arguments.output or (
-        beside if arguments.store.is_absolute() else os.path.relpath(beside)
-    )
-    try:
-        write_report(source, output, burn_in=arguments.burn_in)
-    except FileExistsError:
-        raise
-    except OSError as error:
-        raise Mistake(f"{output} cannot be written: {error.strerror or error}") from None
-    return {"status": "completed", "report": str(output), "store": str(arguments.store)}
-
-
-def command_line(command: str, store: Path) -> str:
-    """A command that the user can paste."""
-    path = f"./{store}" if str(store).startswith("-") else str(store)
-    return f"euclidean-gas {command} " + (f'"{path}"' if os.name == "nt" else shlex.quote(path))
-
-
-def _timed(work: Callable[[], Trace | Ensemble], arguments: Namespace) -> dict[str, Any]:
-    store, burn_in = arguments.store, arguments.burn_in
+def _summarized(
+    work: Callable[[], Trace | Ensemble], arguments: Arguments, *, is_timed: bool = True
+) -> Result:
     start = perf_counter()
     done = work()
-    seconds = perf_counter() - start
+    seconds = perf_counter() - start if is_timed else None
+    text = closing.summary(done, seconds, arguments)
     if isinstance(done, Trace):
-        result = closing.of_trace(done, burn_in)
-    else:
-        result = closing.of_ensemble(done, burn_in)
-    return result | {"seconds": seconds, "store": store and str(store)}
+        return Result(text)
+    for first in failures(done, most=1):
+        print_error(first.traceback or "")
+    return Result(text, has_failed=closing.status(done) == "failed")
 
 
-def _timed_ensemble(work: Callable[[], Trace | Ensemble], arguments: Namespace) -> dict[str, Any]:
+def _whatever_fails(
+    run_ensemble: Callable[..., Trace | Ensemble], *given: object, **options: object
+) -> Trace | Ensemble:
     """Failed replicas are no error here, since the closing summary lists them."""
     from ..ensembles import EnsembleError, ReplicaWarning
 
-    def whatever_fails() -> Trace | Ensemble:
-        with warnings.catch_warnings(action="ignore", category=ReplicaWarning):
-            try:
-                return work()
-            except EnsembleError as error:
-                return error.partial_ensemble
-
-    return _timed(whatever_fails, arguments)
+    with warnings.catch_warnings(action="ignore", category=ReplicaWarning):
+        try:
+            return run_ensemble(*given, **options)
+        except EnsembleError as error:
+            return error.partial_ensemble

@@ -5,7 +5,6 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
@@ -13,8 +12,8 @@ from .._core import CoupledRowsError
 from .._run.batch import users_traceback
 from .._run.plan import TooLargeError
 from . import _commands as commands
-from ._arguments import parser
-from ._closing import as_json, as_text
+from ._arguments import Arguments, parser
+from ._closing import as_json
 from ._tables import Mistake
 from ._terminal import print_error, print_result
 
@@ -23,20 +22,18 @@ _FAILED, _REFUSED = 1, 2
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The ``euclidean-gas`` command. Returns its exit code."""
-    arguments = parser().parse_args(argv)
+    arguments = parser().parse_args(argv, Arguments())
     with _stopping() as signals:
         try:
             # What an objective prints must not spoil the JSON.
             with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
-                result = getattr(commands, arguments.command)(arguments)
+                result: commands.Result = getattr(commands, arguments.command)(arguments)
         except KeyboardInterrupt:
-            return _fail(arguments, f"interrupted{_advice(arguments)}", 128 + signals[-1])
+            return _fail(arguments, f"interrupted{_how_to_go_on(arguments)}", 128 + signals[-1])
         except Exception as error:
             return _fail(arguments, *_explained(error, arguments))
-    if failures := result.get("failures"):
-        print_error(failures[0]["traceback"] or "")
-    print_result(as_json(result) if arguments.json else as_text(result))
-    return _FAILED if result["status"] == "failed" else 0
+    print_result(result.text)
+    return _FAILED if result.has_failed else 0
 
 
 @contextmanager
@@ -58,18 +55,22 @@ def _stopping() -> Iterator[list[int]]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
+def _explained(error: Exception, arguments: Arguments) -> tuple[str, int]:
+    """The message and the exit code. An error that the command does not know is raised again."""
     if isinstance(error, Mistake | CoupledRowsError):
         return str(error), _REFUSED
     from .._util.processes import WorkerError
-    from ..storage import StoreError
+    from ..storage import StoreError, StoreExistsError
 
     if lines := users_traceback(error):
         print_error(lines)
-        return f"the run failed: {type(error).__name__}: {error}{_advice(arguments)}", _FAILED
+        return f"the run failed: {type(error).__name__}: {error}{_how_to_go_on(arguments)}", _FAILED
     if isinstance(error, TooLargeError):
         less = "Record less" if arguments.store else "Write to disk with --store DIR"
         return f"{error.reason}. {less}, or run fewer replicas or steps", _REFUSED
+    if isinstance(error, StoreExistsError) and (store := arguments.store):
+        ways = "choose another --store, replace it with --overwrite, or go on with it"
+        return f"{store} already holds a store; {ways}: {commands.resume_command(store)}", _REFUSED
     if isinstance(error, WorkerError):
         return f"{error.reason}. Leave out --workers and --executor", _REFUSED
     if isinstance(
@@ -77,17 +78,17 @@ def _explained(error: Exception, arguments: Namespace) -> tuple[str, int]:
     ):
         return str(error), _REFUSED
     if isinstance(error, ValueError | TypeError | ArithmeticError | OSError):
-        return f"the run failed: {error}{_advice(arguments)}", _FAILED
+        return f"the run failed: {error}{_how_to_go_on(arguments)}", _FAILED
     raise error
 
 
-def _advice(arguments: Namespace) -> str:
+def _how_to_go_on(arguments: Arguments) -> str:
     if arguments.command == "report" or arguments.store is None or not arguments.store.exists():
         return ""
-    return f"; to go on: {commands.command_line('resume', arguments.store)}"
+    return f"; to go on: {commands.resume_command(arguments.store)}"
 
 
-def _fail(arguments: Namespace, message: str, code: int) -> int:
+def _fail(arguments: Arguments, message: str, code: int) -> int:
     message = " ".join(message.splitlines())
     print_error(f"euclidean-gas: {message}")
     if arguments.json:

@@ -1,85 +1,129 @@
-"""The tables [gas] and [sweep] of an experiment file."""
+"""The tables [gas], [sweep] and [schedule] of an experiment file."""
 
 from __future__ import annotations
 
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
 
 from .._model.config import DEFAULTS, GasConfig
-from .._util.arrays import integer
-from ._tables import Mistake, check_keys, lowered, whole
+from .._util.arrays import Floats, integer, real_array
+from ._functions import READY_MADE
+from ._tables import SETTINGS, Mistake, Table, check_keys, lowered, spelled, whole
 
-#: The keys at the top of a file.
-SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness", "together")
-FIELDS = tuple(DEFAULTS)
+if TYPE_CHECKING:
+    from ..ensembles._outline import Label
+
+#: For each axis and each of its labels, the settings that it stands for.
+Sweep: TypeAlias = dict[str, dict["Label", Table]]
+
 #: The constructors of a configuration that [gas] may name.
 _GASES = ("euclidean", "fleming_viot")
 #: What the noise of a Fleming-Viot system follows from.
-THERMAL = ("temperature", "friction", "mass")
+_BATH = ("temperature", "friction", "mass")
 _COUNTS = ("d", "donor_history", "walkers")
-#: The roles whose functions may be ready-made, and then have arguments to sweep.
-_ROLES = ("objective", "potential", "valid")
 
 
-def _keys(is_thermal: bool) -> tuple[str, ...]:
-    """The arguments of a configuration. A Fleming-Viot system has a temperature for its noise."""
-    replaced = {"velocity_noise": "temperature"} if is_thermal else {}
-    return tuple(replaced.get(field, field) for field in FIELDS)
+@dataclass(frozen=True)
+class Gas:
+    """The table [gas]."""
+
+    arguments: Table
+    #: Such a system has a temperature in place of velocity_noise.
+    is_fleming_viot: bool
+
+    @classmethod
+    def read(cls, value: object) -> Gas:
+        table = lowered(value)
+        given = table.pop("name", "euclidean")
+        if (name := spelled(given, _GASES)) is None:
+            raise Mistake(f"name must be {' or '.join(_GASES)}, got {given!r}")
+        gas = cls(_with_whole_counts(table), name == "fleming_viot")
+        gas.check_keys(table, "name")
+        return gas
+
+    @property
+    def keys(self) -> list[str]:
+        noise = "temperature" if self.is_fleming_viot else "velocity_noise"
+        return [noise if field == "velocity_noise" else field for field in DEFAULTS]
+
+    def check_keys(self, table: Table, *others: str) -> None:
+        if "temperature" in table and not self.is_fleming_viot:
+            raise Mistake(
+                'temperature needs name = "fleming_viot"; the gas itself has velocity_noise'
+            )
+        if "velocity_noise" in table and self.is_fleming_viot:
+            raise Mistake("velocity_noise follows from the temperature in fleming_viot; give that")
+        check_keys(table, [*self.keys, *others])
+
+    def config(self, swept: Table) -> GasConfig:
+        """`swept` has the settings of a sweep's first point."""
+        if "d" not in self.arguments and "d" not in swept:
+            raise Mistake("d is missing; give the dimension, an integer from 1 to 256")
+        make = GasConfig.fleming_viot if self.is_fleming_viot else GasConfig.euclidean
+        try:
+            return make(**self.arguments)
+        except (TypeError, ValueError):
+            # The table may make sense only together with the sweep's values.
+            missing = {key: value for key, value in swept.items() if key in self.keys}
+            return make(**missing | self.arguments)
 
 
-def read_gas(table: Any) -> tuple[dict[str, Any], bool]:
-    """The arguments that [gas] gives, and whether they are those of a Fleming-Viot system."""
-    name = table.get("name", _GASES[0]) if isinstance(table, dict) else _GASES[0]
-    if not (isinstance(name, str) and name.lower() in _GASES):
-        raise Mistake(f"name must be {' or '.join(_GASES)}, got {name!r}")
-    is_thermal = name.lower() == "fleming_viot"
-    if isinstance(table, dict) and "temperature" in table and not is_thermal:
-        raise Mistake('temperature needs name = "fleming_viot"; the gas itself has velocity_noise')
-    check_keys(table, (*_keys(is_thermal), "name"), SETTINGS)
-    fields = {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
-    fields.pop("name", None)
-    return fields, is_thermal
-
-
-def make_config(fields: dict[str, Any], is_thermal: bool, swept: dict[str, Any]) -> GasConfig:
-    if "d" not in fields | swept:
-        raise Mistake("d is missing; give the dimension, an integer from 1 to 256")
-    make = GasConfig.fleming_viot if is_thermal else GasConfig.euclidean
-    try:
-        return make(**fields)
-    except (TypeError, ValueError):
-        # The table may make sense only together with the sweep's values.
-        return make(**{key: v for key, v in swept.items() if key in _keys(is_thermal)} | fields)
-
-
-def read_sweep(table: Any, thermal: dict[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The sweep as `ensemble` takes it, and the settings of its first point.
-
-    For a Fleming-Viot system `thermal` has the keys of [gas], and each point gets the noise that
-    gives its temperature.
-    """
-    if table == {}:
-        return {}, {}
-    if not isinstance(table, dict):
-        check_keys(table, ())
-    keys = ("walkers", *_keys(thermal is not None))
+def read_sweep(value: object, gas: Gas) -> Sweep:
     sweep = {}
-    for name, values in _with_dotted_arguments(table).items():
-        if name in SETTINGS and name != "walkers":
+    for name, values in _with_dotted_arguments(value).items():
+        if name != "walkers" and name in SETTINGS:
             raise Mistake(f"{name} belongs at the top of the file, above the first [table]")
         labelled = _labelled(name, whole(values) if name in _COUNTS else values)
-        axis = {label: _settings(name, value, keys) for label, value in labelled.items()}
+        axis = {label: _settings(name, each, gas) for label, each in labelled.items()}
         sweep[name.replace(".", "_")] = axis
-    if thermal is not None:
-        _set_noises(sweep, thermal)
-    firsts = (next(iter(axis.values())) for axis in sweep.values())
-    return sweep, {key: value for first in firsts for key, value in first.items()}
+    if gas.is_fleming_viot:
+        _set_noises(sweep, gas)
+    return sweep
 
 
-def _with_dotted_arguments(table: dict[str, Any]) -> dict[str, Any]:
+def first_point(sweep: Sweep) -> Table:
+    settings: Table = {}
+    for axis in sweep.values():
+        settings |= next(iter(axis.values()))
+    return settings
+
+
+def read_schedule(value: object, steps: int, gas: Gas) -> dict[str, Floats]:
+    table = lowered(value)
+    check_keys(table, DEFAULTS)
+    if gas.is_fleming_viot and table.keys() & _BATH and "velocity_noise" not in table:
+        raise Mistake("the temperature would drift; schedule velocity_noise too")
+    return {name: _scheduled(name, values, steps) for name, values in table.items()}
+
+
+def _scheduled(name: str, values: object, steps: int) -> Floats:
+    """A field's value in each step, from a list of them or from a ramp."""
+    if not isinstance(values, dict):
+        return real_array(name, values)
+    ramp = lowered(values)
+    check_keys(ramp, ["linear", "geometric"])
+    ends = real_array(name, ramp.get("linear", ramp.get("geometric", [])))
+    if len(ramp) != 1 or ends.shape[:1] != (2,):
+        raise Mistake(f"{name} must have a first and a last value, as in {{ linear = [1, 0.1] }}")
+    first, last = ends
+    if "linear" in ramp:
+        return np.linspace(first, last, steps)
+    if not (first * last > 0).all():
+        raise Mistake(f"{name} cannot be geometric from {first} to {last}, through zero")
+    return np.geomspace(first, last, steps)
+
+
+def _with_whole_counts(table: Table) -> Table:
+    return {key: whole(value) if key in _COUNTS else value for key, value in table.items()}
+
+
+def _with_dotted_arguments(table: object) -> Table:
     """TOML reads the key ``objective.center`` as a table with the key ``center``."""
     flat = {}
-    for key, value in table.items():
-        if key not in _ROLES:
+    for key, value in lowered(table).items():
+        if key not in READY_MADE:
             flat[key] = value
         elif isinstance(value, dict):
             flat |= {f"{key}.{argument}": own for argument, own in lowered(value).items()}
@@ -88,10 +132,9 @@ def _with_dotted_arguments(table: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _labelled(name: str, values: Any) -> dict[Any, Any]:
+def _labelled(name: str, values: object) -> dict[Label, object]:
     """An axis's values by their labels, from a list of them or from a table that labels them."""
     from ..ensembles._design import sweep_axes
-    from ..ensembles._outline import label
 
     if not (isinstance(values, list | dict) and values):
         raise Mistake(
@@ -101,31 +144,32 @@ def _labelled(name: str, values: Any) -> dict[Any, Any]:
     if isinstance(values, dict):
         return values
     values = [_with_dotted_arguments(v) if isinstance(v, dict) else v for v in values]
-    # The library refuses values that would share a label.
-    sweep_axes({name.replace(".", "_"): values})
-    return {label(value): value for value in values}
+    (labels,) = sweep_axes({name.replace(".", "_"): values}).values()
+    return dict(zip(labels, values, strict=True))
 
 
-def _settings(name: str, value: Any, keys: tuple[str, ...]) -> dict[str, Any]:
+def _settings(name: str, value: object, gas: Gas) -> Table:
     """What one value of an axis sets, under the library's names."""
     settings = _with_dotted_arguments(value) if isinstance(value, dict) else {name: value}
-    arguments = [key for key in settings if "." in key and key.partition(".")[0] in _ROLES]
-    check_keys(settings, (*keys, *arguments), SETTINGS)
-    settings = {key: whole(own) if key in _COUNTS else own for key, own in settings.items()}
+    arguments = [key for key in settings if key.partition(".")[0] in READY_MADE]
+    gas.check_keys(settings, "walkers", *arguments)
+    settings = _with_whole_counts(settings)
     if "walkers" in settings:
         settings["n"] = integer("walkers", settings.pop("walkers"), 1)
     return settings
 
 
-def _set_noises(sweep: dict[str, Any], gas: dict[str, Any]) -> None:
-    """Gives the settings of a sweep a velocity_noise in place of their temperature."""
-    names = [name for name, axis in sweep.items() if any(s.keys() & THERMAL for s in axis.values())]
+def _set_noises(sweep: Sweep, gas: Gas) -> None:
+    """Gives the settings of a sweep the velocity_noise of their temperature, in its place."""
+    names = [name for name, axis in sweep.items() if any(s.keys() & _BATH for s in axis.values())]
+    if not names:
+        return
     if len(names) > 1:
         raise Mistake(
             f"{names[0]} and {names[1]} both change velocity_noise; set them on one axis, as in "
             "bath = [{ temperature = 1, friction = 2 }, ...]"
         )
-    for settings in sweep[names[0]].values() if names else ():
-        bath = {key: value for key, value in (gas | settings).items() if key in THERMAL}
+    for settings in sweep[names[0]].values():
+        bath = {key: value for key, value in (gas.arguments | settings).items() if key in _BATH}
         settings.pop("temperature", None)
         settings["velocity_noise"] = GasConfig.fleming_viot(1, **bath).velocity_noise

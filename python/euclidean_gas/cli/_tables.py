@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+#: A table of the file. Its values are whatever the user wrote.
+Table: TypeAlias = dict[str, Any]
+
+#: The keys at the top of a file.
+SETTINGS = ("seed", "seeds", "walkers", "start", "steps", "record", "every", "fitness", "together")
 
 
 class Mistake(Exception):
@@ -23,11 +29,10 @@ def blaming(where: str) -> Iterator[None]:
         raise Mistake(f"{where} {error}") from None
 
 
-def read(path: Path) -> dict[str, Any]:
-    """The file's tables, with their keys in lower case."""
+def read(path: Path) -> Table:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return _tidy_file(tomllib.loads(text))
+        return lowered(tomllib.loads(text))
     except OSError as error:
         raise Mistake(f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -39,61 +44,46 @@ def read(path: Path) -> dict[str, Any]:
         raise Mistake(f"is not valid TOML: {error}: {line[:80]!r}{advice}") from None
 
 
-def _tidy_file(file: Mapping[str, Any]) -> dict[str, Any]:
-    """Keys in lower case, but for the names of observables and the labels of a sweep."""
-    tidy = {}
-    for key, value in lowered(file).items():
-        if key == "observe":
-            tidy[key] = _tidy_values(value)
-        elif key == "sweep" and isinstance(value, dict):
-            tidy[key] = {axis: _tidy_values(values) for axis, values in lowered(value).items()}
-        else:
-            tidy[key] = _tidy(value)
-    return tidy
-
-
-def lowered(table: Mapping[str, Any]) -> dict[str, Any]:
-    """A table with its own keys in lower case."""
-    plain = {}
-    for key, value in table.items():
-        if key.lower() in plain:
-            raise Mistake(f"{key.lower()} is given twice, in different letter cases; keep one")
-        plain[key.lower()] = value
-    return plain
-
-
-def _tidy_values(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _tidy(entry) for key, entry in value.items()}
-    return _tidy(value)
-
-
-def _tidy(value: Any) -> Any:
-    if isinstance(value, dict):
-        return _tidy_values(lowered(value))
-    if isinstance(value, list):
-        return [_tidy(entry) for entry in value]
+def as_table(value: object) -> Table:
+    if not isinstance(value, dict):
+        raise Mistake(f"must be a table, with its keys on the lines below it, got {value!r}")
     return value
 
 
-def whole(value: Any) -> Any:
-    """A count may be written as a float, such as 1e6. So may each in a list."""
-    if isinstance(value, list):
-        return [whole(entry) for entry in value]
-    exact = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
-    return int(value) if exact else value
+def lowered(value: object) -> Table:
+    """A table with its own keys in lower case."""
+    table = {}
+    for key, entry in as_table(value).items():
+        if key.lower() in table:
+            raise Mistake(f"{key.lower()} is given twice, in different letter cases; keep one")
+        table[key.lower()] = entry
+    return table
 
 
-def check_keys(table: Any, allowed: Collection[str], misplaced: Collection[str] = ()) -> None:
-    """`misplaced` has the keys that belong to the top of the file."""
-    if not isinstance(table, dict):
-        raise Mistake(f"must be a table, with its keys on the lines below it, got {table!r}")
-    for key in table:
+def check_keys(keys: Iterable[str], allowed: Collection[str]) -> None:
+    for key in keys:
         if key in allowed:
             continue
-        if key in misplaced:
+        # "steps" may be meant for an observable's "step".
+        if key in SETTINGS and key.removesuffix("s") not in allowed:
             raise Mistake(f"{key} belongs at the top of the file, above the first [table]")
         from difflib import get_close_matches
 
-        hint = "".join(f" (did you mean {close}?)" for close in get_close_matches(key, allowed, 1))
+        close = get_close_matches(key, allowed, 1)
+        hint = f" (did you mean {close[0]}?)" if close else ""
         raise Mistake(f"{key!r} is not a key{hint}; the keys are {', '.join(allowed)}")
+
+
+def spelled(name: object, choices: Iterable[str]) -> str | None:
+    """The choice that a name stands for, as "DoubleWell" and "double-well" do for double_well."""
+    letters = re.sub("[-\N{EN DASH}_ ]", "", str(name).lower())
+    return next((choice for choice in choices if choice.replace("_", "") == letters), None)
+
+
+def whole(value: object) -> object:
+    """A count may be written as a float, such as 1e6. So may each in a list."""
+    if isinstance(value, list):
+        return [whole(entry) for entry in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:
+        return int(value)
+    return value

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._model.config import GasConfig
+from .._model.functions import Valid
 from .._model.state import State
 from .._run.swarm import Swarm, engine_of
 from .._util.arrays import Floats, Marks, indices, integer, read_only, seed_or_random
@@ -85,6 +86,11 @@ class WalkerLaws:
     def config(self) -> GasConfig:
         """The swarm's parameters."""
         return self._swarm.config
+
+    @property
+    def valid(self) -> Valid | None:
+        """The swarm's valid region."""
+        return self._swarm.valid
 
     @property
     def state(self) -> State:

@@ -6,28 +6,28 @@ import os
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, View, centre, state_at, widest_config
+from .._figures.space import Domain, View, centre, config_at, state_at, widest_config
 from .._figures.thinning import evenly
 from .._model.functions import Valid
 from .._model.objective import Objective
 from .._model.state import State
 from .._model.trace import Trace
-from .._run.plan import Plan
 from .._util.arrays import Floats, flag, integer, shaped
 from .._util.extras import require
 from .._util.paths import expanded
-from ._canvas import RED, Dims, chosen_dims, expect, key, label_axes
+from ._canvas import RED, Dims, chosen_dims, expect, label_axes, legend_below
 from ._ground import draw_box, draw_ground
 from ._walkers import Walkers, caption, is_crowd
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from PIL.Image import Image
 
 _DPI = 100
 _NEARLY_WHITE = 250
@@ -89,16 +89,17 @@ def animate(
     pixels = shaped("size", size, (2,))
     if not ((pixels >= _LEAST_SIZE) & (pixels <= _MOST_SIZE)).all():
         raise ValueError(f"size must be from {_LEAST_SIZE} to {_MOST_SIZE} pixels, got {size}")
-    shown, density = chosen_dims(dims, trace.config.d), is_crowd(density, trace.n)
+    shown = chosen_dims(dims, trace.config.d)
+    density = is_crowd(density, trace.n)
     kept = evenly(len(trace.x), integer("frames", frames, 2)).tolist()
     colorbar = flag("colorbar", colorbar)
     objective, valid = functions_to_draw(trace, objective, valid)
 
     figure = require("matplotlib.figure", "plot").Figure(pixels / _DPI, _DPI, layout="constrained")
-    ax, domain = figure.subplots(), Domain(widest_config(trace), valid)
+    ax = figure.subplots()
+    domain = Domain(widest_config(trace), valid)
     view = domain.view(np.vstack([_corners(state_at(trace, k)) for k in kept]), shown)
-    last = state_at(trace, -1)
-    through = centre(last.x[last.alive], domain.config)
+    through = centre(state_at(trace, -1), domain.config)
     draw_ground(ax, objective, domain, view, through, colorbar=colorbar)
     walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
     walkers.fit(state_at(trace, k) for k in kept)
@@ -121,27 +122,28 @@ class _Frames:
         ax.set_autoscale_on(False)
         # The layout must leave room for the walls' legend and for the title.
         draw_box(ax, trace.config, view)
-        key(ax)
+        legend_below(ax)
         ax.set_title("walkers", y=1, alpha=0)
         for wall in self._added():
             wall.remove()
         self._screen.draw()
         self._background = self._screen.copy_from_bbox(ax.figure.bbox)
 
-    def render(self, k: int) -> Any:
-        """The `k`-th kept state, as a Pillow image."""
+    def render(self, k: int) -> Image:
+        """The `k`-th kept state."""
         ax = self._ax
         state = state_at(self._trace, k)
         step = int(self._trace.steps[k])
         self._screen.restore_region(self._background)
         self._walkers.draw(state)
-        draw_box(ax, Plan.of(self._trace).config_at(self._trace.config, step), self._view)
+        draw_box(ax, config_at(self._trace, step), self._view)
         for artist in sorted(self._added(), key=lambda artist: artist.zorder):
             ax.draw_artist(artist)
             artist.remove()
         ax.draw_artist(ax.set_title(caption(state, step), y=1, alpha=1))
         pixels = np.asarray(self._screen.buffer_rgba())
-        return require("PIL.Image", "plot").fromarray(pixels).convert("RGB")
+        image: Image = require("PIL.Image", "plot").fromarray(pixels)
+        return image.convert("RGB")
 
     def _added(self) -> list[Artist]:
         return [artist for artist in _artists(self._ax) if artist not in self._still]
@@ -161,10 +163,10 @@ def _artists(ax: Axes) -> list[Artist]:
     ]
 
 
-def _gif(render: Callable[[int], Any], kept: list[int], fps: float) -> bytes:
+def _gif(render: Callable[[int], Image], kept: list[int], fps: float) -> bytes:
     """The frames share their colours, so the background is stored once and does not flicker."""
     pillow = require("PIL.Image", "plot")
-    sample = np.vstack([render(kept[k]) for k in evenly(len(kept), _SAMPLED)])
+    sample = np.vstack([np.asarray(render(kept[k])) for k in evenly(len(kept), _SAMPLED)])
     palette = pillow.fromarray(sample).quantize(_COLOURS - _REDS)
     # Pillow 10.0 fills the palette up to 256 colours.
     colours = np.reshape(palette.getpalette(), (-1, 3))[: _COLOURS - _REDS]
@@ -173,7 +175,8 @@ def _gif(render: Callable[[int], Any], kept: list[int], fps: float) -> bytes:
     reds = np.linspace(list(bytes.fromhex(RED[1:])), 255, _REDS, endpoint=False, dtype=int)
     palette.putpalette(np.vstack([colours, reds]).ravel().tolist())
     images = (render(k).quantize(palette=palette, dither=pillow.Dither.NONE) for k in kept)
-    file, milliseconds = BytesIO(), 10 * round(100 / fps)
+    milliseconds = 10 * round(100 / fps)
+    file = BytesIO()
     next(images).save(
         file, "GIF", save_all=True, append_images=images, loop=0, duration=milliseconds
     )

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._figures.colours import PALETTE
 from .._util.arrays import Floats, integer
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
     from matplotlib.colorbar import Colorbar
+    from matplotlib.colors import Colormap
     from matplotlib.quiver import Quiver
+    from matplotlib.transforms import Bbox
 
 Dims: TypeAlias = int | Sequence[int] | None
 
@@ -42,18 +45,18 @@ def expect(name: str, value: object, kind: type, hint: str = "") -> None:
         raise TypeError(f"{name} must be an eg.{kind.__name__}{hint}, got {value!r}")
 
 
-def index(name: str, value: Any, count: int) -> int:
+def index(name: str, value: object, count: int) -> int:
     """`value` as an integer below `count`."""
     if (number := integer(name, value, 0)) >= count:
         raise ValueError(f"{name} must be from 0 to {count - 1}, got {number}")
     return number
 
 
-def chosen_dims(dims: Any, d: int) -> list[int]:
+def chosen_dims(dims: Dims, d: int) -> list[int]:
     """One or two different axes of space."""
     if dims is None:
         return [0, 1][:d]
-    chosen = [index("dims", k, d) for k in (dims if np.ndim(dims) else [dims])]
+    chosen = [index("dims", k, d) for k in (dims if np.iterable(dims) else [dims])]
     if len(chosen) not in (1, 2) or len(set(chosen)) < len(chosen):
         raise ValueError(f"dims must be one axis or two different ones, got {dims!r}")
     return chosen
@@ -85,15 +88,8 @@ def dots(ax: Axes, points: Floats, n: int, **style: Any) -> None:
 def crosses(ax: Axes, points: Floats, n: int, colour: str = RED) -> None:
     """Marks dead walkers, if there are any."""
     if len(points):
-        dots(
-            ax,
-            points,
-            n,
-            marker="x",
-            markeredgewidth=1.2 if n <= 2000 else 0.6,
-            color=colour,
-            label="dead",
-        )
+        width = 1.2 if n <= 2000 else 0.6
+        dots(ax, points, n, marker="x", markeredgewidth=width, color=colour, label="dead")
 
 
 def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> Quiver | None:
@@ -109,8 +105,8 @@ def legend(ax: Axes, **options: Any) -> None:
         ax.legend(**{"fontsize": "small", **options})
 
 
-def key(ax: Axes) -> None:
-    """A legend under the axes, where its marks cannot be taken for walkers."""
+def legend_below(ax: Axes) -> None:
+    """Under the axes, its marks cannot be taken for walkers."""
     offset = require("matplotlib.transforms", "plot").offset_copy
     below = offset(ax.transAxes, ax.figure, y=-32, units="points")
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
@@ -124,22 +120,30 @@ def colour_bar(ax: Axes, marks: ScalarMappable, label: str, **options: Any) -> C
     return ax.figure.colorbar(marks, cax=inset, label=label, **options)
 
 
+def colour_map(colours: ArrayLike) -> Colormap:
+    """Shades from each of some colours to the next."""
+    kind = require("matplotlib.colors", "plot").LinearSegmentedColormap
+    shades: Colormap = kind.from_list("shades", colours)
+    return shades
+
+
 def insets(ax: Axes, label: str) -> list[Axes]:
     return [child for child in vars(ax)["child_axes"] if child.get_label() == label]
 
 
 def arrange_colour_bars(ax: Axes) -> None:
     """Stacks the bars at the right of the axes, beyond a marginal if there is one."""
-    bars, gap = insets(ax, COLOUR_BAR), 0.08
+    bars = insets(ax, COLOUR_BAR)
+    gap = 0.08
     left = 1.21 if len(insets(ax, MARGINAL)) == 2 else 1.03
     for k, bar in enumerate(bars):
         share = (1 + gap) / len(bars)
         bar.set_axes_locator(partial(_locate, ax, (left, k * share, 0.04, share - gap)))
 
 
-def _locate(ax: Axes, bounds: tuple[float, ...], *_: object) -> Any:
+def _locate(ax: Axes, bounds: tuple[float, ...], *_: object) -> Bbox:
     """A rectangle in the coordinates of the axes, in those of their figure."""
-    box = require("matplotlib.transforms", "plot").Bbox.from_bounds(*bounds)
+    box: Bbox = require("matplotlib.transforms", "plot").Bbox.from_bounds(*bounds)
     return box.transformed(ax.transAxes - ax.figure.transSubfigure)
 
 

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._figures.colours import PALETTE
 from .._figures.curves import (
     Curve,
+    Curves,
     Limits,
     Quantity,
     Runs,
-    curve,
-    entry,
     groups,
     known_limits,
-    point_label,
     quantities,
     seen_limits,
 )
+from .._figures.words import entry_name, point_label
 from .._model.schema import column
 from .._model.trace import Trace
 from .._util.arrays import shaped
@@ -32,14 +32,16 @@ from ._ticks import label_ticks, tick_labels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Dim: TypeAlias = int | tuple[int, ...] | None
+
 #: A sweep has the report's colours. When they run out, they go round again with the next of these.
 _DASHES = ("solid", "dashed", "dotted", "dashdot")
 _BAND_STYLE: dict[str, Any] = {"alpha": 0.22, "linewidth": 0}
 
 
 class _Chart(NamedTuple):
-    #: Each curve with its label, which is the user's text.
-    curves: list[tuple[str, Curve]]
+    #: Each curve with its label, which is the user's text. A point of a sweep may have no curve.
+    curves: list[tuple[str, Curve | None]]
     across: str
     up: str
     #: Whether it has a point with an error bar for each value of a sweep.
@@ -52,7 +54,7 @@ def summary(
     source: Runs | Average,
     name: str | Average = "input_mean_objective",
     *,
-    dim: int | tuple[int, ...] = 0,
+    dim: int | tuple[int, ...] | None = None,
     burn_in: int | None = None,
     limits: tuple[float, float] | None = None,
     label: str | None = None,
@@ -70,10 +72,11 @@ def summary(
         A trace or an ensemble. An `Average` alone is drawn against the index of its last axis.
     name
         A key of the source's ``summary``, ``observed`` or ``schedule``. An ensemble also takes
-        ``"survival"``, or an `Average` of its own. One with a number for each point of the sweep,
-        such as the extinction rate, is drawn against the sweep's last axis.
+        ``"survival"``, or an `Average` of its own. One without an axis of steps, such as a time
+        average or the extinction rate, is drawn against the sweep's last axis.
     dim
-        The entry to take of a quantity that is an array, such as the mean position.
+        The entry to take of a quantity that is an array, such as the mean position. It is the first
+        by default, but an `Average` without an axis of steps needs it.
     burn_in
         For a trace. If given, the time average after so many steps is drawn too, with its band.
     limits
@@ -97,7 +100,7 @@ def summary(
         chart = _of_average(source, name, dim)
     else:
         chart = _of_name(source, name, dim)
-    level = None if burn_in is None else _time_average(source, name, dim, burn_in)
+    level = None if burn_in is None else _time_average(source, name, dim, burn_in, chart)
     given = None if limits is None else _checked_limits(limits)
 
     ax = canvas(ax)
@@ -105,6 +108,8 @@ def summary(
     line = require("matplotlib.lines", "plot").Line2D
     style = require("matplotlib.cbook", "plot").normalize_kwargs(style, line)
     for k, (point, own) in enumerate(chart.curves):
+        if own is None:
+            continue
         text = ", ".join(filter(None, [label, literal(point)])) or None
         look: dict[str, Any] = {"label": text}
         if point:
@@ -117,9 +122,10 @@ def summary(
         low, high = _limited(level, given, ax).band()
         ax.fill_between(level.step, low, high, **on_top | _BAND_STYLE)
     ax.set(xlabel=chart.across, ylabel=chart.up)
+    is_whole = all(own.step.dtype.kind == "i" for _, own in chart.curves if own is not None)
     if chart.ticks:
         label_ticks(ax, chart.ticks)
-    elif ax.get_xscale() == "linear" and chart.curves[0][1].step.dtype.kind == "i":
+    elif is_whole and ax.get_xscale() == "linear":
         ax.locator_params(axis="x", integer=True)
     legend(ax)
     return ax
@@ -147,15 +153,16 @@ def _limited(own: Curve, given: Limits | None, ax: Axes) -> Curve:
     return replace(own, limits=(max(low, 0) if ax.get_yscale() == "log" else low, high))
 
 
-def _entry_index(dim: Any, shape: tuple[int, ...]) -> tuple[int, ...]:
+def _entry_index(dim: Dim, shape: tuple[int, ...]) -> tuple[int, ...]:
     """`dim` as an index into a step's value. A number counts through the entries in order."""
-    if not shape:
-        return ()
     if 0 in shape:
         raise ValueError(f"there is nothing to draw of an array of shape {shape}")
-    if np.ndim(dim) == 0:
-        return tuple(map(int, np.unravel_index(index("dim", dim, int(np.prod(shape))), shape)))
-    if len(dim) != len(shape):
+    if dim is None or not shape:
+        return (0,) * len(shape)
+    if not np.iterable(dim):
+        flat = index("dim", dim, math.prod(shape))
+        return tuple(map(int, np.unravel_index(flat, shape)))
+    if np.shape(dim) != (len(shape),):
         raise ValueError(f"dim must be an index into an array of shape {shape}, got {dim!r}")
     return tuple(index("dim", k, length) for k, length in zip(dim, shape, strict=True))
 
@@ -168,63 +175,75 @@ def _quantity(source: Runs, name: object) -> Quantity:
     raise ValueError(f"name must be one of {', '.join(q.name for q in known)}; got {name!r}")
 
 
-def _of_name(source: Runs, name: str, dim: Any) -> _Chart:
-    points, quantity, curves = groups(source), _quantity(source, name), []
-    for label, group in points:
-        whole = curve(group, quantity)
-        where = _entry_index(dim, whole.shape)
-        curves.append((label, entry(group, quantity, whole, where)))
+def _of_name(source: Runs, name: str, dim: Dim) -> _Chart:
+    points = list(groups(source))
+    quantity = _quantity(source, name)
+    curves = Curves(points, quantity)
+    where = _entry_index(dim, curves.shape)
     if column(name).is_position:
-        return _Chart(curves, "step", f"{quantity.title} $x_{{{where[0]}}}$")
-    return _Chart(curves, "step", literal(quantity.title) + (str(list(where)) if where else ""))
+        title = f"{quantity.title} $x_{{{where[0]}}}$"
+    else:
+        title = entry_name(literal(quantity.title), where)
+    return _Chart(list(curves.entry(where)), "step", title)
 
 
-def _time_average(source: object, name: Any, dim: Any, burn_in: int) -> Curve:
+def _time_average(source: object, name: object, dim: Dim, burn_in: int, chart: _Chart) -> Curve:
     """A level line over the steps after the burn-in."""
     if not isinstance(source, Trace):
         raise TypeError(f"burn_in applies to a trace, got {source!r}")
-    quantity, mean = _quantity(source, name), source.time_average(name, burn_in)
+    quantity = _quantity(source, name)
+    mean = source.time_average(quantity.name, burn_in)
     where = _entry_index(dim, np.shape(mean.value))
-    values = curve(source, quantity).part(slice(None), *where).value.astype(np.float64)
-    limits = known_limits(name, source.n) or seen_limits(values, quantity)
-    value, stderr = (np.full(2, np.asarray(part)[where]) for part in (mean.value, mean.stderr))
+    ((_, series),) = chart.curves
+    assert series is not None
+    limits = known_limits(quantity.name, source.n)
     return Curve(
-        source.planned.start + np.array([burn_in, len(source)]), value, stderr, None, limits
+        step=source.planned.start + np.array([burn_in, len(source)]),
+        value=np.full(2, np.asarray(mean.value)[where]),
+        stderr=np.full(2, np.asarray(mean.stderr)[where]),
+        limits=limits or seen_limits(series.value.astype(np.float64), quantity),
     )
 
 
 def _of_lone_average(average: Average) -> _Chart:
     value, stderr = np.atleast_1d(average.value, average.stderr)
     entries = np.arange(value.shape[-1])
-    curves = [
-        (str(list(row)) if row else "", Curve(entries, value[row], stderr[row]))
+    curves: list[tuple[str, Curve | None]] = [
+        (entry_name("", row), Curve(entries, value[row], stderr[row]))
         for row in np.ndindex(value.shape[:-1])
     ]
     return _Chart(curves, "index", "mean")
 
 
-def _of_average(source: Runs, average: Average, dim: Any) -> _Chart:
+def _of_average(source: Runs, average: Average, dim: Dim) -> _Chart:
     if not isinstance(source, Ensemble):
         raise TypeError(f"an Average is drawn with its eg.Ensemble, got {source!r}")
-    value = np.asarray(average.value)
-    stderr = np.asarray(average.stderr)
+    value, stderr = np.asarray(average.value), np.asarray(average.stderr)
     axes = dict(source.sweep)
-    points, rest = value.shape[: len(axes)], value.shape[len(axes) :]
-    steps = {len(steps): steps for steps in (source.kept_steps, source.summary["step"])}
-    is_sweep = bool(axes) and not rest
-    if points != source.shape[:-1] or not (is_sweep or (rest and rest[0] in steps)):
+    steps_by_count = {len(steps): steps for steps in (source.kept_steps, source.summary["step"])}
+    point_shape = value.shape[len(axes) :]
+    has_steps = bool(point_shape) and point_shape[0] in steps_by_count
+    is_sweep = bool(axes) and not has_steps and (not point_shape or dim is not None)
+    if value.shape[: len(axes)] != source.shape[:-1] or not (has_steps or is_sweep):
         raise ValueError(
             f"the Average must have the sweep's shape {source.shape[:-1]}, and may go on with an "
-            f"axis of {' or '.join(map(str, steps))} steps; got {value.shape}"
+            f"axis of {' or '.join(map(str, steps_by_count))} steps, or with axes that dim picks "
+            f"from; got {value.shape}"
         )
-    across, ticks = axes.popitem() if is_sweep else ("step", steps[rest[0]])
-    where, curves = _entry_index(dim, rest[1:]), []
-    names: tuple[str, ...] = ()
-    if is_sweep and any(isinstance(tick, str) for tick in ticks):
-        across, names = tick_labels(across, [str(tick) for tick in ticks])
-        ticks = np.arange(len(names))
+    ticks: tuple[str, ...] = ()
+    if has_steps:
+        across, places = "step", steps_by_count[point_shape[0]]
+        where = _entry_index(dim, point_shape[1:])
+    else:
+        across, labels = axes.popitem()
+        places = np.asarray(labels)
+        where = _entry_index(dim, point_shape)
+        if any(isinstance(label, str) for label in labels):
+            across, ticks = tick_labels(across, [str(label) for label in labels])
+            places = np.arange(len(ticks))
+    curves: list[tuple[str, Curve | None]] = []
     for row in np.ndindex(value.shape[: len(axes)]):
-        labels = {name: axes[name][k] for name, k in zip(axes, row, strict=True)}
-        whole = Curve(np.asarray(ticks), value[row], stderr[row])
-        curves.append((point_label(labels), whole.part(slice(None), *where)))
-    return _Chart(curves, literal(across), "mean", is_sweep, names)
+        label = point_label({name: axes[name][k] for name, k in zip(axes, row, strict=True)})
+        whole = Curve(places, value[row], stderr[row])
+        curves.append((label, whole.part(slice(None), *where)))
+    return _Chart(curves, literal(across), "mean", is_sweep, ticks)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._figures.colours import OUTSIDE
-from .._figures.ground import border, level_labels, terrain
+from .._figures.ground import Border, border, level_labels, terrain
 from .._figures.space import Domain, View, seam_copies
 from .._model.circles import nearest_image
 from .._model.config import GasConfig
@@ -26,12 +26,13 @@ from ._canvas import (
     colour_bar,
     expect,
     keep_shape,
-    key,
     label_axes,
+    legend_below,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Transform
 
 _NODES = {1: 600, 2: 150}
 _LIGHTEST, _DARKEST = (1.0, 1.0, 1.0), (0.66, 0.71, 0.76)
@@ -70,15 +71,18 @@ def landscape(
     shown = chosen_dims(dims, config.d)
     domain = Domain(config, None if valid is None else checked("valid", valid))
     given = np.zeros(config.d) if through is None else shaped("through", through, (config.d,))
-    point, colorbar = np.clip(given, *config.bounds), flag("colorbar", colorbar)
+    point = np.clip(given, *config.bounds)
+    colorbar = flag("colorbar", colorbar)
     ends = np.array([point - 2, point + 2])
     for k in shown:
-        ends[:, k] = np.where(np.isfinite(extent := domain.extent(k)), extent, ends[:, k])
-    view, ax = domain.view(ends, shown), canvas(ax)
+        extent = domain.extent(k)
+        ends[:, k] = np.where(np.isfinite(extent), extent, ends[:, k])
+    view = domain.view(ends, shown)
+    ax = canvas(ax)
     draw_ground(ax, objective, domain, view, point, colorbar=colorbar)
     draw_box(ax, config, view)
     label_axes(ax, shown, "objective")
-    key(ax)
+    legend_below(ax)
     return ax
 
 
@@ -103,26 +107,29 @@ def draw_ground(
             ax.contour(bands, colors=GREY, linewidths=0.3, linestyles="solid", zorder=0)
             if colorbar:
                 ticks = levels[::2] if len(levels) > 7 else levels
-                colour_bar(ax, bands, "objective").set_ticks(
-                    list(ticks), labels=level_labels(ticks)
-                )
-    _draw_region(ax, domain, view, through)
-
-
-def _draw_region(ax: Axes, domain: Domain, view: View, through: Floats) -> None:
-    """Outlines the valid region, and tints the rest of the box."""
+                bar = colour_bar(ax, bands, "objective")
+                bar.set_ticks(list(ticks), labels=level_labels(ticks))
     edge = border(domain, view, through)
-    frame = ax.transData if len(view) == 2 else ax.get_xaxis_transform()
     if edge.outside:
         path = require("matplotlib.path", "plot").Path
         rings = path.make_compound_path(*(path(ring, closed=True) for ring in edge.outside))
         style = {"color": OUTSIDE, "linewidth": 0, "zorder": 0.2, "label": "outside the region"}
-        patch = require("matplotlib.patches", "plot").PathPatch(rings, transform=frame, **style)
-        ax.add_artist(patch)
+        patch = require("matplotlib.patches", "plot").PathPatch
+        ax.add_artist(patch(rings, transform=_coordinates(ax, view), **style))
+    draw_border(ax, edge, view)
+
+
+def draw_border(ax: Axes, edge: Border, view: View) -> None:
     if edge.lines:
         style = {"color": INK, "linewidth": 1, "zorder": 1.5, "gid": "region"}
         collection = require("matplotlib.collections", "plot").LineCollection
-        ax.add_collection(collection(edge.lines, transform=frame, **style), autolim=False)
+        lines = collection(edge.lines, transform=_coordinates(ax, view), **style)
+        ax.add_collection(lines, autolim=False)
+
+
+def _coordinates(ax: Axes, view: View) -> Transform:
+    """Along one axis of space, heights run from 0 at the bottom to 1 at the top."""
+    return ax.transData if len(view) == 2 else ax.get_xaxis_transform()
 
 
 def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
@@ -138,7 +145,7 @@ def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
             label = None
         walls = [wall for wall in (low[k], high[k]) if start <= wall <= stop]
         if len(view) == 1:
-            draw(walls, 0, 1, transform=ax.get_xaxis_transform(), **style)
+            draw(walls, 0, 1, transform=_coordinates(ax, view), **style)
         else:
             (other,) = view.keys() - {k}
             ends = np.clip([low[other], high[other]], *view[other])

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from .._figures.curves import band
-from .._figures.ground import grid
+from .._figures.curves import Curve
+from .._figures.ground import border, grid
 from .._figures.space import Domain, centre, span
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
@@ -23,20 +23,22 @@ from ._canvas import (
     canvas,
     chosen_dims,
     colour_bar,
+    colour_map,
     crosses,
     dot_area,
     dots,
     expect,
     index,
     keep_shape,
-    key,
     label_axes,
+    legend_below,
 )
-from ._ground import draw_box
+from ._ground import draw_border, draw_box
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Colormap
 
 #: The least probability of death that the colours tell from 0.
 FAINTEST = 1e-6
@@ -58,8 +60,10 @@ def cloning_field(
     'The cloning field of walker 3'
     """
     expect("laws", laws, WalkerLaws)
-    state, shown = laws.state, chosen_dims(dims, laws.config.d)
-    n, others = len(state.x), state.alive.copy()
+    shown = chosen_dims(dims, laws.config.d)
+    state = laws.state
+    n = len(state.x)
+    others = state.alive.copy()
     if walker is None:
         field = laws.clone_probability
         title = "The cloning probabilities"
@@ -71,11 +75,12 @@ def cloning_field(
         what = "probability of accepting this donor"
         others[walker] = False
     value, stderr = (np.ravel(part)[:n] for part in (field.value, field.stderr))
-    points, ax = state.x[:, shown], canvas(ax)
+    points = state.x[:, shown]
+    ax = canvas(ax)
     if len(shown) == 1:
         points = np.column_stack([points, value])
-        across, up = points[others].T
-        ax.vlines(across, *band(up, stderr[others], (0, 1)), color=BLUE, lw=1)
+        bars = Curve(points[others, 0], value[others], stderr[others], limits=(0, 1))
+        ax.vlines(bars.step, *bars.band(), color=BLUE, lw=1)
         dots(ax, points[others], n, color=BLUE, gid="walkers")
         ax.set_ylim(-0.05, 1.05)
     else:
@@ -85,7 +90,7 @@ def cloning_field(
         _star(ax, points[walker], f"walker {walker}")
     label_axes(ax, shown, what)
     ax.set_title(title)
-    key(ax)
+    legend_below(ax)
     return ax
 
 
@@ -105,13 +110,16 @@ def cloning_mixture(
     'Walker 3 after cloning'
     """
     expect("laws", laws, WalkerLaws)
-    shown, n = chosen_dims(dims, laws.config.d), len(laws.state.x)
-    law, ax = laws.cloned_position(index("walker", walker, n)), canvas(ax)
-    weights, origin = law.weights[law.weights > 0], law.origin[shown]
-    centers = law.centers[law.weights > 0][:, shown]
+    shown = chosen_dims(dims, laws.config.d)
+    n = len(laws.state.x)
+    law = laws.cloned_position(index("walker", walker, n))
+    ax = canvas(ax)
+    is_donor = law.weights > 0
+    weights, centers = law.weights[is_donor], law.centers[is_donor][:, shown]
+    origin = law.origin[shown]
     reach = np.vstack([centers - 3 * law.width, centers + 3 * law.width, origin])
     period = laws.config.periods[shown]
-    (low, high) = np.array(laws.config.bounds)[:, shown]
+    low, high = np.array(laws.config.bounds)[:, shown]
     wraps = np.isfinite(period) & ((reach < low) | (reach > high)).any(axis=0)
     ends = np.where(wraps, [low, high], np.transpose([span(values) for values in reach.T]))
     edges = list(np.linspace(ends[0], ends[1], 801 if len(shown) == 1 else 201).T)
@@ -138,7 +146,7 @@ def cloning_mixture(
     _star(ax, origin, f"stays, with probability {law.persistence:.2g}")
     label_axes(ax, shown, "density" if smooth else "probability")
     ax.set_title(f"Walker {walker} after cloning")
-    key(ax)
+    legend_below(ax)
     return ax
 
 
@@ -149,7 +157,8 @@ def death_field(
 
     Each alive walker is coloured, on the same logarithmic scale, by its probability of death over
     the whole step. That includes its chance to clone away. Above two dimensions the field is the
-    slice through the walkers' mean. Along one axis it is drawn against the velocity.
+    slice through the walkers' mean. Along one axis it is drawn against the velocity. Of valid
+    regions it takes only those that `WalkerLaws.death_field` does.
 
     Parameters
     ----------
@@ -165,14 +174,15 @@ def death_field(
     """
     expect("laws", laws, WalkerLaws)
     config, state = laws.config, laws.state
-    domain = Domain(config)
-    shown, n, alive = chosen_dims(dims, config.d), len(state.x), state.alive
+    domain = Domain(config, laws.valid)
+    shown = chosen_dims(dims, config.d)
+    n, alive = len(state.x), state.alive
     v = np.zeros(config.d) if v is None else shaped("v", np.atleast_1d(v), (config.d,))
     # The view takes in the dead near the box, and not those that a start left far away.
     start, stop = np.array([*domain.view(state.x[alive], shown).values()]).T
     near = (np.abs(state.x[:, shown] - (start + stop) / 2) <= stop - start).all(axis=1)
     view = domain.view(state.x[near], shown)
-    through = centre(state.x[alive], config)
+    through = centre(state, config)
     lines = [np.linspace(low, high, 240) for low, high in view.values()]
     x, points = grid(through, shown, lines), state.x[:, shown]
     if len(shown) == 1:
@@ -180,7 +190,8 @@ def death_field(
         lines.append(np.linspace(*span(speeds, -config.velocity_cap, config.velocity_cap), 120))
         v = grid(v, shown, lines[1:])[:, None]
         points = np.column_stack([points, speeds])
-    field, chances = laws.death_field(x, v).value, laws.death_probability.value
+    field = laws.death_field(x, v).value
+    chances = laws.death_probability.value
 
     ax = canvas(ax)
     least = np.clip(min(field.min(), chances[alive].min()), FAINTEST, 0.1)
@@ -190,10 +201,11 @@ def death_field(
     _tint(ax, points[alive], chances[alive].clip(least), n, **scale)
     crosses(ax, points[~alive], n, INK)
     colour_bar(ax, mesh, "probability of death", extend="min" if least == FAINTEST else "neither")
+    draw_border(ax, border(domain, view, through), view)
     draw_box(ax, config, view)
     label_axes(ax, shown, f"$v_{{{shown[0]}}}$")
     ax.set_title("The death field")
-    key(ax)
+    legend_below(ax)
     return ax
 
 
@@ -207,7 +219,8 @@ def _density(
             _masses(line, length, means, width) / np.diff(line)
             for line, length, means in zip(edges, period, centers[part].T, strict=True)
         )
-        total += (up[0].T * weights[part] if up else weights[part]) @ across
+        weighted = up[0].T * weights[part] if up else weights[part]
+        total += weighted @ across
     return total
 
 
@@ -223,11 +236,11 @@ def _masses(edges: Floats, period: float, means: Floats, width: float) -> Floats
     return np.diff(below)
 
 
-def _fading(name: str) -> Any:
+def _fading(name: str) -> Colormap:
     """A colour map that starts at white, so that the lowest values blend into the page."""
     colours = require("matplotlib", "plot").colormaps[name](np.linspace(0, 0.8, 9))
     colours[0] = 1
-    return require("matplotlib.colors", "plot").LinearSegmentedColormap.from_list(name, colours)
+    return colour_map(colours)
 
 
 def _tint(ax: Axes, points: Floats, values: Floats, n: int, **scale: Any) -> ScalarMappable:

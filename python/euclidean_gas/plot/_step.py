@@ -9,6 +9,7 @@ import numpy as np
 from .._core import STAGES
 from .._figures.colours import PALETTE
 from .._figures.space import Domain, donor_positions
+from .._figures.words import counted
 from .._model.circles import nearest_image
 from .._model.config import GasConfig
 from .._model.step_trace import StepTrace
@@ -29,9 +30,9 @@ from ._canvas import (
     expect,
     index,
     insets,
-    key,
     label_axes,
     legend,
+    legend_below,
 )
 from ._ground import draw_box, links
 
@@ -67,7 +68,9 @@ def cloning_graph(
     expect("step", step, StepTrace, _HINT)
     before = step.stages["input"]
     n, d = before.x.shape
-    box, shown, ax = _box(config, d), chosen_dims(dims, d), canvas(ax)
+    box = _box(config, d)
+    shown = chosen_dims(dims, d)
+    ax = canvas(ax)
     components = int(step.component.max()) + 1
     rows, group = _edges(step, step.component if components else step.donor)
     present = step.donor_frame[rows] == 0
@@ -89,11 +92,13 @@ def cloning_graph(
     links(ax, points[rows], ends, box, shown, color=colours, alpha=0.85, zorder=3, gid="edges")
     label_axes(ax, shown, "fitness")
     total = int(step.accepted.sum())
-    title = f"Step {step.step:,}: {total:,} edge{'s' * (total != 1)}"
+    title = f"Step {step.step:,}: {counted(total, 'edge')}"
     if components:
-        title += f" in {components:,} component{'s' * (components != 1)}"
-    ax.set_title(title + f"\n{len(rows):,} of them are drawn" * (len(rows) < total))
-    key(ax)
+        title += f" in {counted(components, 'component')}"
+    if len(rows) < total:
+        title += f"\n{len(rows):,} of them are drawn"
+    ax.set_title(title)
+    legend_below(ax)
     return ax
 
 
@@ -148,12 +153,15 @@ def walker_path(
     walker = index("walker", walker, n)
     shown = chosen_dims(dims, d)
     ax = canvas(ax)
-    phases = np.array([[stage.x[walker], stage.v[walker]] for stage in step.stages.values()])
-    for k in reversed(range(len(phases) - 1)):
-        phases[k, 0] = nearest_image(phases[k, 0], phases[k + 1, 0], period)
-    path = phases[:, 0, shown] if len(shown) == 2 else phases[:, :, shown[0]]
-    spatial = path[:, : len(shown)]
-    far = 0 < 3 * np.ptp(spatial[1:], axis=0).max() < np.abs(spatial[1] - spatial[0]).max()
+    x = np.array([stage.x[walker] for stage in step.stages.values()])
+    v = np.array([stage.v[walker] for stage in step.stages.values()])
+    for k in reversed(range(len(x) - 1)):
+        x[k] = nearest_image(x[k], x[k + 1], period)
+    x, v = x[:, shown], v[:, shown]
+    path = x if len(shown) == 2 else np.hstack([x, v])
+    jump = np.abs(x[1] - x[0]).max()
+    motion = np.ptp(x[1:], axis=0).max()
+    far = motion > 0 and jump > 3 * motion
     seen = path[1:] if far else path
     ax.plot(*path.T, color=GREY, zorder=1, gid="path")
     if len(shown) == 2:
@@ -165,7 +173,8 @@ def walker_path(
         if np.hypot(*(on_screen[k] - on_screen[firsts[-1]])) > 0.04:
             firsts.append(k)
     for number, stages in enumerate(np.split(np.arange(len(path)), firsts[1:]), 1):
-        stop, fatal = path[stages[0]], step.death_stage[walker] in stages
+        stop = path[stages[0]]
+        fatal = step.death_stage[walker] in stages
         text = ", ".join(STAGES[k] for k in stages) + (" (died)" if fatal else "")
         if far and number == 1:
             text += f" at ({stop[0]:.3g}, {stop[1]:.3g})"
@@ -179,9 +188,8 @@ def walker_path(
 
 
 def _stop(ax: Axes, point: Floats, number: int, text: str, colour: str) -> None:
-    dots(
-        ax, point[None], 1, markersize=14, color="white", markeredgecolor=colour, markeredgewidth=1
-    )
+    rim = {"markeredgecolor": colour, "markeredgewidth": 1}
+    dots(ax, point[None], 1, markersize=14, color="white", **rim)
     dots(ax, point[None], 1, markersize=7.5, marker=f"${number}$", color=colour, label=text)
 
 

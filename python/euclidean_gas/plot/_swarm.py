@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._figures.ground import functions_to_draw
-from .._figures.space import Domain, centre, state_at
-from .._model.functions import Valid, checked
-from .._model.objective import Objective, as_objective
+from .._figures.space import Domain, centre, config_at, state_at
+from .._model.functions import Valid
+from .._model.objective import Objective
 from .._model.trace import Trace
-from .._run.plan import Plan
 from .._run.swarm import Swarm
 from .._util.arrays import flag, integer
-from ._canvas import Dims, canvas, chosen_dims, expect, key, label_axes
+from ._canvas import Dims, canvas, chosen_dims, expect, label_axes, legend_below
 from ._ground import draw_box, draw_ground
 from ._walkers import Walkers, caption, is_crowd
 
@@ -68,23 +67,24 @@ def swarm(
     '100 walkers after step 20'
     """
     if isinstance(source, Swarm):
-        state, step, config = source.state, _present(source, step), source.config
-        objective = source.objective if objective is None else as_objective("objective", objective)
-        valid = source.valid if valid is None else checked("valid", valid)
+        step = _present(source, step)
+        state, config = source.state, source.config
     else:
         expect("source", source, Trace, " or an eg.Swarm")
         k = _kept(source, step)
-        state, step = state_at(source, k), int(source.steps[k])
-        config = Plan.of(source).config_at(source.config, step)
-        objective, valid = functions_to_draw(source, objective, valid)
-    domain, density = Domain(config, valid), is_crowd(density, len(state.x))
-    marginals, colorbar = flag("marginals", marginals), flag("colorbar", colorbar)
-    shown, ax = chosen_dims(dims, config.d), canvas(ax)
+        step = int(source.steps[k])
+        state, config = state_at(source, k), config_at(source, step)
+    objective, valid = functions_to_draw(source, objective, valid)
+    density = is_crowd(density, len(state.x))
+    marginals = flag("marginals", marginals)
+    colorbar = flag("colorbar", colorbar)
+    shown = chosen_dims(dims, config.d)
+
+    ax = canvas(ax)
+    domain = Domain(config, valid)
     # A start may mark rows dead at any distance, and they must not set the view.
     view = domain.view(state.x if step else state.x[state.alive], shown)
-    through = centre(state.x[state.alive], config)
-    draw_ground(ax, objective, domain, view, through, colorbar=colorbar)
-
+    draw_ground(ax, objective, domain, view, centre(state, config), colorbar=colorbar)
     walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
     walkers.fit([state])
     walkers.draw(state, velocities)
@@ -93,7 +93,7 @@ def swarm(
     ax.set_title(caption(state, step))
     if marginals:
         walkers.draw_marginals(state)
-    key(ax)
+    legend_below(ax)
     return ax
 
 

@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._figures.thinning import sample_rows
+from .._figures.words import counted
 from .._model.objective import Objective
 from .._model.state import State
 from .._util.arrays import Floats, flag
 from .._util.extras import require
-from ._canvas import BLUE, MARGINAL, arrange_colour_bars, arrows, colour_bar, crosses, dots
+from ._canvas import (
+    BLUE,
+    MARGINAL,
+    arrange_colour_bars,
+    arrows,
+    colour_bar,
+    colour_map,
+    crosses,
+    dots,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +40,7 @@ def is_crowd(density: bool | None, n: int) -> bool:
 
 def caption(state: State, step: int) -> str:
     n, alive = len(state.alive), int(state.alive.sum())
-    count = f"{n:,} walker{'s' * (n != 1)}" if alive == n else f"{alive:,} of {n:,} alive"
+    count = counted(n, "walker") if alive == n else f"{alive:,} of {n:,} alive"
     return f"{count} after step {step:,}" if step else f"{count} at the start"
 
 
@@ -47,13 +57,13 @@ class Walkers:
         colorbar: bool,
     ) -> None:
         self._ax, self._dims = ax, dims
-        self._density, self._colorbar = density, colorbar
+        self._is_crowd, self._colorbar = density, colorbar
         #: Along one axis, walkers stand on this objective.
-        self._curve = objective if len(dims) == 1 else None
+        self._objective = objective if len(dims) == 1 else None
         #: What the vertical axis shows, in a figure along one axis of space.
         self.height = f"$v_{{{dims[0]}}}$" if objective is None else "objective"
         #: The axes of the density, and its colours.
-        self._over = ax
+        self._density_ax = ax
         self._scale: dict[str, Any] = {}
 
     def fit(self, states: Iterable[State]) -> None:
@@ -63,21 +73,20 @@ class Walkers:
             if state.alive.any():
                 points = self._points(state)[state.alive]
                 self._ax.update_datalim(points, updatex=False)
-                if self._density:
+                if self._is_crowd:
                     peak = max(peak, self._histogram(points)[0].max())
         if not peak:
             return
-        if self._curve is not None:
-            self._over = self._ax.inset_axes((0, 0, 1, 1), sharex=self._ax, facecolor="none")
-            self._over.set(ylim=(0, 1.05 * peak), ylabel="density of walkers")
-            self._over.xaxis.set_visible(False)
-            self._over.yaxis.tick_right()
-            self._over.yaxis.set_label_position("right")
+        if self._objective is not None:
+            self._density_ax = self._ax.inset_axes((0, 0, 1, 1), sharex=self._ax, facecolor="none")
+            self._density_ax.set(ylim=(0, 1.05 * peak), ylabel="density of walkers")
+            self._density_ax.xaxis.set_visible(False)
+            self._density_ax.yaxis.tick_right()
+            self._density_ax.yaxis.set_label_position("right")
             return
-        colors = require("matplotlib.colors", "plot")
-        shades = colors.LinearSegmentedColormap.from_list("density", _DENSITY_COLOURS)
         # The root keeps the tails in sight beside a sharp peak.
-        self._scale = {"cmap": shades, "norm": colors.PowerNorm(0.5, 0, peak)}
+        norm = require("matplotlib.colors", "plot").PowerNorm(0.5, 0, peak)
+        self._scale = {"cmap": colour_map(_DENSITY_COLOURS), "norm": norm}
         if self._colorbar:
             marks = require("matplotlib.cm", "plot").ScalarMappable(**self._scale)
             colour_bar(self._ax, marks, "density of walkers")
@@ -92,12 +101,12 @@ class Walkers:
             coasting = velocities * state.v[rows][:, self._dims]
             coasting = np.pad(coasting, [(0, 0), (0, 2 - len(self._dims))])
             arrows(ax, points[rows], coasting, color=BLUE, alpha=0.55, width=0.01, zorder=2)
-        if not (self._density and alive.any()):
+        if not (self._is_crowd and alive.any()):
             opacity = float(np.clip(3e3 / n, 0.05, 0.9))
             dots(ax, points[alive], n, color=BLUE, alpha=opacity, gid="alive")
-        elif self._curve is not None:
+        elif self._objective is not None:
             values, (edges,) = self._histogram(points[alive])
-            self._over.stairs(values, edges, fill=True, color=BLUE, alpha=0.45, gid="density")
+            self._density_ax.stairs(values, edges, fill=True, color=BLUE, alpha=0.45, gid="density")
         else:
             values, (across, up) = self._histogram(points[alive])
             occupied = np.ma.masked_equal(values.T, 0)
@@ -109,7 +118,7 @@ class Walkers:
         """Adds a histogram above the axes, and one beside them unless they show the objective."""
         ax, points = self._ax, self._points(state)[state.alive]
         panels = {"vertical": ax.inset_axes((0, 1.02, 1, 0.16), sharex=ax, label=MARGINAL)}
-        if self._curve is None:
+        if self._objective is None:
             panels["horizontal"] = ax.inset_axes((1.02, 0, 0.16, 1), sharey=ax, label=MARGINAL)
         for k, (orientation, panel) in enumerate(panels.items()):
             panel.set_axis_off()
@@ -126,18 +135,18 @@ class Walkers:
         x = state.x[:, self._dims]
         if len(self._dims) == 2:
             return x
-        if self._curve is None:
+        if self._objective is None:
             return np.column_stack([x, state.v[:, self._dims]])
-        # The objective need not exist at a dead row, which lies low.
+        # The objective need not exist at a dead row, which is drawn at the lowest height so far.
         lowest = self._ax.dataLim.ymin
         heights = np.full(len(x), lowest if np.isfinite(lowest) else 0.0)
         if state.alive.any():
-            heights[state.alive] = self._curve(state.x[state.alive])
+            heights[state.alive] = self._objective(state.x[state.alive])
         return np.column_stack([x, heights])
 
     def _histogram(self, points: Floats) -> tuple[Floats, list[Floats]]:
         """The probability density of some points, and the edges of its cells."""
-        spread = points if self._curve is None else points[:, :1]
+        spread = points if self._objective is None else points[:, :1]
         cells = np.clip(1.2 * len(points) ** 0.4, 10, 200)
         edges = [_edges(values, cells) for values in spread.T]
         return np.histogramdd(spread, edges, density=True)[0], edges

@@ -13,8 +13,9 @@ from string import Template
 
 from .._figures.colours import OUTSIDE, PALETTE
 from .._figures.curves import Runs, groups
-from .._model.functions import Valid, checked
-from .._model.objective import Objective, as_objective
+from .._figures.ground import checked_functions
+from .._model.functions import Valid
+from .._model.objective import Objective
 from .._model.trace import Trace
 from .._util.arrays import integer
 from .._util.extras import require
@@ -68,10 +69,7 @@ def write_report(
     path = expanded(output)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
-    if objective is not None:
-        objective = as_objective("objective", objective)
-    if valid is not None:
-        valid = checked("valid", valid)
+    objective, valid = checked_functions(objective, valid)
     if burn_in is not None:
         burn_in = integer("burn_in", burn_in, 0)
     shown = points[: len(PALETTE)]
@@ -84,7 +82,7 @@ def write_report(
     page = Template(_asset("page.html")).substitute(
         title=escape(f"Euclidean Gas {kind}" if title is None else title),
         facts=_tables.facts(source),
-        replicas=_tables.replicas(source, points),
+        replicas=_tables.replicas(source, points, total),
         averages="" if burn_in is None else _tables.averages(points, burn_in),
         configuration=_tables.configuration(source),
         curve_notes=_tables.notes(curve_notes),

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
-from .._figures.curves import BAND, Curve, Quantity, Runs, curve, entry, quantities
+from .._figures.curves import BAND, Curve, Curves, Group, Quantity, quantities
 from .._figures.thinning import extremes
+from .._figures.words import MOST_ENTRIES, entry_name
 from .._model.trace import Trace
-from ._packing import pack
+from ._packing import Json, pack
 
 #: A chart is about 300 pixels wide, so each stretch is as wide as the line that is drawn.
 STRETCHES = 200
 MOST_OBSERVABLES = 12
-#: The entries that get a chart each: of an observable, and of a position.
-MOST_ENTRIES = 4
+#: The coordinates of a position that get a chart each.
 MOST_AXES = 2
 
 
-def curves(shown: list[tuple[str, Runs]], total: int) -> tuple[list[dict[str, Any]], list[str]]:
+def curves(shown: list[Group], total: int) -> tuple[list[Json], list[str]]:
     """The charts of some of a sweep's `total` points, and what a reader must know of them."""
     first = shown[0][1]
     steps = len(first.summary["step"])
@@ -44,49 +44,42 @@ def curves(shown: list[tuple[str, Runs]], total: int) -> tuple[list[dict[str, An
         count = f"{MOST_OBSERVABLES} of {len(first.observed):,}"
         notes.append(f"Thinned: the curves show the first {count} observables.")
 
-    charts = []
+    charts: list[Json] = []
     for quantity in quantities(first):
         is_observed = quantity.kind == "observed"
         if is_observed and quantity.name in left_out:
             continue
-        # All points of a sweep follow one schedule.
-        sources = [("", first)] if quantity.kind == "schedule" else shown
-        wholes = [(label, source, curve(source, quantity)) for label, source in sources]
-        shape = max((whole.shape for *_, whole in wholes), key=lambda shape: (len(shape), shape))
-        for index in islice(np.ndindex(shape), MOST_ENTRIES if is_observed else MOST_AXES):
-            lines = [
-                {"label": label} | _line(source, quantity, whole, index)
-                for label, source, whole in wholes
-            ]
+        own = Curves(shown, quantity)
+        for index in islice(np.ndindex(own.shape), MOST_ENTRIES if is_observed else MOST_AXES):
+            lines = [_line(label, curve) for label, curve in own.entry(index)]
             charts.append({"title": _title(quantity, index), "kind": quantity.kind, "lines": lines})
-        if is_observed and (size := int(np.prod(shape))) > MOST_ENTRIES:
-            count = f"{MOST_ENTRIES} of {size:,}"
+        if is_observed and math.prod(own.shape) > MOST_ENTRIES:
+            count = f"{MOST_ENTRIES} of {math.prod(own.shape):,}"
             notes.append(f"Thinned: the curves show the first {count} entries of {quantity.name}.")
     return charts, notes
 
 
 def _title(quantity: Quantity, index: tuple[int, ...]) -> str:
-    if not index:
-        return quantity.title
-    return quantity.title + (str(list(index)) if quantity.kind == "observed" else f" x{index[0]}")
+    if index and quantity.kind != "observed":
+        return f"{quantity.title} x{index[0]}"
+    return entry_name(quantity.title, index)
 
 
-def _line(source: Runs, quantity: Quantity, whole: Curve, index: tuple[int, ...]) -> dict[str, str]:
-    """A curve's arrays. There are none if this point of a sweep has no such entry."""
-    if len(index) != len(whole.shape) or not np.less(index, whole.shape).all():
-        return {}
-    own = _thinned(entry(source, quantity, whole, index)).broken_at_seams()
-    arrays = {"step": own.step, "value": own.value}
-    if own.stderr is not None and own.replicas is not None:
-        low, high = own.band()
-        arrays |= {"stderr": own.stderr, "replicas": own.replicas, "low": low, "high": high}
-    return {name: pack(array) for name, array in arrays.items()}
+def _line(label: str, curve: Curve | None) -> Json:
+    if curve is None:
+        return {"label": label}
+    curve = _thinned(curve).broken_at_seams()
+    arrays = {"step": curve.step, "value": curve.value}
+    if curve.stderr is not None and curve.replicas is not None:
+        low, high = curve.band()
+        arrays |= {"stderr": curve.stderr, "replicas": curve.replicas, "low": low, "high": high}
+    return {"label": label, **{name: pack(array) for name, array in arrays.items()}}
 
 
-def _thinned(line: Curve) -> Curve:
-    kept = extremes(line.value, STRETCHES)
-    if line.stderr is not None:
+def _thinned(curve: Curve) -> Curve:
+    kept = extremes(curve.value, STRETCHES)
+    if curve.stderr is not None:
         # The band keeps its full reach too.
-        for edge in line.band():
+        for edge in curve.band():
             kept = np.union1d(kept, extremes(edge, 1))
-    return line.part(kept)
+    return curve.part(kept)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from copy import copy
-from typing import Any
 
 import numpy as np
 
 from .._core import STAGES
-from .._figures.curves import Runs
+from .._figures.curves import Group, Runs
 from .._figures.ground import border, functions_to_draw, level_labels, terrain
 from .._figures.space import (
     Domain,
     View,
     centre,
+    config_at,
     donor_positions,
     span,
     state_at,
@@ -23,11 +22,11 @@ from .._figures.space import (
 from .._figures.thinning import evenly, sample_rows
 from .._model.functions import Valid
 from .._model.objective import Objective
+from .._model.state import State
 from .._model.step_trace import StepTrace
 from .._model.trace import Trace
-from .._run.plan import Plan
 from .._util.arrays import Floats, Ints
-from ._packing import Pool
+from ._packing import Json, Pool
 
 MOST_WALKERS = 1000
 MOST_FRAMES = 250
@@ -46,8 +45,8 @@ _COLUMNS = (
 
 
 def viewer(
-    shown: list[tuple[str, Runs]], objective: Objective | None, valid: Valid | None
-) -> tuple[dict[str, Any], list[str]]:
+    shown: list[Group], objective: Objective | None, valid: Valid | None
+) -> tuple[Json, list[str]]:
     """The frames of a run, or of one replica for each sweep point, and the notes on them."""
     if shown[0][1].record == "summary":
         advice = 'Run with record="states" to see them, or record="full" for every stage.'
@@ -68,16 +67,19 @@ def viewer(
 
 
 def _first_trace(label: str, source: Runs) -> tuple[str, Trace] | None:
-    traces: Iterable[Trace | None]
+    """A run, or the first replica that kept any walkers, with its label."""
     if isinstance(source, Trace):
-        traces = [source]
-    else:
-        finished_first = np.argsort(np.isin(source.status, ["failed", "unfinished"]), stable=True)
-        traces = (source.replicas[k].trace for k in finished_first[:MOST_TRIED].tolist())
-    for trace in traces:
+        return (f"seed={source.seed}", source) if len(source.steps) else None
+    finished_first = np.argsort(np.isin(source.status, ["failed", "unfinished"]), stable=True)
+    for k in finished_first[:MOST_TRIED].tolist():
+        trace = source.replicas[k].trace
         if trace is not None and len(trace.steps):
-            return f"{label}{', ' if label else ''}seed={trace.seed}", trace
+            return f"{label}, seed={trace.seed}".removeprefix(", "), trace
     return None
+
+
+def _stage_of(step: StepTrace, name: str) -> State:
+    return State(*(step.field(f"{name}.{part}") for part in ("x", "v", "alive")))
 
 
 class _Run:
@@ -89,26 +91,26 @@ class _Run:
         self.rows = sample_rows(self.n, MOST_WALKERS)
         self.dims = min(self.d, MOST_DIMS)
         #: The least and the greatest of each coordinate, for each state so far.
-        self.extremes: dict[str, list[Floats]] = {"x": [], "v": []}
+        self.x_extremes: list[Floats] = []
+        self.v_extremes: list[Floats] = []
 
-    def describe(
-        self, label: str, objective: Objective | None, valid: Valid | None
-    ) -> dict[str, Any]:
+    def describe(self, label: str, objective: Objective | None, valid: Valid | None) -> Json:
         trace = self.trace
         objective, valid = functions_to_draw(trace, objective, valid)
         domain = Domain(widest_config(trace), valid)
         steps = {step.step: step for step in trace} if trace.record == "full" else {}
         numbers = np.asarray(trace.steps)
         kept = evenly(len(numbers), self._most_frames(full=bool(steps)))
-        frames = [
-            self._step(steps[number]) if number in steps else self._state(k, number)
-            for k, number in zip(kept.tolist(), numbers[kept].tolist(), strict=True)
-        ]
-        for frame in frames:
-            walls = np.array(Plan.of(trace).config_at(trace.config, frame["step"]).bounds)
-            frame["walls"] = self.pool.add(walls[:, : self.dims])
-        x, v = (np.array(self.extremes[part]).T for part in "xv")
-        ranges = [*domain.view(x.T, list(range(self.dims))).values(), *map(span, v)]
+        frames = []
+        for k, number in zip(kept.tolist(), numbers[kept].tolist(), strict=True):
+            if number in steps:
+                frame = self._step(steps[number])
+            else:
+                frame = {"stages": [self._stage("state" if k else "start", state_at(trace, k))]}
+            walls = np.array(config_at(trace, number).bounds)[:, : self.dims]
+            frames.append(frame | {"step": number, "walls": self.pool.add(walls)})
+        ranges = list(domain.view(np.array(self.x_extremes), list(range(self.dims))).values())
+        ranges += [span(values) for values in np.transpose(self.v_extremes)]
         return {
             "label": label,
             "rows": self.pool.add(self.rows),
@@ -122,37 +124,28 @@ class _Run:
         }
 
     def _most_frames(self, *, full: bool) -> int:
-        def size(n: int, d: int, planes: int) -> int:
-            return n * (8 * d * planes + 60 if full else 16 * d + 1)
+        def size(n: int, d: int, arrays: int) -> int:
+            """The bytes of a frame. A full one has so many (n, d) arrays, and its `_COLUMNS`."""
+            return n * (8 * d * arrays + 60) if full else n * (16 * d + 1)
 
         # All 20 arrays of a step's stages are read. 11 differ, and 2 are added for the links.
         fit = PAGE_BYTES / size(len(self.rows), self.dims, 13)
         affordable = READ_BYTES / size(self.n, self.d, 20)
         return max(2, min(MOST_FRAMES, int(self.share * min(fit, affordable))))
 
-    def _stage(self, name: str, read: Any) -> dict[str, Any]:
-        alive = read("alive")[self.rows]
-        stage = {"name": name, "alive": self.pool.add(alive)}
-        for part, extremes in self.extremes.items():
-            values = read(part)[self.rows, : self.dims]
-            stage[part] = self.pool.add(values)
-            # A start may mark rows dead at any distance, and they must not set the view.
-            seen = values[alive] if name in ("start", "input") and alive.any() else values
-            extremes += [seen.min(axis=0), seen.max(axis=0)]
-        return stage
+    def _stage(self, name: str, state: State) -> Json:
+        alive = state.alive[self.rows]
+        x, v = state.x[self.rows, : self.dims], state.v[self.rows, : self.dims]
+        # A start may mark rows dead at any distance, and they must not set the view.
+        seen = alive if name in ("start", "input") and alive.any() else slice(None)
+        self.x_extremes += [x[seen].min(axis=0), x[seen].max(axis=0)]
+        self.v_extremes += [v[seen].min(axis=0), v[seen].max(axis=0)]
+        add = self.pool.add
+        return {"name": name, "alive": add(alive), "x": add(x), "v": add(v)}
 
-    def _state(self, k: int, number: int) -> dict[str, Any]:
-        stage = self._stage(
-            "state" if k else "start", lambda part: np.asarray(getattr(self.trace, part)[k])
-        )
-        return {"step": number, "stages": [stage]}
-
-    def _step(self, step: StepTrace) -> dict[str, Any]:
-        # A StepTrace keeps what it has read, so each array is read through a copy that is dropped.
-        stages = [
-            self._stage(name, lambda part, name=name: copy(step).field(f"{name}.{part}"))
-            for name in STAGES
-        ]
+    def _step(self, step: StepTrace) -> Json:
+        # A StepTrace keeps what it has read, so each stage is read through a copy that is dropped.
+        stages = [self._stage(name, _stage_of(copy(step), name)) for name in STAGES]
         step = copy(step)
         columns = {name: step.field(name)[self.rows] for name in _COLUMNS}
         companion: Ints = columns["companion"]
@@ -160,14 +153,14 @@ class _Run:
         columns["companion_x"][companion < 0] = np.nan
         columns["donor_x"] = donor_positions(step, self.rows)[:, : self.dims]
         packed = {name: self.pool.add(column) for name, column in columns.items()}
-        return {"step": step.step, "stages": stages, "columns": packed}
+        return {"stages": stages, "columns": packed}
 
-    def _ground(self, objective: Objective | None, domain: Domain, view: View) -> dict[str, Any]:
+    def _ground(self, objective: Objective | None, domain: Domain, view: View) -> Json:
         """The landscape and the region. At d = 1 they reach over all of the first velocity."""
-        last, (bottom, top) = state_at(self.trace, -1), view[1]
-        through = centre(last.x[last.alive], domain.config)
+        bottom, top = view[1]
+        through = centre(state_at(self.trace, -1), domain.config)
         shown = {k: view[k] for k in range(min(self.d, 2))}
-        ground: dict[str, Any] = {}
+        ground: Json = {}
         for name, lines in border(domain, shown, through)._asdict().items():
             if self.d == 1:
                 lines = [line * [1, top - bottom] + [0, bottom] for line in lines]
@@ -182,8 +175,8 @@ class _Run:
         if self.d == 1:
             lines = [*lines, np.array([bottom, top])]
             shades = np.array([shades, shades])
-        arrays = dict(zip("xyz", map(self.pool.add, [*lines, shades]), strict=True))
-        return ground | {"landscape": arrays | {"levels": level_labels(levels)}}
+        x, y, z = map(self.pool.add, [*lines, shades])
+        return ground | {"landscape": {"x": x, "y": y, "z": z, "levels": level_labels(levels)}}
 
     def _note(self, frames: int, kept: int) -> str:
         cuts = [

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+#: An object of the page's data, as page.js reads it.
+Json: TypeAlias = dict[str, object]
 
-def pack(array: NDArray[Any]) -> str:
+
+def pack(array: NDArray[np.generic]) -> str:
     """An array as a letter for its type, then its bytes. Unlike JSON, this keeps NaN and inf."""
     if array.dtype == np.bool_:
         letter, kind = "b", "u1"
@@ -26,6 +29,6 @@ class Pool:
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
 
-    def add(self, array: NDArray[Any]) -> int:
+    def add(self, array: NDArray[np.generic]) -> int:
         """The array's place in `numbers`."""
         return self.numbers.setdefault(pack(array), len(self.numbers))

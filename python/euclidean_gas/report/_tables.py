@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import numpy as np
 
-from .._figures.curves import Runs
-from .._figures.time_averages import NO_ERROR, time_averages, with_errors
+from .._figures.curves import Group, Runs
+from .._figures.words import NO_ERROR, endings, failures, time_average_rows
 from .._model.config import GasConfig
 from .._model.functions import ROLES, SOURCE_KEY
 from .._model.trace import Trace
@@ -54,10 +54,7 @@ def facts(source: Runs) -> str:
         if best := source.best:
             entries["lowest objective"] = f"{best.value:.6g} at step {best.step:,}"
     else:
-        counts = ", ".join(
-            f"{count:,} {status}" for status, count in source.counts.items() if count
-        )
-        entries["replicas"] = counts
+        entries["replicas"] = endings(source)
         sizes = sorted({point.n for point in points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{source.shape[-1]:,}", "steps": f"{source.steps:,}"}
@@ -89,47 +86,46 @@ def _short(numbers: Floats) -> str:
     return ", ".join(f"{number:.4g}" for number in np.ravel(numbers))
 
 
-def replicas(source: Runs, points: list[tuple[str, Runs]]) -> str:
-    """How the replicas ended at the first `points` of a sweep, and the first failures."""
+def replicas(source: Runs, points: list[Group], total: int) -> str:
+    """How the replicas ended at the first of a sweep's `total` points, and the first failures."""
     if isinstance(source, Trace):
         return ""
     statuses = ("completed", "extinct", "failed", "unfinished")
-    rows = ["".join(_tag("th", heading) for heading in ("", *statuses))]
+    rows = []
     for label, group in points:
         assert not isinstance(group, Trace)
-        counts = group.counts
-        cells = (label or "all", *(f"{counts[status]:,}" for status in statuses))
-        rows.append("".join(_tag("td", cell) for cell in cells))
+        rows.append([label or "all", *(f"{group.counts[status]:,}" for status in statuses)])
     texts = []
-    if len(points) < (total := len(source) // source.shape[-1]):
+    if len(points) < total:
         texts.append(f"Thinned: the table shows the first {len(points):,} of {total:,} points.")
-    if failed := source.counts["failed"]:
-        for k in np.flatnonzero(source.status == "failed")[:MOST_FAILURES].tolist():
-            replica = source.replicas[k]
-            texts.append(f"{replica.name} failed with {replica.error}")
-    if failed > MOST_FAILURES:
-        texts.append(f"{failed - MOST_FAILURES:,} more failed.")
-    return _section("replicas", "Replicas", rows, texts)
+    texts += [f"{each.name} failed with {each.error}" for each in failures(source, MOST_FAILURES)]
+    if source.counts["failed"] > MOST_FAILURES:
+        texts.append(f"{source.counts['failed'] - MOST_FAILURES:,} more failed.")
+    return _section("replicas", "Replicas", statuses, rows, texts)
 
 
-def averages(points: list[tuple[str, Runs]], burn_in: int) -> str:
-    """The time averages, with a row for each figure and a column for each of some `points`."""
-    columns = [time_averages(group, burn_in) for _, group in points]
-    if not any(columns):
+def averages(points: list[Group], burn_in: int) -> str:
+    """The time averages, with a column for each of some `points`."""
+    rows = time_average_rows([group for _, group in points], burn_in)
+    if not rows:
         text = f"There are none, since no step was taken after the burn-in of {burn_in:,}."
-        return _section("averages", "Time averages", [], [text])
-    headings = ("", *(label or "mean" for label, _ in points))
-    rows = ["".join(_tag("th", heading) for heading in headings)]
-    for name in max(columns, key=len):
-        cells = (with_errors(*own[name][:2]) if name in own else "-" for own in columns)
-        rows.append("".join(_tag("td", cell) for cell in (name, *cells)))
+        return _section("averages", "Time averages", [], [], [text])
+    headings = [label or "mean" for label, _ in points]
     text = f"Each is a mean ± its standard error, after a burn-in of {burn_in:,} steps."
-    return _section("averages", "Time averages", rows, [text, NO_ERROR])
+    return _section("averages", "Time averages", headings, rows, [text, NO_ERROR])
 
 
-def _section(name: str, title: str, rows: list[str], texts: list[str]) -> str:
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
+def _section(
+    name: str, title: str, headings: Sequence[str], rows: list[list[str]], texts: list[str]
+) -> str:
+    """A table with notes below it. The first cell of a row names it, and has no heading."""
+    table = _row("th", ["", *headings]) if rows else ""
+    table += "".join(_row("td", row) for row in rows)
     return (
         f'<section id="{name}"><h2>{title}</h2>'
         f'<div class="scroll"><table>{table}</table></div>{notes(texts)}</section>'
     )
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return f"<tr>{''.join(_tag(tag, cell) for cell in cells)}</tr>"
