@@ -312,7 +312,7 @@ third_party_libraries:
       IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER
       DEALINGS IN THE SOFTWARE.
 - package_name: euclidean-gas
-  package_version: 0.2.0
+  package_version: 0.3.0
   repository: ''
   license: MIT
   licenses:
@@ -340,7 +340,7 @@ third_party_libraries:
       OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
       SOFTWARE.
 - package_name: euclidean-gas-base
-  package_version: 0.2.0
+  package_version: 0.3.0
   repository: ''
   license: MIT
   licenses:
@@ -368,7 +368,7 @@ third_party_libraries:
       OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
       SOFTWARE.
 - package_name: euclidean-gas-minimize
-  package_version: 0.2.0
+  package_version: 0.3.0
   repository: ''
   license: MIT
   licenses:
