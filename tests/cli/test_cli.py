@@ -389,6 +389,7 @@ def test_a_fleming_viot_system_keeps_its_temperature_across_a_sweep(run):
         (THERMAL.replace("Fleming_Viot", "viot"), "[gas] name must be euclidean or fleming_viot"),
         (THERMAL.replace("Fleming_Viot", "euclidean"), 'temperature needs name = "fleming_viot"'),
         (THERMAL.replace("temperature", "velocity_noise"), "follows from the temperature"),
+        (THERMAL.replace("0.5", "-1") + "[sweep]\nmass = [1]", "[gas] temperature must be"),
         (THERMAL.replace("0.5", "-1"), "[gas] temperature must be"),
         (f"{THERMAL}[sweep]\nmass = [1]\nfriction = [1]", "mass and friction both change"),
         (f"{THERMAL}[schedule]\nmass = {{ linear = [1, 2] }}", "the temperature would drift"),

@@ -193,3 +193,9 @@ def test_a_bad_animation_writes_nothing(tmp_path, monkeypatch, options, error, m
     with pytest.raises(error, match=message):
         eg.plot.animate(**{"trace": trace, "output": "run.gif"} | options)
     assert not list(tmp_path.iterdir())
+
+
+def test_walkers_stand_on_the_periodic_form_of_the_objective():
+    config, bowl = eg.GasConfig.euclidean(d=1, periodic=True), eg.objectives.Quadratic(center=1.5)
+    ax = draw(eg.plot.swarm, eg.Swarm(config, bowl, x=[[-1.5], [1.0]]))
+    assert part(ax, "alive").get_ydata() == pytest.approx([0.5, 0.125])

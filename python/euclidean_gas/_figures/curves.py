@@ -135,9 +135,7 @@ class Curves:
             own = whole.part(slice(None), *index)
             if column(self._quantity.name).is_position:
                 own = replace(own, period=source.config.periods[index])
-            if isinstance(source, Ensemble) and own.stderr is not None:
-                own = replace(own, limits=_limits(source, self._quantity, own, index))
-            yield label, own
+            yield label, replace(own, limits=_limits(source, self._quantity, own, index))
 
 
 def _curve(source: Runs, quantity: Quantity) -> Curve:
@@ -155,41 +153,33 @@ def _curve(source: Runs, quantity: Quantity) -> Curve:
     return Curve(step, mean.value, mean.stderr, mean.count)
 
 
-def known_limits(name: str, n: int) -> Limits | None:
-    """What a figure of the summary can be with `n` walkers, if that is all that it depends on."""
-    if name == "survival":
+def _limits(source: Runs, quantity: Quantity, own: Curve, index: tuple[int, ...]) -> Limits:
+    """The least and the most that an entry of a quantity can be."""
+    figure = column(quantity.name)
+    point = source if isinstance(source, Trace) else source.points[0]
+    if quantity.name == "survival":
         return 0, 1
-    figure = column(name)
-    if figure.least == -math.inf:
-        return None
-    return figure.least, (n if figure.is_count else math.inf)
-
-
-def seen_limits(values: Floats, quantity: Quantity) -> Limits:
-    """Values of one sign are taken to keep it, and an observable within [0, 1] to be a share."""
-    least = np.fmin.reduce(values, initial=math.inf)
-    most = np.fmax.reduce(values, initial=-math.inf)
-    if least >= 0:
-        is_share = most <= 1 and quantity.kind == "observed"
-        return (0, 1) if is_share else (0, math.inf)
-    return (-math.inf, 0) if most <= 0 else UNLIMITED
-
-
-def _limits(source: Ensemble, quantity: Quantity, own: Curve, index: tuple[int, ...]) -> Limits:
-    (point,) = source.points
-    if known := known_limits(quantity.name, point.n):
-        return known
-    if column(quantity.name).is_position:
+    if figure.least > -math.inf:
+        return figure.least, (point.n if figure.is_count else math.inf)
+    if figure.is_position:
         low, high = point.config.bounds
         return UNLIMITED if source.schedule.keys() & {"low", "high"} else (low[index], high[index])
+    limits = _seen_limits(own.value, quantity)
+    if isinstance(source, Trace) or own.stderr is None:
+        return limits
     # Replicas are read only if the limits would change the band.
-    limits = seen_limits(own.value, quantity)
     if np.array_equal(replace(own, limits=limits).band(), own.band(), equal_nan=True):
         return limits
-    traces = (replica.trace for replica in source.replicas[:_REPLICAS_READ])
-    values = [
-        _curve(trace, quantity).part(slice(None), *index).value
-        for trace in traces
-        if trace is not None
-    ]
-    return seen_limits(np.concatenate([own.value, *values]), quantity)
+    values = [own.value]
+    for replica in source.replicas[:_REPLICAS_READ]:
+        if (trace := replica.trace) is not None:
+            values.append(_curve(trace, quantity).part(slice(None), *index).value)
+    return _seen_limits(np.concatenate(values), quantity)
+
+
+def _seen_limits(values: Floats, quantity: Quantity) -> Limits:
+    """Values of one sign are taken to keep it, and an observable within [0, 1] to be a share."""
+    if (values < 0).any():
+        return UNLIMITED if (values > 0).any() else (-math.inf, 0)
+    is_share = quantity.kind == "observed" and not (values > 1).any()
+    return (0, 1) if is_share else (0, math.inf)

@@ -47,15 +47,6 @@ class Border(NamedTuple):
     outside: list[Floats]
 
 
-def checked_functions(
-    objective: Objective | None, valid: Valid | None
-) -> tuple[Objective | None, Valid | None]:
-    return (
-        None if objective is None else checked("objective", objective),
-        None if valid is None else checked("valid", valid),
-    )
-
-
 def functions_to_draw(
     source: Swarm | Trace, objective: Objective | None, valid: Valid | None
 ) -> tuple[Objective | None, Valid | None]:
@@ -63,7 +54,10 @@ def functions_to_draw(
 
     A trace can make only built-in ones again.
     """
-    objective, valid = checked_functions(objective, valid)
+    if objective is not None:
+        objective = checked("objective", objective)
+    if valid is not None:
+        valid = checked("valid", valid)
     if isinstance(source, Swarm):
         return objective or source.objective, source.valid if valid is None else valid
     region = source.functions.get("valid")
@@ -95,7 +89,7 @@ def terrain(
     inside = domain.in_region(points)
     values = np.full(inside.shape, np.nan)
     if inside.any():
-        values[inside] = _values(objective, points[inside], domain.config)
+        values[inside] = objective_values(objective, points[inside], domain.config)
     if len(view) == 2:
         _extend_by_a_node(values, ~inside)
     return Terrain(lines, values)
@@ -153,7 +147,7 @@ def level_labels(levels: Floats) -> list[str]:
     return labels
 
 
-def _values(objective: Objective, x: Floats, config: GasConfig) -> Floats:
+def objective_values(objective: Objective, x: Floats, config: GasConfig) -> Floats:
     """A built-in objective without a periodic form is drawn as it is."""
     try:
         return np.asarray(objective(x, config))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -97,21 +96,6 @@ def widest_config(trace: Trace) -> GasConfig:
     if len(trace) and "high" in trace.schedule:
         high = np.maximum(high, trace.schedule["high"][: len(trace)].max(axis=0))
     return trace.config.replace(low=low, high=high)
-
-
-def seam_copies(start: Floats, end: Floats, low: Floats, period: Floats) -> tuple[Ints, Floats]:
-    """The copies of some segments that lie in the box. One that leaves by a seam comes back in.
-
-    Returns the segment that each is a copy of, and its shift. The segments themselves come first.
-    """
-    turns = np.floor((end - np.where(np.isfinite(period), low, 0)) / period)
-    back = -turns * np.where(np.isfinite(period), period, 0)
-    copies, shifts = [], []
-    for crossed in map(np.array, itertools.product([False, True], repeat=start.shape[1])):
-        rows = np.flatnonzero((np.abs(back[:, crossed]) > 0).all(axis=1))
-        copies.append(rows)
-        shifts.append(np.where(crossed, back[rows], 0))
-    return np.concatenate(copies), np.concatenate(shifts)
 
 
 def centre(state: State, config: GasConfig) -> Floats:

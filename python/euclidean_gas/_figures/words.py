@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._model.averages import ShortRunWarning, TimeAverage
+from .._model.functions import ROLES
 from .._model.schema import FIGURES
+from .._model.trace import Trace
 
 if TYPE_CHECKING:
-    from .._model.trace import Trace
     from ..ensembles import Average, Ensemble, Replica
 
 #: What is said below a table of time averages.
@@ -35,6 +36,18 @@ def counted(count: int, noun: str) -> str:
 def endings(runs: Ensemble) -> str:
     """As in "30 completed, 2 extinct"."""
     return ", ".join(f"{count:,} {status}" for status, count in runs.counts.items() if count)
+
+
+def functions(source: Trace | Ensemble) -> dict[str, str]:
+    """Each role that has a function, with those that it has in a sweep."""
+    points = [source] if isinstance(source, Trace) else source.points
+    roles = {}
+    for role in ROLES:
+        described = (point.functions.get(role) for point in points)
+        texts = dict.fromkeys(about["text"] if about else "none" for about in described)
+        if list(texts) != ["none"]:
+            roles[role.replace("_", " ")] = " | ".join(texts)
+    return roles
 
 
 def failures(runs: Ensemble, most: int | None = None) -> list[Replica]:

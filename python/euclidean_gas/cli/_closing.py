@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._figures import words
 from .._figures.words import counted, failures, number
-from .._model.config import DEFAULTS, GasConfig
+from .._model.config import DEFAULTS
 from .._model.schema import FIGURES
 from .._model.trace import Trace
 from ._arguments import Arguments
@@ -28,6 +28,7 @@ _OF_ENSEMBLE = {
     "output_position_variance": "position variance",
 }
 _OF_RUN = _OF_ENSEMBLE | {"output_kinetic_energy": "kinetic energy"}
+_VERBS = {"completed": "Completed", "extinct": "Died out after"}
 _MOST_FAILURES = 5
 _MOST_SEEDS = 8
 
@@ -38,12 +39,20 @@ def summary(done: Trace | Ensemble, seconds: float | None, arguments: Arguments)
     if arguments.json:
         own = _run_json(done, burn_in) if isinstance(done, Trace) else _ensemble_json(done, burn_in)
         return as_json(own | {"version": done.version, "seconds": seconds, "store": store})
+    about = words.functions(done) | {"gas": _gas(done)}
     took = "" if seconds is None else f" in {seconds:.2f} s"
-    where = ["store", store or "none; --store DIR keeps the run"]
     if isinstance(done, Trace):
-        parts = _run_text(done, took, where)
+        verb = _VERBS.get(done.status, "Interrupted after")
+        title = f"{verb} {counted(len(done), 'step')} of {counted(done.n, 'walker')}{took}"
+        about["seed"] = str(done.seed)
+        results = _run_text(done)
     else:
-        parts = _ensemble_text(done, took, where)
+        title = f"{counted(len(done), 'replica')} of {counted(done.steps, 'step')}{took}"
+        title += f": {words.endings(done)}"
+        about["seeds"] = _seeds(done.seeds)
+        results = [_last_step_text(done), *_failure_text(done)]
+    about["store"] = store or "none; --store DIR keeps the run"
+    parts = [title, _table(about.items()), *results]
     if burn_in is not None:
         parts.append(_time_average_text(done, burn_in))
     return "\n\n".join(parts)
@@ -139,34 +148,21 @@ def _time_average_json(source: Trace | Ensemble, burn_in: int | None) -> dict[st
     return {"burn_in": burn_in, "time_averages": fields}
 
 
-def _run_text(trace: Trace, took: str, where: list[str]) -> list[str]:
-    verbs = {"completed": "Completed", "extinct": "Died out after"}
-    verb = verbs.get(trace.status, "Interrupted after")
-    title = f"{verb} {counted(len(trace), 'step')} of {counted(trace.n, 'walker')}{took}"
-    about = [["objective", trace.functions["objective"]["text"]]]
-    if potential := trace.functions["potential"]:
-        about.append(["potential", potential["text"]])
-    about += [["gas", _gas(trace.config)], ["seed", str(trace.seed)], where]
+def _run_text(trace: Trace) -> list[str]:
     best = trace.best
     if best is None or not len(trace):
-        return [title, _table(about)]
+        return []
     found = f"Best value {best.value:.6g} at ({_numbers(best.x)}), in step {best.step:,}"
     last = [[text, number(trace.summary[name][-1])] for name, text in _OF_RUN.items()]
     last += [[name, _numbers(values[-1])] for name, values in trace.observed.items()]
-    return [title, _table(about), found, f"The last step\n{_table(last)}"]
+    return [found, f"The last step\n{_table(last)}"]
 
 
-def _ensemble_text(runs: Ensemble, took: str, where: list[str]) -> list[str]:
-    title = f"{counted(len(runs), 'replica')} of {counted(runs.steps, 'step')}{took}"
-    gas = _gas(runs.config, runs.swept)
-    about = [["objective", runs.objective], ["gas", gas], ["seeds", _seeds(runs.seeds)], where]
-    parts = [f"{title}: {words.endings(runs)}", _table(about), _last_step_text(runs)]
-    if failed := runs.counts["failed"]:
-        rows = [[replica.name, str(replica.error)] for replica in failures(runs, _MOST_FAILURES)]
-        if failed > _MOST_FAILURES:
-            rows.append(["...", f"and {failed - _MOST_FAILURES:,} more, which --json lists"])
-        parts.append(f"Failed\n{_table(rows)}")
-    return parts
+def _failure_text(runs: Ensemble) -> list[str]:
+    rows = [[replica.name, str(replica.error)] for replica in failures(runs, _MOST_FAILURES)]
+    if more := runs.counts["failed"] - len(rows):
+        rows.append(["...", f"and {more:,} more, which --json lists"])
+    return [f"Failed\n{_table(rows)}"] if rows else []
 
 
 def _last_step_text(runs: Ensemble) -> str:
@@ -212,17 +208,18 @@ def _time_average_text(done: Trace | Ensemble, burn_in: int) -> str:
     return f"{title}\n{_table(heads + rows)}\n{words.NO_ERROR}"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def _table(rows: Iterable[Sequence[str]]) -> str:
     rows = [[literal(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def _gas(config: GasConfig, swept: Collection[str] = ()) -> str:
+def _gas(done: Trace | Ensemble) -> str:
     """d, h and the fields that are not canonical, unless a sweep gives them other values."""
+    swept = () if isinstance(done, Trace) else done.swept
     return ", ".join(
         f"{name}={value!r}"
-        for name, value in config.to_dict().items()
+        for name, value in done.config.to_dict().items()
         if name not in swept and (name in ("d", "h") or value != DEFAULTS[name])
     )
 

@@ -23,7 +23,11 @@ from ._terminal import literal, print_error
 
 if TYPE_CHECKING:
     from ..ensembles import Ensemble
-    from ..storage import MismatchError
+
+OTHER_SETTINGS = (
+    'Other settings need a new --store. A single run can go on there, with start = "DIR" and '
+    "another seed"
+)
 
 
 class Result(NamedTuple):
@@ -50,22 +54,15 @@ def run(arguments: Arguments) -> Result:
         swarm = experiment.swarm(_threads(arguments))
         return _summarized(partial(swarm.run, **options), arguments)
     from ..ensembles import ensemble
-    from ..storage import MismatchError
 
     options |= experiment.start | experiment.functions | _workers(arguments)
     options |= {"seeds": experiment.seeds, "sweep": experiment.sweep}
     options |= {"together": experiment.code.together, "verify": arguments.verify}
-    try:
-        return _summarized(
-            partial(_whatever_fails, ensemble, experiment.config, **options), arguments
-        )
-    except MismatchError as error:
-        raise _refusal(error, "Choose another --store, or --overwrite it") from None
+    return _summarized(partial(_whatever_fails, ensemble, experiment.config, **options), arguments)
 
 
 def resume(arguments: Arguments) -> Result:
     from .._loading import resume
-    from ..storage import MismatchError, MissingFunctionError
 
     store, stored = _stored(arguments)
     # The library says so if the run has finished, and then needs no functions.
@@ -77,15 +74,7 @@ def resume(arguments: Arguments) -> Result:
         work = partial(resume, store, threads=_threads(arguments), **options)
     else:
         work = partial(_whatever_fails, resume, store, **_workers(arguments), **options)
-    try:
-        return _summarized(work, arguments, is_timed=not stored.finished)
-    except MismatchError as error:
-        raise _refusal(error, _for_other_settings(stored)) from None
-    except MissingFunctionError as error:
-        raise Mistake(
-            f"{store} was run with the {error.role} {error.text}, which a store cannot hold; name "
-            "it in a file, and give --experiment FILE"
-        ) from None
+    return _summarized(work, arguments, is_timed=not stored.finished)
 
 
 def report(arguments: Arguments) -> Result:
@@ -152,18 +141,6 @@ def _workers(arguments: Arguments) -> dict[str, Any]:
     return {"workers": arguments.workers, "executor": executor}
 
 
-def _refusal(error: MismatchError, advice: str) -> Mistake:
-    if error.unless:
-        advice = f"{error.unless}, give --no-verify. {advice}"
-    return Mistake(f"{error.reason}. {advice}")
-
-
-def _for_other_settings(stored: Trace | Ensemble) -> str:
-    if isinstance(stored, Trace):
-        return 'To go on under other settings, run a file with start = "DIR" and another seed'
-    return "Other settings need a run with a new --store"
-
-
 def _stored_functions(stored: Trace | Ensemble, arguments: Arguments) -> dict[str, Any]:
     """What to resume with. It is empty for a store that the command did not make."""
     from .._resuming import other_fields
@@ -173,7 +150,7 @@ def _stored_functions(stored: Trace | Ensemble, arguments: Arguments) -> dict[st
         for name, was, now in other_fields(stored.config, experiment.config):
             raise Mistake(
                 f"{arguments.experiment}: [gas] {name} must be {was!r} as in {arguments.store}, "
-                f"got {now!r}. {_for_other_settings(stored)}"
+                f"got {now!r}. {OTHER_SETTINGS}"
             )
         code = experiment.code
     elif SOURCE_KEY in stored.metadata:

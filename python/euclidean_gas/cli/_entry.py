@@ -60,19 +60,28 @@ def _explained(error: Exception, arguments: Arguments) -> tuple[str, int]:
     if isinstance(error, Mistake | CoupledRowsError):
         return str(error), _REFUSED
     from .._util.processes import WorkerError
-    from ..storage import StoreError, StoreExistsError
+    from ..storage import MismatchError, MissingFunctionError, StoreError, StoreExistsError
 
     if lines := users_traceback(error):
         print_error(lines)
         return f"the run failed: {type(error).__name__}: {error}{_how_to_go_on(arguments)}", _FAILED
+    store = arguments.store
     if isinstance(error, TooLargeError):
-        less = "Record less" if arguments.store else "Write to disk with --store DIR"
+        less = "Record less" if store else "Write to disk with --store DIR"
         return f"{error.reason}. {less}, or run fewer replicas or steps", _REFUSED
-    if isinstance(error, StoreExistsError) and (store := arguments.store):
-        ways = "choose another --store, replace it with --overwrite, or go on with it"
-        return f"{store} already holds a store; {ways}: {commands.resume_command(store)}", _REFUSED
     if isinstance(error, WorkerError):
         return f"{error.reason}. Leave out --workers and --executor", _REFUSED
+    if isinstance(error, StoreExistsError) and store:
+        ways = "choose another --store, replace it with --overwrite, or go on with it"
+        return f"{store} already holds a store; {ways}: {commands.resume_command(store)}", _REFUSED
+    if isinstance(error, MismatchError):
+        unless = f"{error.unless}, give --no-verify. " if error.unless else ""
+        if arguments.command == "resume":
+            return f"{error.reason}. {unless}{commands.OTHER_SETTINGS}", _REFUSED
+        return f"{error.reason}. {unless}Choose another --store, or --overwrite it", _REFUSED
+    if isinstance(error, MissingFunctionError):
+        lost = f"{store} was run with the {error.role} {error.text}, which a store cannot hold"
+        return f"{lost}; name it in a file, and give --experiment FILE", _REFUSED
     if isinstance(
         error, StoreError | ImportError | FileExistsError | FileNotFoundError | MemoryError
     ):

@@ -19,7 +19,7 @@ from .._util.paths import expanded
 from ..objectives import Native
 from ..regions import Region
 from ._functions import FUNCTION_KEYS, Code, names_code
-from ._parameters import Gas, Sweep, first_point, read_schedule, read_sweep
+from ._parameters import Gas, Sweep, read_schedule, read_sweep, set_noises
 from ._tables import SETTINGS, Mistake, Table, blaming, check_keys, lowered, read, whole
 
 _TABLES = ("gas", "objective", "potential", "valid", "schedule", "observe", "sweep")
@@ -74,9 +74,14 @@ def _experiment(file: Table, folder: Path) -> Experiment:
         gas = Gas.read(file.get("gas", {}))
     with blaming("[sweep]"):
         sweep = read_sweep(file.get("sweep", {}), gas)
-    swept = first_point(sweep)
+    swept: Table = {}
+    for axis in sweep.values():
+        swept |= next(iter(axis.values()))
     with blaming("[gas]"):
         config = gas.config(swept)
+    if gas.is_fleming_viot:
+        with blaming("[sweep]"):
+            set_noises(sweep, gas)
     code = _code(file, folder)
     for role, function in code.arguments.items():
         # A call shows whether a ready-made function fits the dimension, and the periodic axes.

@@ -78,16 +78,7 @@ def read_sweep(value: object, gas: Gas) -> Sweep:
         labelled = _labelled(name, whole(values) if name in _COUNTS else values)
         axis = {label: _settings(name, each, gas) for label, each in labelled.items()}
         sweep[name.replace(".", "_")] = axis
-    if gas.is_fleming_viot:
-        _set_noises(sweep, gas)
     return sweep
-
-
-def first_point(sweep: Sweep) -> Table:
-    settings: Table = {}
-    for axis in sweep.values():
-        settings |= next(iter(axis.values()))
-    return settings
 
 
 def read_schedule(value: object, steps: int, gas: Gas) -> dict[str, Floats]:
@@ -159,7 +150,7 @@ def _settings(name: str, value: object, gas: Gas) -> Table:
     return settings
 
 
-def _set_noises(sweep: Sweep, gas: Gas) -> None:
+def set_noises(sweep: Sweep, gas: Gas) -> None:
     """Gives the settings of a sweep the velocity_noise of their temperature, in its place."""
     names = [name for name, axis in sweep.items() if any(s.keys() & _BATH for s in axis.values())]
     if not names:

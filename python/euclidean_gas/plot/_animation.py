@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._figures.colours import RED
 from .._figures.ground import functions_to_draw
 from .._figures.space import Domain, View, centre, config_at, state_at, widest_config
 from .._figures.thinning import evenly
@@ -20,7 +21,8 @@ from .._model.trace import Trace
 from .._util.arrays import Floats, flag, integer, shaped
 from .._util.extras import require
 from .._util.paths import expanded
-from ._canvas import RED, Dims, chosen_dims, expect, label_axes, legend_below
+from ._arguments import Dims, chosen_dims, expect
+from ._canvas import label_axes, legend_below
 from ._ground import draw_box, draw_ground
 from ._walkers import Walkers, caption, is_crowd
 
@@ -101,7 +103,7 @@ def animate(
     view = domain.view(np.vstack([_corners(state_at(trace, k)) for k in kept]), shown)
     through = centre(state_at(trace, -1), domain.config)
     draw_ground(ax, objective, domain, view, through, colorbar=colorbar)
-    walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
+    walkers = Walkers(ax, shown, objective, domain.config, density=density, colorbar=colorbar)
     walkers.fit(state_at(trace, k) for k in kept)
     label_axes(ax, shown, walkers.height)
 

@@ -1,16 +1,13 @@
-"""The axes, marks, legends and colour bars that the figures share."""
+"""The labels, legends and colour bars that the figures share."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._figures.colours import PALETTE
-from .._util.arrays import Floats, integer
 from .._util.extras import require
 
 if TYPE_CHECKING:
@@ -18,48 +15,10 @@ if TYPE_CHECKING:
     from matplotlib.cm import ScalarMappable
     from matplotlib.colorbar import Colorbar
     from matplotlib.colors import Colormap
-    from matplotlib.quiver import Quiver
     from matplotlib.transforms import Bbox
 
-Dims: TypeAlias = int | Sequence[int] | None
-
-BLUE, ORANGE = PALETTE[:2]
-INK, GREY, RED = "#1f2933", "#9aa5b1", "#b2182b"
 #: The labels by which the small axes around a figure are found again.
 COLOUR_BAR, MARGINAL = "colour bar", "marginal"
-
-
-def canvas(ax: Axes | None) -> Axes:
-    """`ax`, or the axes of a new figure."""
-    if ax is None:
-        fresh: Axes = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
-        return fresh
-    kind: type[Axes] = require("matplotlib.axes", "plot").Axes
-    if not isinstance(ax, kind):
-        raise TypeError(f"ax must be one matplotlib Axes or None, got {ax!r}")
-    return ax
-
-
-def expect(name: str, value: object, kind: type, hint: str = "") -> None:
-    if not isinstance(value, kind):
-        raise TypeError(f"{name} must be an eg.{kind.__name__}{hint}, got {value!r}")
-
-
-def index(name: str, value: object, count: int) -> int:
-    """`value` as an integer below `count`."""
-    if (number := integer(name, value, 0)) >= count:
-        raise ValueError(f"{name} must be from 0 to {count - 1}, got {number}")
-    return number
-
-
-def chosen_dims(dims: Dims, d: int) -> list[int]:
-    """One or two different axes of space."""
-    if dims is None:
-        return [0, 1][:d]
-    chosen = [index("dims", k, d) for k in (dims if np.iterable(dims) else [dims])]
-    if len(chosen) not in (1, 2) or len(set(chosen)) < len(chosen):
-        raise ValueError(f"dims must be one axis or two different ones, got {dims!r}")
-    return chosen
 
 
 def label_axes(ax: Axes, dims: list[int], height: str) -> None:
@@ -72,31 +31,6 @@ def keep_shape(ax: Axes, widths: Sequence[float]) -> None:
     """Gives both axes one scale, unless that would leave a sliver."""
     if max(widths) < 4 * min(widths):
         ax.set_aspect("equal")
-
-
-def dot_area(n: int) -> float:
-    """The area of a marker in points², which shrinks as the walkers crowd."""
-    return float(np.clip(250 / np.sqrt(max(n, 1)), 0.3, 42))
-
-
-def dots(ax: Axes, points: Floats, n: int, **style: Any) -> None:
-    """Marks (K, 2) points, out of `n`, in one colour. A million take well under a second."""
-    plain = {"marker": "o", "linestyle": "", "markeredgewidth": 0, "rasterized": n > 5000}
-    ax.plot(*points.T, **{"markersize": dot_area(n) ** 0.5, **plain, **style})
-
-
-def crosses(ax: Axes, points: Floats, n: int, colour: str = RED) -> None:
-    """Marks dead walkers, if there are any."""
-    if len(points):
-        width = 1.2 if n <= 2000 else 0.6
-        dots(ax, points, n, marker="x", markeredgewidth=width, color=colour, label="dead")
-
-
-def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> Quiver | None:
-    """Draws an arrow from each of (K, 2) points, in the units of the data."""
-    shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
-    scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
-    return ax.quiver(*start.T, *change.T, **shape | scale | style) if len(start) else None
 
 
 def legend(ax: Axes, **options: Any) -> None:

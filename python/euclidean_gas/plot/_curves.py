@@ -8,25 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._figures.colours import PALETTE
-from .._figures.curves import (
-    Curve,
-    Curves,
-    Limits,
-    Quantity,
-    Runs,
-    groups,
-    known_limits,
-    quantities,
-    seen_limits,
-)
+from .._figures.colours import INK, PALETTE
+from .._figures.curves import Curve, Curves, Limits, Quantity, Runs, groups, quantities
 from .._figures.words import entry_name, point_label
 from .._model.schema import column
 from .._model.trace import Trace
 from .._util.arrays import shaped
 from .._util.extras import require
 from ..ensembles import Average, Ensemble
-from ._canvas import INK, canvas, index, legend, literal
+from ._arguments import canvas, index
+from ._canvas import legend, literal
 from ._ticks import label_ticks, tick_labels
 
 if TYPE_CHECKING:
@@ -100,7 +91,7 @@ def summary(
         chart = _of_average(source, name, dim)
     else:
         chart = _of_name(source, name, dim)
-    level = None if burn_in is None else _time_average(source, name, dim, burn_in, chart)
+    level = None if burn_in is None else _time_average(source, name, dim, burn_in)
     given = None if limits is None else _checked_limits(limits)
 
     ax = canvas(ax)
@@ -187,22 +178,18 @@ def _of_name(source: Runs, name: str, dim: Dim) -> _Chart:
     return _Chart(list(curves.entry(where)), "step", title)
 
 
-def _time_average(source: object, name: object, dim: Dim, burn_in: int, chart: _Chart) -> Curve:
+def _time_average(source: object, name: object, dim: Dim, burn_in: int) -> Curve:
     """A level line over the steps after the burn-in."""
     if not isinstance(source, Trace):
         raise TypeError(f"burn_in applies to a trace, got {source!r}")
     quantity = _quantity(source, name)
     mean = source.time_average(quantity.name, burn_in)
     where = _entry_index(dim, np.shape(mean.value))
-    ((_, series),) = chart.curves
+    ((_, series),) = Curves([("", source)], quantity).entry(where)
     assert series is not None
-    limits = known_limits(quantity.name, source.n)
-    return Curve(
-        step=source.planned.start + np.array([burn_in, len(source)]),
-        value=np.full(2, np.asarray(mean.value)[where]),
-        stderr=np.full(2, np.asarray(mean.stderr)[where]),
-        limits=limits or seen_limits(series.value.astype(np.float64), quantity),
-    )
+    ends = source.planned.start + np.array([burn_in, len(source)])
+    value, stderr = (np.full(2, np.asarray(part)[where]) for part in (mean.value, mean.stderr))
+    return replace(series, step=ends, value=value, stderr=stderr)
 
 
 def _of_lone_average(average: Average) -> _Chart:

@@ -7,28 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._figures.colours import OUTSIDE
+from .._figures.colours import GREY, INK, OUTSIDE
 from .._figures.ground import Border, border, level_labels, terrain
-from .._figures.space import Domain, View, seam_copies
-from .._model.circles import nearest_image
+from .._figures.space import Domain, View
 from .._model.config import GasConfig
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._util.arrays import Floats, flag, shaped
 from .._util.extras import require
-from ._canvas import (
-    GREY,
-    INK,
-    Dims,
-    arrows,
-    canvas,
-    chosen_dims,
-    colour_bar,
-    expect,
-    keep_shape,
-    label_axes,
-    legend_below,
-)
+from ._arguments import Dims, canvas, chosen_dims, expect
+from ._canvas import colour_bar, keep_shape, label_axes, legend_below
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -155,21 +143,3 @@ def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
     if up:
         ax.set_ylim(up[0])
         keep_shape(ax, [float(np.ptp(ends)) for ends in view.values()])
-
-
-def links(
-    ax: Axes, start: Floats, end: Floats, config: GasConfig, dims: list[int], **style: Any
-) -> None:
-    """Draws arrows between (K, 2) points, the shorter way round a periodic axis."""
-    period = config.periods[dims]
-    low = np.pad(config.bounds[0][dims], (0, 2 - len(dims)))
-    period = np.pad(period, (0, 2 - len(dims)), constant_values=np.inf)
-    end = nearest_image(end, start, period)
-    rows, shifts = seam_copies(start, end, low, period)
-    colours = np.broadcast_to(style.pop("color"), len(start))[rows]
-    quiver = arrows(ax, start[rows] + shifts, (end - start)[rows], color=colours, **style)
-    if quiver is not None and (wraps := np.isfinite(period)).any():
-        view = np.array([ax.get_xlim(), ax.get_ylim()]).T
-        corners = np.where(wraps, [low, low + period], view)
-        transforms = require("matplotlib.transforms", "plot")
-        quiver.set_clip_box(transforms.TransformedBbox(transforms.Bbox(corners), ax.transData))

@@ -8,32 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from .._figures.colours import BLUE, GREY, INK, ORANGE
 from .._figures.curves import Curve
 from .._figures.ground import border, grid
 from .._figures.space import Domain, centre, span
 from .._util.arrays import Floats, shaped
 from .._util.extras import require
 from ..laws import WalkerLaws
-from ._canvas import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    Dims,
-    canvas,
-    chosen_dims,
-    colour_bar,
-    colour_map,
-    crosses,
-    dot_area,
-    dots,
-    expect,
-    index,
-    keep_shape,
-    label_axes,
-    legend_below,
-)
+from ._arguments import Dims, canvas, chosen_dims, expect, index
+from ._canvas import colour_bar, colour_map, keep_shape, label_axes, legend_below
 from ._ground import draw_border, draw_box
+from ._walkers import crosses, dot_area, dots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

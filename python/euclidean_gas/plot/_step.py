@@ -2,39 +2,25 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core import STAGES
-from .._figures.colours import PALETTE
+from .._figures.colours import GREY, INK, ORANGE, PALETTE, RED
 from .._figures.space import Domain, donor_positions
 from .._figures.words import counted
 from .._model.circles import nearest_image
 from .._model.config import GasConfig
 from .._model.step_trace import StepTrace
 from .._util.arrays import Floats, Ints
-from ._canvas import (
-    COLOUR_BAR,
-    GREY,
-    INK,
-    ORANGE,
-    RED,
-    Dims,
-    arrows,
-    canvas,
-    chosen_dims,
-    crosses,
-    dot_area,
-    dots,
-    expect,
-    index,
-    insets,
-    label_axes,
-    legend,
-    legend_below,
-)
-from ._ground import draw_box, links
+from .._util.extras import require
+from ._arguments import Dims, canvas, chosen_dims, expect, index
+from ._canvas import COLOUR_BAR, insets, label_axes, legend, legend_below
+from ._ground import draw_box
+from ._walkers import arrows, crosses, dot_area, dots
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,7 +75,7 @@ def cloning_graph(
     crosses(ax, points[~before.alive], n)
     if config is not None:
         draw_box(ax, config, Domain(config).view(before.x, shown))
-    links(ax, points[rows], ends, box, shown, color=colours, alpha=0.85, zorder=3, gid="edges")
+    _draw_edges(ax, points[rows], ends, colours, box, shown)
     label_axes(ax, shown, "fitness")
     total = int(step.accepted.sum())
     title = f"Step {step.step:,}: {counted(total, 'edge')}"
@@ -119,6 +105,40 @@ def _edges(step: StepTrace, groups: Ints) -> tuple[Ints, Ints]:
     rank = np.argsort(np.argsort(-sizes, kind="stable"))[group]
     order = np.argsort(rank, kind="stable")[:MOST_EDGES]
     return rows[order], rank[order]
+
+
+def _draw_edges(
+    ax: Axes, start: Floats, end: Floats, colours: NDArray[np.str_], box: GasConfig, dims: list[int]
+) -> None:
+    """Draws arrows between (K, 2) points, the shorter way round a periodic axis."""
+    low, period = np.zeros(2), np.full(2, np.inf)
+    low[: len(dims)] = box.bounds[0][dims]
+    period[: len(dims)] = box.periods[dims]
+    end = nearest_image(end, start, period)
+    rows, shifts = _seam_copies(end, low, period)
+    style = {"color": colours[rows], "alpha": 0.85, "zorder": 3, "gid": "edges"}
+    quiver = arrows(ax, start[rows] + shifts, (end - start)[rows], **style)
+    wraps = np.isfinite(period)
+    if quiver is not None and wraps.any():
+        view = np.array([ax.get_xlim(), ax.get_ylim()]).T
+        corners = np.where(wraps, [low, low + period], view)
+        transforms = require("matplotlib.transforms", "plot")
+        quiver.set_clip_box(transforms.TransformedBbox(transforms.Bbox(corners), ax.transData))
+
+
+def _seam_copies(end: Floats, low: Floats, period: Floats) -> tuple[Ints, Floats]:
+    """The copies of some segments that lie in the box. One that leaves by a seam comes back in.
+
+    Returns the segment that each is a copy of, and its shift. The segments themselves come first.
+    """
+    turns = np.floor((end - np.where(np.isfinite(period), low, 0)) / period)
+    back = -turns * np.where(np.isfinite(period), period, 0)
+    copies, shifts = [], []
+    for crossed in map(np.array, itertools.product([False, True], repeat=2)):
+        rows = np.flatnonzero((np.abs(back[:, crossed]) > 0).all(axis=1))
+        copies.append(rows)
+        shifts.append(np.where(crossed, back[rows], 0))
+    return np.concatenate(copies), np.concatenate(shifts)
 
 
 def walker_path(

@@ -13,7 +13,8 @@ from .._model.objective import Objective
 from .._model.trace import Trace
 from .._run.swarm import Swarm
 from .._util.arrays import flag, integer
-from ._canvas import Dims, canvas, chosen_dims, expect, label_axes, legend_below
+from ._arguments import Dims, canvas, chosen_dims, expect
+from ._canvas import label_axes, legend_below
 from ._ground import draw_box, draw_ground
 from ._walkers import Walkers, caption, is_crowd
 
@@ -85,7 +86,7 @@ def swarm(
     # A start may mark rows dead at any distance, and they must not set the view.
     view = domain.view(state.x if step else state.x[state.alive], shown)
     draw_ground(ax, objective, domain, view, centre(state, config), colorbar=colorbar)
-    walkers = Walkers(ax, shown, objective, density=density, colorbar=colorbar)
+    walkers = Walkers(ax, shown, objective, config, density=density, colorbar=colorbar)
     walkers.fit([state])
     walkers.draw(state, velocities)
     draw_box(ax, config, view)

@@ -1,4 +1,4 @@
-"""Walkers as dots or as a density, and their marginals."""
+"""Walkers as dots, crosses and arrows, or as a density with its marginals."""
 
 from __future__ import annotations
 
@@ -7,30 +7,50 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._figures.colours import BLUE, RED
+from .._figures.ground import objective_values
 from .._figures.thinning import sample_rows
 from .._figures.words import counted
+from .._model.config import GasConfig
 from .._model.objective import Objective
 from .._model.state import State
 from .._util.arrays import Floats, flag
 from .._util.extras import require
-from ._canvas import (
-    BLUE,
-    MARGINAL,
-    arrange_colour_bars,
-    arrows,
-    colour_bar,
-    colour_map,
-    crosses,
-    dots,
-)
+from ._canvas import MARGINAL, arrange_colour_bars, colour_bar, colour_map
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.quiver import Quiver
 
 MOST_ARROWS = 2000
 MOST_DOTS = 2000
 #: Even one walker in a cell shows against the grey of the landscape.
 _DENSITY_COLOURS = ("#a9d8f5", "#3d9bd6", "#0b5394", "#081d48")
+
+
+def dot_area(n: int) -> float:
+    """The area of a marker in points², which shrinks as the walkers crowd."""
+    return float(np.clip(250 / np.sqrt(max(n, 1)), 0.3, 42))
+
+
+def dots(ax: Axes, points: Floats, n: int, **style: Any) -> None:
+    """Marks (K, 2) points, out of `n`, in one colour. A million take well under a second."""
+    plain = {"marker": "o", "linestyle": "", "markeredgewidth": 0, "rasterized": n > 5000}
+    ax.plot(*points.T, **{"markersize": dot_area(n) ** 0.5, **plain, **style})
+
+
+def crosses(ax: Axes, points: Floats, n: int, colour: str = RED) -> None:
+    """Marks dead walkers, if there are any."""
+    if len(points):
+        width = 1.2 if n <= 2000 else 0.6
+        dots(ax, points, n, marker="x", markeredgewidth=width, color=colour, label="dead")
+
+
+def arrows(ax: Axes, start: Floats, change: Floats, **style: Any) -> Quiver | None:
+    """Draws an arrow from each of (K, 2) points, in the units of the data."""
+    shape: dict[str, Any] = {"units": "inches", "width": 0.014, "headwidth": 5, "headlength": 7}
+    scale: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "headaxislength": 6}
+    return ax.quiver(*start.T, *change.T, **shape | scale | style) if len(start) else None
 
 
 def is_crowd(density: bool | None, n: int) -> bool:
@@ -52,11 +72,12 @@ class Walkers:
         ax: Axes,
         dims: list[int],
         objective: Objective | None,
+        config: GasConfig,
         *,
         density: bool,
         colorbar: bool,
     ) -> None:
-        self._ax, self._dims = ax, dims
+        self._ax, self._dims, self._config = ax, dims, config
         self._is_crowd, self._colorbar = density, colorbar
         #: Along one axis, walkers stand on this objective.
         self._objective = objective if len(dims) == 1 else None
@@ -141,7 +162,9 @@ class Walkers:
         lowest = self._ax.dataLim.ymin
         heights = np.full(len(x), lowest if np.isfinite(lowest) else 0.0)
         if state.alive.any():
-            heights[state.alive] = self._objective(state.x[state.alive])
+            heights[state.alive] = objective_values(
+                self._objective, state.x[state.alive], self._config
+            )
         return np.column_stack([x, heights])
 
     def _histogram(self, points: Floats) -> tuple[Floats, list[Floats]]:

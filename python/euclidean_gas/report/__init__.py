@@ -13,8 +13,7 @@ from string import Template
 
 from .._figures.colours import OUTSIDE, PALETTE
 from .._figures.curves import Runs, groups
-from .._figures.ground import checked_functions
-from .._model.functions import Valid
+from .._model.functions import Valid, checked
 from .._model.objective import Objective
 from .._model.trace import Trace
 from .._util.arrays import integer
@@ -69,7 +68,9 @@ def write_report(
     path = expanded(output)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise FileExistsError(f"{path} exists and is not an .html file, so it is never overwritten")
-    objective, valid = checked_functions(objective, valid)
+    for role, function in {"objective": objective, "valid": valid}.items():
+        if function is not None:
+            checked(role, function)
     if burn_in is not None:
         burn_in = integer("burn_in", burn_in, 0)
     shown = points[: len(PALETTE)]

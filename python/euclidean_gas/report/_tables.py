@@ -8,9 +8,9 @@ from html import escape
 import numpy as np
 
 from .._figures.curves import Group, Runs
-from .._figures.words import NO_ERROR, endings, failures, time_average_rows
+from .._figures.words import NO_ERROR, endings, failures, functions, time_average_rows
 from .._model.config import GasConfig
-from .._model.functions import ROLES, SOURCE_KEY
+from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
 from .._util.arrays import Floats
 
@@ -40,13 +40,7 @@ def notes(texts: Iterable[str]) -> str:
 
 def facts(source: Runs) -> str:
     """What was run, and how it ended."""
-    entries: dict[str, object] = {}
-    points = [source] if isinstance(source, Trace) else source.points
-    for role in ROLES:
-        described = (point.functions.get(role) for point in points)
-        texts = dict.fromkeys(about["text"] if about else "none" for about in described)
-        if list(texts) != ["none"]:
-            entries[role.replace("_", " ")] = " | ".join(texts)
+    entries: dict[str, object] = dict(functions(source))
     if isinstance(source, Trace):
         planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
         entries |= {"status": source.status, "walkers": f"{source.n:,}"}
@@ -55,7 +49,7 @@ def facts(source: Runs) -> str:
             entries["lowest objective"] = f"{best.value:.6g} at step {best.step:,}"
     else:
         entries["replicas"] = endings(source)
-        sizes = sorted({point.n for point in points})
+        sizes = sorted({point.n for point in source.points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{source.shape[-1]:,}", "steps": f"{source.steps:,}"}
     keeps = source.record != "summary" or len(source.observed) > 0
