@@ -99,8 +99,10 @@ def test_labels_and_paths_stay_text(store):
         "a": {"1,b=2": {"h": 0.01}, "1": {}, "../Up": {}},
         "b": {"3": {}, "2,b=3": {"mass": 2}},
     }
-    run(path := store / "a::b", sweep=sweep)
-    assert os.listdir(store) == ["a::b"]
+    # fsspec takes :: for a chain of URLs. Windows has no such names.
+    name = "a::b" if os.name == "posix" else "a[b]"
+    run(path := store / name, sweep=sweep)
+    assert os.listdir(store) == [name]
     assert_same_ensemble(eg.load(path), run(None, sweep=sweep))
 
 

@@ -228,7 +228,7 @@ def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, 
         if next(calls) == 0:
             raise OSError(errno.EIO, "lost")
 
-    monkeypatch.setattr(os, "fsync", flush)
+    monkeypatch.setattr("euclidean_gas.storage._files._sync", flush)
     with pytest.raises(OSError, match="lost"):
         make_swarm().run(300, record="states", store=path)
     assert len(eg.load(path)) == 0

@@ -107,10 +107,12 @@ class Retake:
             yield Difference("valid", f"it leaves out walkers that were inside ({error})")
             return
         sample, now = self._take(was.before, functions)
-        if now is not None:
+        # A step in which a moving wall takes the last walkers measures nothing.
+        if now is not None and len(now.reward):
             yield from _first_change(Comparison("objective", "reward", x, was.reward, now.reward))
-        if now is not None and functions.fitness is not None:
-            yield from _first_change(Comparison("fitness", "value", x, was.fitness, now.fitness))
+            if functions.fitness is not None:
+                fitness = Comparison("fitness", "value", x, was.fitness, now.fitness)
+                yield from _first_change(fitness)
         if values_only:
             self._samples.clear()
         elif digest(sample.now.state) != stored.after:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .. import _core
-from .._run.plan import Plan
+from .._run.batch import EXTINCT
+from .._run.plan import Plan, TooLargeError
 from .._run.recorders import FIRST_STEPS
 from ._design import Design
 from ._table import Table
@@ -59,6 +60,12 @@ class MemoryWatch:
         mean_life = int(taken.sum()) // max(begun, 1)
         # A replica that is under way needs room to grow, too.
         under_way = begun / 4 if begun <= len(table.paused) else 0
-        for plan in self._plans:
-            each = plan.memory(*table.outline.points[point].size, mean_life)
-            self._require(each * (seeds - begun + under_way), plan)
+        size, summaries = table.outline.points[point].size, self._plans[0]
+        try:
+            for plan in self._plans:
+                self._require(plan.memory(*size, mean_life) * (seeds - begun + under_way), plan)
+        except TooLargeError:
+            # A store is no help if the replicas live on, and their summaries will not fit either.
+            if not (table.status == EXTINCT).any():
+                self._require(summaries.memory(*size, summaries.last) * seeds, summaries)
+            raise
