@@ -1,6 +1,7 @@
 """The command, called in this process: experiment files, summaries and mistakes."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -365,6 +366,13 @@ def test_the_file_in_the_help_runs(capsys, run):
         main(["run", "--help"])
     text = capsys.readouterr().out.partition("an experiment file:")[2].partition("built-in")[0]
     assert run(text)["counts"]["completed"] == 3
+
+
+def test_the_file_in_the_manual_runs(run):
+    page = (EXAMPLES.parent / "docs" / "command-line.md").read_text(encoding="utf-8")
+    file, _, sweep = re.findall("```toml\n(.*?)```", page, re.DOTALL)
+    file = file.replace("model:width", "model:right").replace("model:", "physics:")
+    assert run((file + sweep).replace("steps = 200", "steps = 3"))["counts"]["completed"] == 16
 
 
 THERMAL = FILE.replace("d = 2", 'name = "Fleming_Viot"\nd = 2\ntemperature = 0.5\nfriction = 4')

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._model.averages import ShortRunWarning, TimeAverage
 from .._model.functions import ROLES
@@ -60,6 +61,12 @@ def number(value: float) -> str:
     if float(value).is_integer() and abs(value) < 1e12:
         return f"{int(value):,}"
     return "-" if math.isnan(value) else f"{value:.4g}"
+
+
+def numbers(values: ArrayLike) -> str:
+    """A number, or the first entries of an array."""
+    first = ", ".join(map(number, np.ravel(values)[:MOST_ENTRIES]))
+    return f"{first}, ..." if np.size(values) > MOST_ENTRIES else first
 
 
 def with_error(value: float, stderr: float) -> str:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._figures import words
-from .._figures.words import counted, failures, number
+from .._figures.words import counted, failures, number, numbers, with_error
 from .._model.config import DEFAULTS
 from .._model.schema import FIGURES
 from .._model.trace import Trace
@@ -100,13 +99,12 @@ def _run_json(trace: Trace, burn_in: int | None) -> dict[str, object]:
 
 
 def _ensemble_json(runs: Ensemble, burn_in: int | None) -> dict[str, object]:
-    figures = sorted(FIGURES) if len(runs.summary["step"]) else []
     points = [
         {
             "labels": labels,
             "counts": point.counts,
             "best_value": _best_value(point),
-            "last_step": _last_means(point, figures) or None,
+            "last_step": _last_means(point, sorted(FIGURES)) or None,
             "observed": _last_means(point, point.observed),
             **_time_average_json(point, burn_in),
         }
@@ -133,11 +131,14 @@ def _best_value(point: Ensemble) -> float:
     return float(np.fmin.reduce(point.best_values, axis=None))
 
 
-def _last_means(point: Ensemble, names: Iterable[str]) -> dict[str, object]:
-    return {
-        name: {field: values[-1] for field, values in point.mean(name)._asdict().items()}
-        for name in names
-    }
+def _last_means(point: Ensemble, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """The fields of each name's mean over seeds, in the last step if there is one."""
+    means = {}
+    for name in names:
+        mean = point.mean(name)
+        if len(mean.value):
+            means[name] = {field: values[-1] for field, values in mean._asdict().items()}
+    return means
 
 
 def _time_average_json(source: Trace | Ensemble, burn_in: int | None) -> dict[str, object]:
@@ -152,9 +153,9 @@ def _run_text(trace: Trace) -> list[str]:
     best = trace.best
     if best is None or not len(trace):
         return []
-    found = f"Best value {best.value:.6g} at ({_numbers(best.x)}), in step {best.step:,}"
+    found = f"Best value {best.value:.6g} at ({numbers(best.x)}), in step {best.step:,}"
     last = [[text, number(trace.summary[name][-1])] for name, text in _OF_RUN.items()]
-    last += [[name, _numbers(values[-1])] for name, values in trace.observed.items()]
+    last += [[name, numbers(values[-1])] for name, values in trace.observed.items()]
     return [found, f"The last step\n{_table(last)}"]
 
 
@@ -170,13 +171,15 @@ def _last_step_text(runs: Ensemble) -> str:
     statuses = [name for name in ("extinct", "failed", "unfinished") if runs.counts[name]]
     titles = _OF_ENSEMBLE | {name: name for name in runs.observed}
     points = list(runs.groups())
-    means = [_last_scalar_means(point, titles) for _, point in points]
-    names = [name for name in titles if all(name in own for own in means)]
+    means = [_last_means(point, titles) for _, point in points]
+    arrays = {name for own in means for name, mean in own.items() if np.ndim(mean["value"])}
+    names = [name for name in titles if name not in arrays]
     rows = [[*runs.sweep, *statuses, *(titles[name] for name in names), "best value"]]
     for (labels, point), own in zip(points, means, strict=True):
         row = [str(label) for label in labels.values()]
         row += [f"{point.counts[name]:,}" for name in statuses]
-        row += [own[name] for name in names]
+        for name in names:
+            row.append(with_error(own[name]["value"], own[name]["stderr"]) if name in own else "-")
         rows.append([*row, number(_best_value(point))])
     text = "The last step as mean ± standard error over seeds, and the best of all steps\n"
     text += _table(rows)
@@ -185,15 +188,6 @@ def _last_step_text(runs: Ensemble) -> str:
     if "failed" in statuses:
         text += "\nThe means leave out the replicas that failed."
     return text
-
-
-def _last_scalar_means(point: Ensemble, names: Iterable[str]) -> dict[str, str]:
-    cells = {}
-    for name in names:
-        value, stderr, *_ = point.mean(name)
-        if value.ndim == 1:
-            cells[name] = words.with_error(value[-1], stderr[-1]) if value.size else "-"
-    return cells
 
 
 def _time_average_text(done: Trace | Ensemble, burn_in: int) -> str:
@@ -229,8 +223,3 @@ def _seeds(seeds: Sequence[int]) -> str:
         return f"{seeds[0]} to {seeds[-1]}"
     first = ", ".join(map(str, seeds[:_MOST_SEEDS]))
     return f"{first}, ... ({len(seeds):,})" if len(seeds) > _MOST_SEEDS else first
-
-
-def _numbers(values: ArrayLike) -> str:
-    first = ", ".join(map(number, np.ravel(values)[: words.MOST_ENTRIES]))
-    return f"{first}, ..." if np.size(values) > words.MOST_ENTRIES else first

@@ -114,12 +114,12 @@ def animate(
 
 
 class _Frames:
-    """Renders what is on some axes once, and each state on a copy of that."""
+    """Renders the background once, and each state over a copy of it."""
 
     def __init__(self, ax: Axes, trace: Trace, walkers: Walkers, view: View) -> None:
         self._ax, self._trace, self._walkers, self._view = ax, trace, walkers, view
-        self._screen = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(ax.figure)
-        self._still = set(_artists(ax))
+        self._canvas = require("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(ax.figure)
+        self._of_background = set(_artists(ax))
         ax.autoscale_view()
         ax.set_autoscale_on(False)
         # The layout must leave room for the walls' legend and for the title.
@@ -128,27 +128,27 @@ class _Frames:
         ax.set_title("walkers", y=1, alpha=0)
         for wall in self._added():
             wall.remove()
-        self._screen.draw()
-        self._background = self._screen.copy_from_bbox(ax.figure.bbox)
+        self._canvas.draw()
+        self._background = self._canvas.copy_from_bbox(ax.figure.bbox)
 
     def render(self, k: int) -> Image:
         """The `k`-th kept state."""
         ax = self._ax
         state = state_at(self._trace, k)
         step = int(self._trace.steps[k])
-        self._screen.restore_region(self._background)
+        self._canvas.restore_region(self._background)
         self._walkers.draw(state)
         draw_box(ax, config_at(self._trace, step), self._view)
         for artist in sorted(self._added(), key=lambda artist: artist.zorder):
             ax.draw_artist(artist)
             artist.remove()
         ax.draw_artist(ax.set_title(caption(state, step), y=1, alpha=1))
-        pixels = np.asarray(self._screen.buffer_rgba())
+        pixels = np.asarray(self._canvas.buffer_rgba())
         image: Image = require("PIL.Image", "plot").fromarray(pixels)
         return image.convert("RGB")
 
     def _added(self) -> list[Artist]:
-        return [artist for artist in _artists(self._ax) if artist not in self._still]
+        return [artist for artist in _artists(self._ax) if artist not in self._of_background]
 
 
 def _corners(state: State) -> Floats:

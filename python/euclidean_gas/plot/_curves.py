@@ -141,7 +141,9 @@ def _checked_limits(limits: object) -> Limits:
 
 def _limited(own: Curve, given: Limits | None, ax: Axes) -> Curve:
     low, high = given or own.limits
-    return replace(own, limits=(max(low, 0) if ax.get_yscale() == "log" else low, high))
+    if ax.get_yscale() == "log":
+        low = max(low, 0)
+    return replace(own, limits=(low, high))
 
 
 def _entry_index(dim: Dim, shape: tuple[int, ...]) -> tuple[int, ...]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -123,21 +124,21 @@ def _coordinates(ax: Axes, view: View) -> Transform:
 def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
     """Sets the view, and draws the walls that are in it. Those of a periodic axis are dashed."""
     low, high = config.bounds
+    # Only the first periodic axis gets an entry in the legend.
     label: str | None = "periodic"
-    drawers: list[Any] = [ax.vlines, ax.hlines]
+    drawers: list[Callable[..., object]] = [ax.vlines, ax.hlines]
     for k, draw in zip(view, drawers, strict=False):
-        start, stop = view[k]
-        style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
+        style: dict[str, object] = {"color": INK, "linewidth": 1, "gid": "wall"}
         if config.periodic_axes[k]:
             style |= {"linestyles": "dashed", "gid": "seam", "label": label}
             label = None
+        start, stop = view[k]
         walls = [wall for wall in (low[k], high[k]) if start <= wall <= stop]
-        if len(view) == 1:
-            draw(walls, 0, 1, transform=_coordinates(ax, view), **style)
-        else:
+        ends = np.array([0, 1])
+        if len(view) == 2:
             (other,) = view.keys() - {k}
             ends = np.clip([low[other], high[other]], *view[other])
-            draw(walls, ends[0], ends[1], **style)
+        draw(walls, *ends, transform=_coordinates(ax, view), **style)
     across, *up = view.values()
     ax.set_xlim(across)
     if up:

@@ -108,7 +108,8 @@ def cloning_mixture(
     wraps = np.isfinite(period) & ((reach < low) | (reach > high)).any(axis=0)
     ends = np.where(wraps, [low, high], np.transpose([span(values) for values in reach.T]))
     edges = list(np.linspace(ends[0], ends[1], 801 if len(shown) == 1 else 201).T)
-    smooth = weights.size > 0 and law.width > max(line[1] - line[0] for line in edges) / 2
+    cell = max(line[1] - line[0] for line in edges)
+    smooth = weights.size > 0 and law.width > cell / 2
 
     if len(shown) == 1:
         if smooth:
@@ -169,7 +170,8 @@ def death_field(
     view = domain.view(state.x[near], shown)
     through = centre(state, config)
     lines = [np.linspace(low, high, 240) for low, high in view.values()]
-    x, points = grid(through, shown, lines), state.x[:, shown]
+    x = grid(through, shown, lines)
+    points = state.x[:, shown]
     if len(shown) == 1:
         speeds = state.v[:, shown[0]]
         lines.append(np.linspace(*span(speeds, -config.velocity_cap, config.velocity_cap), 120))

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from html import escape
 
-import numpy as np
-
+from .._figures import words
 from .._figures.curves import Group, Runs
-from .._figures.words import NO_ERROR, endings, failures, functions, time_average_rows
 from .._model.config import GasConfig
 from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
-from .._util.arrays import Floats
 
 MOST_FAILURES = 20
 MOST_POINTS = 500
@@ -25,12 +22,11 @@ def _tag(name: str, value: object, attributes: str = "") -> str:
     return f"<{name}{attributes}>{escape(cut)}</{name}>"
 
 
-def _definitions(name: str, entries: Iterable[tuple[str, object]], marked: Iterable[str]) -> str:
-    marks = dict.fromkeys(marked, ' class="changed"')
-    items = (
-        f"<div{marks.get(key, '')}>{_tag('dt', key)}{_tag('dd', value)}</div>"
-        for key, value in entries
-    )
+def _definitions(name: str, entries: Iterable[tuple[str, object]], marked: Sequence[str]) -> str:
+    items = []
+    for key, value in entries:
+        attributes = ' class="changed"' if key in marked else ""
+        items.append(f"<div{attributes}>{_tag('dt', key)}{_tag('dd', value)}</div>")
     return f'<dl id="{name}">{"".join(items)}</dl>'
 
 
@@ -40,7 +36,7 @@ def notes(texts: Iterable[str]) -> str:
 
 def facts(source: Runs) -> str:
     """What was run, and how it ended."""
-    entries: dict[str, object] = dict(functions(source))
+    entries: dict[str, object] = dict(words.functions(source))
     if isinstance(source, Trace):
         planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
         entries |= {"status": source.status, "walkers": f"{source.n:,}"}
@@ -48,7 +44,7 @@ def facts(source: Runs) -> str:
         if best := source.best:
             entries["lowest objective"] = f"{best.value:.6g} at step {best.step:,}"
     else:
-        entries["replicas"] = endings(source)
+        entries["replicas"] = words.endings(source)
         sizes = sorted({point.n for point in source.points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{source.shape[-1]:,}", "steps": f"{source.steps:,}"}
@@ -62,22 +58,20 @@ def facts(source: Runs) -> str:
 
 def configuration(source: Runs) -> str:
     """Every field, with those marked that are not canonical, swept or scheduled."""
-    config = source.config
-    fields, canonical = config.to_dict(), GasConfig(config.d).to_dict()
-    configs = [config] if isinstance(source, Trace) else [point.config for point in source.points]
-    for name in fields:
-        values = dict.fromkeys(getattr(each, name) for each in configs)
+    points = [source] if isinstance(source, Trace) else source.points
+    canonical = GasConfig(source.config.d).to_dict()
+    fields = {}
+    for name in canonical:
+        values = dict.fromkeys(getattr(point.config, name) for point in points)
         fields[name] = " | ".join(map(str, values))
     for name, scheduled in source.schedule.items():
         if len(scheduled):
-            fields[name] = f"scheduled, {_short(scheduled[0])} to {_short(scheduled[-1])}"
+            fields[name] = (
+                f"scheduled, {words.numbers(scheduled[0])} to {words.numbers(scheduled[-1])}"
+            )
     changed = [name for name, text in fields.items() if text != str(canonical[name])]
     legend = ["Shaded fields differ from their canonical values."] if changed else []
     return notes(legend) + _definitions("fields", fields.items(), changed)
-
-
-def _short(numbers: Floats) -> str:
-    return ", ".join(f"{number:.4g}" for number in np.ravel(numbers))
 
 
 def replicas(source: Runs, points: list[Group], total: int) -> str:
@@ -92,7 +86,9 @@ def replicas(source: Runs, points: list[Group], total: int) -> str:
     texts = []
     if len(points) < total:
         texts.append(f"Thinned: the table shows the first {len(points):,} of {total:,} points.")
-    texts += [f"{each.name} failed with {each.error}" for each in failures(source, MOST_FAILURES)]
+    texts += [
+        f"{each.name} failed with {each.error}" for each in words.failures(source, MOST_FAILURES)
+    ]
     if source.counts["failed"] > MOST_FAILURES:
         texts.append(f"{source.counts['failed'] - MOST_FAILURES:,} more failed.")
     return _section("replicas", "Replicas", statuses, rows, texts)
@@ -100,13 +96,13 @@ def replicas(source: Runs, points: list[Group], total: int) -> str:
 
 def averages(points: list[Group], burn_in: int) -> str:
     """The time averages, with a column for each of some `points`."""
-    rows = time_average_rows([group for _, group in points], burn_in)
+    rows = words.time_average_rows([group for _, group in points], burn_in)
     if not rows:
         text = f"There are none, since no step was taken after the burn-in of {burn_in:,}."
         return _section("averages", "Time averages", [], [], [text])
     headings = [label or "mean" for label, _ in points]
     text = f"Each is a mean ± its standard error, after a burn-in of {burn_in:,} steps."
-    return _section("averages", "Time averages", headings, rows, [text, NO_ERROR])
+    return _section("averages", "Time averages", headings, rows, [text, words.NO_ERROR])
 
 
 def _section(
