@@ -62,6 +62,47 @@ def test_a_figure_that_saw_no_event_is_not_exact():
     assert doomed.extinction_rate()[:2] == (1, 0.1)
 
 
+def test_replicas_that_agree_give_no_exact_mean():
+    def far(state):
+        return state.x[0, 0] > 0.05
+
+    few, many = (
+        eg.ensemble(CONFIG, FLAT, x=[[0, 0]], steps=1, seeds=seeds, observe={"far": far})
+        for seeds in (10, 5000)
+    )
+    assert_array_equal(few.mean("far")[:2], [[0, 0], [0, np.nan]])
+    assert np.isnan(few.mean(lambda trace: 0.1 * len(trace)).stderr)
+    assert many.mean("far").value[1] > 4 * many.mean("far").stderr[1] > 0
+    assert few.mean("input_mean_objective").stderr == [0]
+    assert_allclose(few.mean("output_alive")[:2], few.survival[:2])
+
+
+@pytest.mark.parametrize(
+    ("start", "stderr"),
+    [
+        ({"x": np.zeros((1, 2))}, 0),
+        ({"n": 1}, np.nan),
+        ({"x": np.zeros((10, 1, 2))}, np.nan),
+        ({"x": np.zeros((1, 2)), "v": lambda rng, n: np.zeros((n, 2))}, np.nan),
+    ],
+)
+def test_only_a_start_that_all_replicas_share_is_exact(start, stderr):
+    observe = {"v": lambda state: state.v[0]}
+    runs = eg.ensemble(
+        CONFIG, BOWL, **start, steps=2, seeds=10, observe=observe, sweep={"h": [1e-3]}
+    )
+    assert_array_equal(runs.mean("v").stderr[0, 0], [stderr, stderr])
+    assert (runs.mean("v").stderr[0, 1:] > 0).all()
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_an_error_scales_with_its_figure(unit):
+    observe = {"x": lambda state: state.x[0, 0] * np.array([1, unit])}
+    runs = eg.ensemble(CONFIG, BOWL, n=8, steps=3000, every=5, seeds=3, observe=observe)
+    for found in runs.mean("x"), runs.time_average("x"), runs.trace(0).time_average("x"):
+        assert_allclose(found.stderr[..., 1], unit * found.stderr[..., 0], equal_nan=False)
+
+
 ANGLES = {
     "spread": lambda rng, shape: rng.vonmises(3, 0.4, shape),
     "close": lambda rng, shape: rng.vonmises(3, 20, shape),

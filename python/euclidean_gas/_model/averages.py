@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import math
 import warnings
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._util.arrays import Floats
+from .._util.arrays import Floats, Ints
 from .._util.pickling import pickled_as
 from .circles import Circles, turned
 
 _Number = TypeVar("_Number", np.float64, np.complex128)
 
 #: A series must be this many autocorrelation times long for its error to be worth stating.
-LEAST_TIMES = 50
+_LEAST_TIMES = 50
 #: The correlations are summed over at least this many times the time in which they fade.
 _WINDOW = 4
 
@@ -26,9 +26,9 @@ class ShortRunWarning(RuntimeWarning):
 
 
 class _Figures(NamedTuple):
-    value: Any
-    stderr: Any
-    tau: Any
+    value: Floats
+    stderr: Floats
+    tau: Floats
 
 
 @pickled_as("TimeAverage")
@@ -50,9 +50,9 @@ class TimeAverage(_Figures):
         The values in the mean, which are those that are not NaN.
     """
 
-    count: Any = None
+    count: Ints | None = None  # type: ignore[assignment]
 
-    def __new__(cls, value: Any, stderr: Any, tau: Any, count: Any = None) -> Self:
+    def __new__(cls, value: Floats, stderr: Floats, tau: Floats, count: Ints | None = None) -> Self:
         average = super().__new__(cls, value, stderr, tau)
         average.count = count
         return average
@@ -77,8 +77,10 @@ def time_average(
         value[circles.axes] = circles.position(mean)
         stderr[circles.axes] = circles.stderr(mean, along.stderr, across.stderr)
         times[circles.axes] = across.tau
-    if (unknown := np.isnan(stderr)).any():
-        warnings.warn(_reason(name, series[:, unknown][:, 0]), ShortRunWarning, stacklevel=3)
+    unknown = np.isnan(stderr)
+    if unknown.any():
+        first_unknown = series[:, unknown][:, 0]
+        warnings.warn(_reason(name, first_unknown), ShortRunWarning, stacklevel=3)
     # Where values are missing, those that remain lie further apart.
     tau = np.where(unknown, np.nan, times * spacing * len(series) / np.maximum(count, 1))
     return TimeAverage(value[()], stderr[()], tau[()], count)
@@ -96,8 +98,15 @@ def _of_columns(series: Floats) -> _Figures:
     stderr, times = np.full((2, value.size), np.nan)
     for k, column in enumerate(series.reshape(len(series), -1).T):
         known = column[~np.isnan(column)]
-        if math.isfinite(time := _correlation_time(known)):
-            stderr[k], times[k] = known.std() * math.sqrt(time / len(known)), time
+        if len(known) < _LEAST_TIMES or np.isinf(known).any():
+            continue
+        spread = np.ptp(known)
+        if not 0 < spread < math.inf:
+            continue
+        # In units of the values' range, no square overflows or underflows.
+        deviations = (known - known.mean()) / spread
+        times[k] = _correlation_time(deviations)
+        stderr[k] = spread * deviations.std() * math.sqrt(times[k] / len(known))
     return _Figures(value, stderr.reshape(value.shape), times.reshape(value.shape))
 
 
@@ -116,21 +125,19 @@ def _reason(name: str, column: Floats) -> str:
         )
     return (
         f"the run is too short for the error of {name!r}, so its stderr and tau are NaN. It has "
-        f"{values}, and needs {LEAST_TIMES} autocorrelation times of them"
+        f"{values}, and needs {_LEAST_TIMES} autocorrelation times of them"
     )
 
 
-def _correlation_time(series: Floats) -> float:
-    """In entries. It is infinite if the series is too short, and NaN if it does not fluctuate."""
-    n = len(series)
-    if n < LEAST_TIMES:
-        return math.inf
-    if np.isinf(series).any() or not 0 < (spread := np.ptp(series)) < math.inf:
-        return math.nan
+def _correlation_time(deviations: Floats) -> float:
+    """That of a series of mean 0, in entries. It is NaN if the series is too short to tell."""
+    n = len(deviations)
+    # Padding to twice the length keeps the transform from wrapping round.
     size = 1 << (2 * n - 1).bit_length()
-    power = np.abs(np.fft.rfft((series - series.mean()) / spread, size)) ** 2
-    covariance = np.fft.irfft(power, size)[: n // 2 * 2]
-    correlation, lags = covariance / covariance[0], np.arange(len(covariance))
+    power = np.abs(np.fft.rfft(deviations, size)) ** 2
+    lags = np.arange(n - n % 2)
+    covariance = np.fft.irfft(power, size)[: len(lags)]
+    correlation = covariance / covariance[0]
 
     # The window must outlast a weak, slow tail, which keeps sums of two neighbours positive, and a
     # strong oscillation, which shows in the squares.
@@ -138,7 +145,7 @@ def _correlation_time(series: Floats) -> float:
     faded = lags >= _WINDOW * (2 * np.cumsum(correlation**2) - 1)
     window = max(tail, int(np.argmax(faded)))
     if not faded.any() or n < 3 * _WINDOW * window:
-        return math.inf
+        return math.nan
     # Tapering the window to twice its length evens out what is left of an oscillation.
     weights = np.clip(2 - lags / window, 0, 1)
     time = 2 * float(weights @ correlation) - 1
@@ -147,4 +154,4 @@ def _correlation_time(series: Floats) -> float:
         time = max(1.0, 2 * float(correlation[:tail].sum()) - 1)
     # Subtracting the series' own mean has lowered each correlation by time / n.
     time /= 1 - 3 * window / n
-    return time if n >= LEAST_TIMES * time else math.inf
+    return time if n >= _LEAST_TIMES * time else math.nan

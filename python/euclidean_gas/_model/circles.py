@@ -35,7 +35,8 @@ class Circles(NamedTuple):
                 values = np.repeat(values[:, None], config.d, axis=1)
             return values[:, config.periodic_axes]
 
-        low, high = map(wall, ("low", "high"), config.bounds)
+        fixed_low, fixed_high = config.bounds
+        low, high = wall("low", fixed_low), wall("high", fixed_high)
         return cls(config.periodic_axes, *np.broadcast_arrays(low, high - low))
 
     def phasors(self, positions: Floats) -> Phasors:
@@ -63,8 +64,8 @@ class Circles(NamedTuple):
         length = np.abs(mean)
         with np.errstate(invalid="ignore"):
             angle = np.arctan2(2 * across, np.sqrt(length**2 - 4 * along**2)) / 2
-        is_loose = length < _LEAST_ERRORS * np.maximum(along, across)
-        return np.where(is_loose, np.inf, angle) * self.period / (2 * np.pi)
+        is_undetermined = length < _LEAST_ERRORS * np.maximum(along, across)
+        return np.where(is_undetermined, np.inf, angle) * self.period / (2 * np.pi)
 
 
 def turned(points: Phasors, mean: Phasors) -> tuple[Floats, Floats]:

@@ -133,7 +133,7 @@ def ensemble(
     >>> runs = eg.ensemble(config, bowl, n=64, steps=50, seeds=16)
     >>> alive = runs.mean("output_alive")
     >>> print(alive.value[-1], alive.stderr[-1], alive.count[-1], alive.extinct[-1])
-    64.0 0.0 16 0
+    64.0 0.0625 16 0
     """
     if seeds is None or seed is not None:
         raise TypeError("give seeds, and not seed: their number such as 100, or a list such as [3]")

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._model.averages import ShortRunWarning, known_mean
 from .._model.circles import Circles, Phasors, turned
 from .._model.config import GasConfig
+from .._model.schema import column
 from .._util.arrays import Floats, Ints, Marks
 from .._util.pickling import pickled_as
+
+#: Values that differ by less than this share of their size differ only by rounding.
+_ROUNDING = 1e-14
 
 
 @pickled_as("Average")
@@ -23,7 +28,8 @@ class Average(NamedTuple):
     ----------
     value, stderr
         The mean, and the sample deviation over √count. They are NaN without one and two replicas.
-        The error of a mean on a periodic axis is infinite if the replicas fix no direction.
+        `Ensemble.mean` says what the error is where all replicas agree. On a periodic axis it is
+        infinite if they fix no direction.
     count
         The replicas in the mean.
     extinct
@@ -43,36 +49,71 @@ def average(
     """The mean of the values in each cell of an array of the shape of `zeros`. NaN is left out.
 
     `blocks` gives flat indices with their values, and is called twice. `zeros` counts further
-    values of 0 in each cell.
+    values of 0 in each cell. The error is exactly 0 where the values agree.
     """
     count = zeros.flatten()
+    has_zeros = count > 0
+    least = np.where(has_zeros, 0.0, np.inf)
+    most = np.where(has_zeros, 0.0, -np.inf)
     total = np.zeros(zeros.size)
-    squares = np.zeros(zeros.size)
-    for cells, values in blocks():
-        np.add.at(count, cells, 1)
-        np.add.at(total, cells, values)
     with np.errstate(invalid="ignore", divide="ignore"):
-        mean = total / count
         for cells, values in blocks():
-            np.add.at(squares, cells, np.square(values - mean[cells]))
-        squares += np.where(zeros.ravel() > 0, zeros.ravel() * np.square(mean), 0)
-        stderr = np.sqrt(squares / (count - 1) / count)
-    parts: Any = mean, stderr, count, np.broadcast_to(extinct, zeros.shape).copy()
-    return Average(*(part.reshape(zeros.shape)[()] for part in parts))
+            np.add.at(count, cells, 1)
+            np.add.at(total, cells, values)
+            np.minimum.at(least, cells, values)
+            np.maximum.at(most, cells, values)
+        mean = total / count
+        # In units of the values' range, no square overflows or underflows.
+        spread = most - least
+        squares = np.where(has_zeros, zeros.ravel() * np.square(mean / spread), 0.0)
+        for cells, values in blocks():
+            np.add.at(squares, cells, np.square((values - mean[cells]) / spread[cells]))
+        stderr = spread * np.sqrt(squares / (count - 1) / count)
+    agree = (count > 1) & np.isfinite(mean) & (spread <= _ROUNDING * np.abs(mean))
+    stderr[agree] = 0
+
+    shape = zeros.shape
+    return Average(
+        mean.reshape(shape)[()],
+        stderr.reshape(shape)[()],
+        count.reshape(shape)[()],
+        np.broadcast_to(extinct, shape).copy()[()],
+    )
+
+
+def never_exact(mean: Average) -> Average:
+    """A mean with NaN for each error of 0, since the replicas may all have missed a rare event."""
+    return mean._replace(stderr=np.where(mean.stderr == 0, np.nan, mean.stderr)[()])
+
+
+def never_exact_by_step(mean: Average, name: str, axis: int, shared_start: bool) -> Average:
+    """`never_exact` for a figure or an observable, whose steps run along `axis`."""
+    agree = mean.stderr == 0
+    if column(name).is_count:
+        # One replica that differed by 1 would make this error.
+        one_differs = 1 / np.maximum(mean.count, 1)
+        return mean._replace(stderr=np.where(agree, one_differs, mean.stderr))
+    begins_at_start = column(name).cadence == "kept" or name.startswith("input_")
+    if shared_start and begins_at_start:
+        np.moveaxis(agree, axis, 0)[:1] = False
+    return mean._replace(stderr=np.where(agree, np.nan, mean.stderr))
 
 
 def known_cells(rows: Ints, values: Floats) -> tuple[Ints, Floats]:
     """The flat index of each entry of some rows of values, without those that are NaN."""
-    width = int(np.prod(values.shape[1:]))
+    width = math.prod(values.shape[1:])
     cells = rows if width == 1 else (rows[:, None] * width + np.arange(width)).ravel()
-    missing = np.isnan(values := values.ravel())
-    return (cells[~missing], values[~missing]) if missing.any() else (cells, values)
+    values = values.ravel()
+    missing = np.isnan(values)
+    if missing.any():
+        return cells[~missing], values[~missing]
+    return cells, values
 
 
 def over_seeds(values: Floats, axis: int, extinct: Ints | int = 0) -> Average:
     """The mean along the axis of the seeds. `extinct` has a count for each point of the sweep."""
     points, seeds, entry = values.shape[:axis], values.shape[axis], values.shape[axis + 1 :]
-    replicas = int(np.prod(points)) * seeds
+    replicas = math.prod(points) * seeds
     known = known_cells(np.arange(replicas) // seeds, values.reshape(replicas, *entry))
     extinct = np.reshape(extinct, np.shape(extinct) + (1,) * len(entry))
     return average(lambda: [known], np.zeros(points + entry, np.int64), extinct)
@@ -83,20 +124,17 @@ def over_time(name: str, series: Floats, extinct: Marks) -> Average:
 
     `series` has the axes of `extinct`, which are those of the sweep and the seeds, and then time.
     """
-    axis = extinct.ndim - 1
-    own = known_mean(series, axis + 1)
-    mean = over_seeds(own, axis, extinct.sum(axis))
-    # Means of one constant over different lengths may differ by their rounding.
-    least, most = np.fmin.reduce(own, axis), np.fmax.reduce(own, axis)
-    is_alike = np.isclose(least, most, rtol=1e-14, atol=0) & (mean.count > 1)
-    if is_alike.any():
+    seed_axis = extinct.ndim - 1
+    of_replicas = known_mean(series, seed_axis + 1)
+    mean = over_seeds(of_replicas, seed_axis, extinct.sum(seed_axis))
+    if (mean.stderr == 0).any():
         warnings.warn(
             f"all replicas have the same time average of {name!r}, so its stderr is NaN. It is "
             "constant, or the runs are too short or too few to see it change",
             ShortRunWarning,
             stacklevel=3,
         )
-    return mean._replace(stderr=np.where(is_alike, np.nan, mean.stderr)[()])
+    return never_exact(mean)
 
 
 def on_circles(
@@ -114,8 +152,10 @@ def on_circles(
     value, stderr = plain.value.copy(), plain.stderr.copy()
     sweep = positions.shape[:-3]
     for point, config in zip(np.ndindex(sweep), configs, strict=True):
-        circles, own = Circles.of(config, schedule, steps), positions[point][..., : config.d]
-        if value[point].ndim == 1:
+        circles = Circles.of(config, schedule, steps)
+        own = positions[point][..., : config.d]
+        is_over_time = value[point].ndim == 1
+        if is_over_time:
             circles, points = circles.over_time(own)
             points = known_mean(points, axis=1)
         else:

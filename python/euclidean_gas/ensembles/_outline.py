@@ -120,6 +120,11 @@ class Outline:
         """The starting arrays that hold one start for each seed."""
         return per_seed(self.starts)
 
+    @property
+    def has_one_start(self) -> bool:
+        """Whether all replicas begin with the same walkers."""
+        return "x" in self.starts and not self.laws and not self.varied_starts
+
     def start_of(self, k: int) -> dict[str, Floats]:
         """The starting arrays of the `k`-th seed."""
         return start_of(self.starts, k)

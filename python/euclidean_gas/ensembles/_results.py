@@ -25,6 +25,8 @@ from ._averages import (
     at_or_before,
     average,
     known_cells,
+    never_exact,
+    never_exact_by_step,
     on_circles,
     over_seeds,
     over_time,
@@ -218,11 +220,15 @@ class Ensemble:
 
         A NaN is left out, and `count` shows it. So a figure that needs alive walkers is averaged
         over the survivors, and one that counts walkers over the extinct replicas too.
+
+        Replicas that agree may all have missed a rare event. So a count of the summary then has
+        the error that one replica would make if it differed by 1, and any other figure has NaN.
+        Only a start that they all share has an error of 0.
         """
         seeds, is_extinct = self.shape[-1], self._codes == EXTINCT
         if callable(of):
             extinct = is_extinct.sum(axis=1).reshape(self.shape[:-1])
-            return over_seeds(self.collect(of), len(self.sweep), extinct)
+            return never_exact(over_seeds(self.collect(of), len(self.sweep), extinct))
         if of not in (names := (*FIGURES, *self._table.outline.observables)):
             raise ValueError(
                 f"mean takes a function of a trace or one of {', '.join(names)}; got {of!r}"
@@ -248,7 +254,9 @@ class Ensemble:
             else np.zeros(whole, np.int64)
         )
         source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
-        return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)
+        mean = average(source, zeros.reshape(whole), extinct)
+        mean = never_exact_by_step(mean, of, len(self.sweep), table.outline.has_one_start)
+        return self._on_circles(of, mean, 0)
 
     def time_average(self, name: str, burn_in: int = 0) -> Average:
         """The mean over seeds of each replica's mean over time, for each point of the sweep.
