@@ -105,8 +105,9 @@ def test_a_band_stays_within_what_its_quantity_can_be(dying, name, most):
     assert 0 <= edges(ax).min() < edges(ax).max() <= most
     # Where the mean shows on a log axis, so does the whole band.
     for line, band in zip(ax.lines, ax.collections, strict=True):
-        step, edge = np.concatenate([path.vertices for path in band.get_paths()]).T
-        assert (edge[np.isin(step, line.get_xdata()[line.get_ydata() > 0])] > 0).all()
+        for path in band.get_paths():
+            step, edge = path.vertices.T
+            assert (edge[np.isin(step, line.get_xdata()[line.get_ydata() > 0])] > 0).all()
 
 
 def test_the_band_of_a_signed_quantity_crosses_zero_though_its_mean_does_not():
