@@ -116,6 +116,24 @@ def test_a_figure_that_cannot_vary_is_missing_unless_it_is_off():
     assert balances(line.replace(velocity_noise=0), BOWL, trace)["thermostat"].z == np.inf
 
 
+@pytest.mark.parametrize(("centre", "unit"), [(0, 1e-9), (0, 1e12), (1e6, 1)])
+@pytest.mark.parametrize("periodic", [False, True])
+def test_noise_that_is_ruled_out_shows_in_any_units(centre, unit, periodic):
+    noises = {"jitter": "jitter", "thermostat": "velocity_noise", "position": "position_noise"}
+    box = {"low": centre - unit, "high": centre + unit, "periodic": periodic}
+    noisy = CONFIG.replace(**box, **dict.fromkeys(noises.values(), 0.1 * unit))
+    quiet = noisy.replace(**dict.fromkeys(noises.values(), 0))
+    bowl = eg.objectives.Quadratic(centre + unit / 2)
+    x, v = np.random.default_rng(1).uniform(-unit, unit, (2, 50, 2))
+
+    def found(config):
+        swarm = eg.Swarm(config, bowl, x=centre + x, v=v, alive=np.arange(50) >= 5, seed=1)
+        return balances(quiet, bowl, swarm.run(3, record="full"))
+
+    assert found(quiet).missing.keys() >= noises.keys()
+    assert [found(noisy)[key].z for key in noises] == [np.inf] * 3
+
+
 def test_a_lone_walker_and_its_extinction():
     swarm = eg.Swarm(DEADLY, BOWL, n=1, seed=1)
     steps = [swarm.step() for _ in range(50)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from .._model.step_trace import StepTrace
 from .._model.trace import Trace
 from .._run.plan import Plan
 from .._util.arrays import Floats, Ints, Marks
-from ._checks import step_of
+from ._checks import checked_step
 from ._collisions import first_square_moments
 from ._geometry import feature_points
 from ._kinetics import drifted, kinetic_constants
@@ -26,7 +26,7 @@ from ._selection import accept_chances, distance_moments, log_fitness
 _KEYS = ("companion", "donor", "gate", "jitter", "collision", "thermostat", "position")
 #: A share of a figure that rounding can account for.
 _ROUNDING = 1e-11
-#: A Gaussian wraps round an axis, as far as a float can tell, if its period has fewer deviations.
+#: A period of more deviations than this leaves a Gaussian's moments as they are.
 _WRAPS = 20
 
 
@@ -117,23 +117,27 @@ def balances(config: GasConfig, potential: Objective, steps: Iterable[StepTrace]
     if not isinstance(steps, Iterable):
         raise TypeError(f"steps must be an eg.Trace or an iterable of eg.StepTrace, got {steps!r}")
     plan = Plan.of(steps) if isinstance(steps, Trace) else None
-    missing = _obstacles(steps)
+    missing = _ruled_out_by_functions(steps)
     sums = {key: np.zeros(3) for key in _KEYS}
     taken = 0
     for step in steps:
-        if not step_of("each of steps", step, config.d).field("input.alive").any():
+        checked_step("each of steps", step, config.d)
+        if not step.field("input.alive").any():
             continue
         taken += 1
-        own = config if plan is None else plan.config_at(config, step.step)
-        missing |= _variants(own)
-        stages = _Stages(own, potential, step)
-        for key in sums.keys() - missing.keys():
-            sums[key] += getattr(stages, key)()
+        scheduled = config if plan is None else plan.config_at(config, step.step)
+        missing |= _ruled_out_by_config(scheduled)
+        stages = _Stages(scheduled, potential, step)
+        for key in _KEYS:
+            if key not in missing:
+                sums[key] += getattr(stages, key)()
     if not taken:
         raise ValueError("steps must hold at least one step of a swarm that is not extinct")
 
     found = {}
-    for key in [key for key in _KEYS if key not in missing]:
+    for key in _KEYS:
+        if key in missing:
+            continue
         figure, residual, variance = sums[key].tolist()
         rounding = _ROUNDING * figure
         if math.sqrt(variance) > rounding:
@@ -145,7 +149,7 @@ def balances(config: GasConfig, potential: Objective, steps: Iterable[StepTrace]
     return Balances(found, missing)
 
 
-def _obstacles(steps: Iterable[StepTrace]) -> dict[str, str]:
+def _ruled_out_by_functions(steps: Iterable[StepTrace]) -> dict[str, str]:
     """The keys that a trace's own functions rule out, with the reasons."""
     functions = steps.functions if isinstance(steps, Trace) else {}
     reasons = {}
@@ -156,7 +160,7 @@ def _obstacles(steps: Iterable[StepTrace]) -> dict[str, str]:
     return reasons
 
 
-def _variants(config: GasConfig) -> dict[str, str]:
+def _ruled_out_by_config(config: GasConfig) -> dict[str, str]:
     """The keys that a configuration rules out, with the reasons."""
     reasons = {}
     if config.pairing != "independent":
@@ -178,7 +182,7 @@ class _Terms(NamedTuple):
     variance: float
 
     @classmethod
-    def of(cls, figures: ArrayLike, means: ArrayLike, variances: ArrayLike) -> _Terms:
+    def of(cls, figures: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Self:
         """The sums over independent rows."""
         return cls(np.sum(figures), np.subtract(figures, means).sum(), np.sum(variances))
 
@@ -191,7 +195,9 @@ class _Stages:
     """
 
     def __init__(self, config: GasConfig, potential: Objective, step: StepTrace) -> None:
-        self._config, self._potential, self._step = config, potential, step
+        self._config = config
+        self._potential = potential
+        self._step = step
         self._x: Floats = step.field("input.x")
         self._v: Floats = step.field("input.v")
         self._alive: Marks = step.field("input.alive")
@@ -206,7 +212,8 @@ class _Stages:
         return self._drawn(self._step.donor, self._present, self._config.donor_width)
 
     def gate(self) -> _Terms:
-        step, rows = self._step, self._alive & self._present
+        step = self._step
+        rows = self._alive & self._present
         fitness = log_fitness(
             self._config, self._points, self._alive, self._rewards(), step.companion
         )
@@ -215,8 +222,8 @@ class _Stages:
 
     def jitter(self) -> _Terms:
         rows = self._step.accepted & self._present
-        moves = self._step.field("clone.x")[rows] - self._x[self._step.donor[rows]]
-        return _gaussian(moves, self._config.jitter, self._config.periods)
+        donors = self._x[self._step.donor[rows]]
+        return self._moved(donors, self._step.field("clone.x")[rows], self._config.jitter)
 
     def collision(self) -> _Terms:
         n = len(self._v)
@@ -226,15 +233,29 @@ class _Stages:
 
     def thermostat(self) -> _Terms:
         field, constants = self._step.field, kinetic_constants(self._config)
-        moves = field("O.v") - constants.c * field("A1.v")
-        return _gaussian(moves[field("A1.alive")], constants.q, np.full(self._config.d, np.inf))
+        rows = field("A1.alive")
+        damped = constants.c * field("A1.v")[rows]
+        noise = field("O.v")[rows] - damped
+        if constants.q == 0:
+            return _without_noise(noise, size=np.abs(damped).max(initial=0))
+        return _gaussian(noise, constants.q, periods=np.full(self._config.d, np.inf))
 
     def position(self) -> _Terms:
         config, field = self._config, self._step.field
         means = drifted(config, self._potential, field("clone.x"), field("clone.v"))
-        return _gaussian(field("terminal.x") - means, kinetic_constants(config).s_h, config.periods)
+        return self._moved(means, field("terminal.x"), kinetic_constants(config).s_h)
+
+    def _moved(self, means: Floats, ends: Floats, deviation: float) -> _Terms:
+        """The terms of positions that are Gaussian about their means, the shorter way round."""
+        periods = self._config.periods
+        moves = nearest_image(ends, means, periods) - means
+        if deviation == 0:
+            coordinates = np.r_[self._x.ravel(), ends.ravel(), periods[np.isfinite(periods)]]
+            return _without_noise(moves, size=np.abs(coordinates).max())
+        return _gaussian(moves, deviation, periods)
 
     def _drawn(self, choices: Ints, rows: Marks, width: float) -> _Terms:
+        """The terms of the squared distances from some rows to those that they drew."""
         if width not in self._moments:
             self._moments[width] = distance_moments(self._points, self._alive, width)
         means, variances = self._moments[width]
@@ -248,20 +269,23 @@ class _Stages:
         x = np.where(alive[:, None], self._x, self._x[alive.argmax()])
         values = self._potential(x, self._config)
         squared_speeds = np.square(self._v).sum(axis=1)
-        # Of the objective's own rewards, only some multiple of the squared speed is then left.
-        rest, speeds = (values + measured)[alive], squared_speeds[alive]
-        multiple = rest.sum() / speeds.sum() if speeds.any() else 0.0
-        if np.allclose(rest, multiple * speeds, atol=1e-9 * np.ptp(measured[alive])):
+        # If the potential is the objective, reward + value is one multiple of the squared speed.
+        penalties = (values + measured)[alive]
+        squares = squared_speeds[alive]
+        multiple = penalties.sum() / squares.sum() if squares.any() else 0.0
+        if np.allclose(penalties, multiple * squares, atol=1e-9 * np.ptp(measured[alive])):
             return np.asarray(-values - self._config.velocity_penalty * squared_speeds)
         return measured
 
 
+def _without_noise(moves: Floats, size: float) -> _Terms:
+    """Counts the moves that the rounding of numbers of this size cannot account for."""
+    count = np.count_nonzero(np.abs(moves) > _ROUNDING * size)
+    return _Terms.of(count, 0, 0)
+
+
 def _gaussian(moves: Floats, deviation: float, periods: Floats) -> _Terms:
-    """The squared lengths of some moves, in deviations and the shorter way round."""
-    moves = nearest_image(moves, np.zeros(len(periods)), periods)
-    if deviation == 0:
-        # Nothing may move, beyond the rounding of coordinates of about unit size.
-        return _Terms(moves.size, np.square(moves).sum(), 0.0)
+    """The terms of the squared lengths of some moves, in deviations."""
     means, variances = np.ones(len(periods)), np.full(len(periods), 2.0)
     for axis in np.flatnonzero(periods < _WRAPS * deviation):
         means[axis], variances[axis] = _wrapped_moments(periods[axis] / deviation)

@@ -36,8 +36,11 @@ def number(name: str, value: float, *, positive: bool = False, finite: bool = Tr
     if array.ndim != 0:
         raise ValueError(f"{name} must be one number, got an array of shape {array.shape}")
     found = float(array)
-    if not (found > 0 if positive else found >= 0) or (finite and math.isinf(found)):
-        wanted = ("finite and " if finite else "") + ("positive" if positive else "zero or more")
+    has_right_sign = found > 0 if positive else found >= 0
+    if not has_right_sign or (finite and math.isinf(found)):
+        wanted = "positive" if positive else "zero or more"
+        if finite:
+            wanted = f"finite and {wanted}"
         raise ValueError(f"{name} must be {wanted}, got {found}")
     return found
 
@@ -70,7 +73,7 @@ def matching_vectors(d: int, **named: ArrayLike) -> list[Floats]:
     return arrays
 
 
-def rows(name: str, value: ArrayLike) -> int:
+def row_count(name: str, value: ArrayLike) -> int:
     """The length of an array with one entry a walker."""
     shape = real_array(name, value).shape
     if len(shape) != 1 or shape == (0,):
@@ -87,17 +90,18 @@ def walkers(name: str, state: Walkers, d: int) -> tuple[Floats, Floats, Marks]:
             f"{name} must have x, v and alive, as a State or a Swarm has, "
             f"got {type(state).__name__}"
         ) from None
-    n = rows(f"{name}.alive", alive)
+    n = row_count(f"{name}.alive", alive)
     x = finite_array(f"{name}.x", shaped(f"{name}.x", x, (n, d)))
     v = finite_array(f"{name}.v", shaped(f"{name}.v", v, (n, d)))
     return x, v, marks(f"{name}.alive", alive, n)
 
 
-def step_of(name: str, step: object, d: int) -> StepTrace:
+def checked_step(name: str, step: object, d: int) -> StepTrace:
     """A step of a swarm in `d` dimensions."""
     if not isinstance(step, StepTrace):
         raise TypeError(f"{name} must be an eg.StepTrace, got {type(step).__name__}")
-    if (found := step.field("input.x").shape[1]) != d:
+    found = step.field("input.x").shape[1]
+    if found != d:
         raise ValueError(f"{name} must have the configuration's d = {d}, got d = {found}")
     return step
 

@@ -7,7 +7,7 @@ import numpy as np
 from .._model.config import GasConfig, checked_config
 from .._model.step_trace import StepTrace
 from .._util.arrays import Floats, Ints, integer
-from ._checks import step_of
+from ._checks import checked_step
 
 
 def collision_covariance(config: GasConfig, step: StepTrace, i: int, j: int) -> Floats:
@@ -27,7 +27,8 @@ def collision_covariance(config: GasConfig, step: StepTrace, i: int, j: int) -> 
     """
     if checked_config(config).collision != "component":
         raise ValueError(f"this estimate needs collision='component', got {config.collision!r}")
-    v, component = step_of("step", step, config.d).field("input.v"), step.component
+    checked_step("step", step, config.d)
+    v, component = step.field("input.v"), step.component
     i, j = integer("i", i, 0), integer("j", j, 0)
     if max(i, j) >= len(v):
         raise ValueError(f"i and j must be rows from 0 to {len(v) - 1}, got {i} and {j}")
@@ -41,7 +42,9 @@ def collision_covariance(config: GasConfig, step: StepTrace, i: int, j: int) -> 
 def first_square_moments(config: GasConfig, v: Floats, component: Ints) -> tuple[float, float]:
     """The mean and the variance of Σ ṽᵢ₁² after the collisions, from the velocities before."""
     d, factor = config.d, config.restitution**2
-    mean, variance = np.square(v[component < 0, 0]).sum(), 0.0
+    mean = np.square(v[component < 0, 0]).sum()
+    variance = 0.0
+    # Sorted by component, the rows of all components of one size form a regular array.
     members = np.flatnonzero(component >= 0)
     members = members[np.argsort(component[members], kind="stable")]
     sizes = np.bincount(component[members])[component[members]]

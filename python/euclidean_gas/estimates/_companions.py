@@ -10,15 +10,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from .._model.config import GasConfig, checked_config
 from .._util.arrays import Floats
 from ._checks import Walkers, number, product, square, walkers
 from ._counts import AliveCounts, checked_counts
-from ._geometry import displacements, feature_diameter, feature_points
-
-_PAIRS_AT_ONCE = 1 << 20
+from ._geometry import displacements, feature_diameter, feature_points, squared_distances
 
 
 @dataclass(frozen=True)
@@ -67,11 +64,11 @@ def expected_distances(config: GasConfig, state: Walkers) -> Floats:
     _require_uniform(config)
     x, v, alive = walkers("state", state, config.d)
     points = feature_points(config, x[alive], v[alive])
-    k, expected = len(points), np.zeros(len(x))
-    if k > 1:
-        block = max(1, _PAIRS_AT_ONCE // k)
-        sums = [cdist(points[i : i + block], points).sum(axis=1) for i in range(0, k, block)]
-        expected[alive] = np.concatenate(sums) / (k - 1)
+    expected = np.zeros(len(x))
+    if len(points) > 1:
+        blocks = squared_distances(points, np.arange(len(points)), points)
+        sums = [np.sqrt(squared).sum(axis=1) for _, squared in blocks]
+        expected[alive] = np.concatenate(sums) / (len(points) - 1)
     return expected
 
 
@@ -94,7 +91,8 @@ def positional_distance_bound(config: GasConfig, first: Walkers, second: Walkers
     _require_uniform(config)
     moved = displacements(config, first, second)
     alive = np.asarray(first.alive, dtype=np.bool_)
-    own, bound = moved[alive], np.zeros(len(moved))
+    own = moved[alive]
+    bound = np.zeros(len(moved))
     if len(own) > 1:
         bound[alive] = own + (own.sum() - own) / (len(own) - 1)
     return bound

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.arrays import integer, marks
-from ._checks import rows
+from ._checks import row_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +57,10 @@ class AliveCounts:
     @classmethod
     def between(cls, first: ArrayLike, second: ArrayLike) -> Self:
         """Count from the ``alive`` arrays of two swarms."""
-        n = rows("first", first)
+        n = row_count("first", first)
         first, second = marks("first", first, n), marks("second", second, n)
-        k1, k2, stable = (int(np.count_nonzero(a)) for a in (first, second, first & second))
-        return cls(n=n, first=k1, second=k2, stable=stable)
+        both = first & second
+        return cls(n=n, first=int(first.sum()), second=int(second.sum()), stable=int(both.sum()))
 
     @property
     def changes(self) -> int:

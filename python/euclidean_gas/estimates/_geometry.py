@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from .._model.config import GasConfig, checked_config
-from .._util.arrays import Floats
-from ._checks import (
-    Walkers,
-    matching_vectors,
-    number,
-    square,
-    vectors,
-    walkers,
-)
+from .._util.arrays import Floats, Ints
+from ._checks import Walkers, matching_vectors, number, square, vectors, walkers
+
+#: A block of so many pairs stays in the cache.
+_PAIRS_AT_ONCE = 1 << 16
 
 
 def norm(z: Floats) -> Floats:
@@ -111,6 +109,14 @@ def feature_points(config: GasConfig, x: Floats, v: Floats) -> Floats:
     """Rows as points whose Euclidean distance is the algorithmic one."""
     positions, velocities = _features(config, x, v)
     return np.hstack([positions, math.sqrt(config.velocity_weight) * velocities])
+
+
+def squared_distances(points: Floats, rows: Ints, others: Floats) -> Iterator[tuple[Ints, Floats]]:
+    """A few of `rows` at a time, with the squared distances from their points to all `others`."""
+    size = max(1, _PAIRS_AT_ONCE // len(others))
+    for start in range(0, len(rows), size):
+        block = rows[start : start + size]
+        yield block, cdist(points[block], others, "sqeuclidean")
 
 
 def _distance(config: GasConfig, x1: Floats, v1: Floats, x2: Floats, v2: Floats) -> Floats:

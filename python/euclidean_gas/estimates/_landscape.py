@@ -15,8 +15,10 @@ from .._util.arrays import Floats, integer
 from ._checks import finite_array, number, require_no_periodic_axis
 from ._geometry import norm
 
+#: The sizes of the quadrature rules that are tried in turn.
 _NODES = (32, 128, 512, 2048)
 _QUADRATURE_TOLERANCE = 1e-4
+#: The descents from each family of random segments.
 _DESCENTS = 4
 _STEP = 1e-7
 
@@ -60,7 +62,8 @@ class _Segments:
 
         A separable objective is often flattest along an axis, which chance alone would miss.
         """
-        d, rng = len(self.low), np.random.default_rng(seed)
+        d = len(self.low)
+        rng = np.random.default_rng(seed)
         free, aligned = np.array_split(rng.random((samples, 2 * d + 1)), 2)
         aligned[:, :d] = 0.5
         aligned[np.arange(len(aligned)), rng.integers(d, size=len(aligned))] = 1
@@ -68,8 +71,10 @@ class _Segments:
 
     def ends(self, cube: Floats) -> Floats:
         """Map points of shape (..., 2d + 1) to ends of shape (..., 2, d)."""
-        d, width = len(self.low), self.high - self.low
-        direction, place, extra = 2 * cube[..., :d] - 1, cube[..., d:-1], cube[..., -1:]
+        d = len(self.low)
+        width = self.high - self.low
+        direction = 2 * cube[..., :d] - 1
+        place, extra = cube[..., d:-1], cube[..., -1:]
         # Spans are in units of the least length.
         room = width / self.length
         size = np.maximum(norm(direction), 1e-300)[..., None]
@@ -187,7 +192,9 @@ def estimate_non_deception(
     # A descent exploits a rule too coarse for the objective, so a finer rule checks its result.
     for nodes in _NODES:
         flatness = _Flatness(objective, segments, nodes)
-        starts = [s for family in families for s in sorted(family, key=flatness)[:_DESCENTS]]
+        starts = []
+        for family in families:
+            starts += sorted(family, key=flatness)[:_DESCENTS]
         best = min((flatness.descend(start) for start in starts), key=flatness)
         estimate = _Flatness(objective, segments, 2 * nodes)(best)
         error = abs(estimate - flatness(best))

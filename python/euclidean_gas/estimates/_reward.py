@@ -91,9 +91,8 @@ def reward_lipschitz(
     max_norm = number("max_norm", max_norm, finite=False)
     speed = _speed(config, max_speed)
     weight = config.velocity_weight
-    velocity = product(
-        2 * config.velocity_penalty, speed, 1 / math.sqrt(weight) if weight else math.inf
-    )
+    speed_per_distance = 1 / math.sqrt(weight) if weight else math.inf
+    velocity = product(2 * config.velocity_penalty, speed, speed_per_distance)
     if metric == "algorithmic":
         position = product(position, unsquash_lipschitz(max_norm, config.position_radius))
         velocity = product(velocity, unsquash_lipschitz(speed, config.velocity_radius))

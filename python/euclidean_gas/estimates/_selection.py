@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from .._model.config import GasConfig
 from .._util.arrays import Floats, Ints, Marks
-from ._geometry import norm
+from ._geometry import norm, squared_distances
 from ._standardization import standardize
-
-#: A block of so many pairs stays in the cache.
-_PAIRS_AT_ONCE = 1 << 16
 
 
 def distance_moments(points: Floats, alive: Marks, width: float) -> tuple[Floats, Floats]:
@@ -23,10 +17,13 @@ def distance_moments(points: Floats, alive: Marks, width: float) -> tuple[Floats
     Both are 0 for a lone survivor.
     """
     mean, variance = np.zeros((2, len(points)))
-    column = np.cumsum(alive) - 1
-    drawing = np.flatnonzero(~alive if alive.sum() == 1 else np.ones_like(alive))
-    for rows, squared in _blocks(points, drawing, alive):
-        own = np.flatnonzero(alive[rows]), column[rows[alive[rows]]]
+    place_among_alive = np.cumsum(alive) - 1
+    drawing = np.flatnonzero(~alive) if alive.sum() == 1 else np.arange(len(points))
+    for rows, squared in squared_distances(points, drawing, points[alive]):
+        # Each alive row's entry for itself, which it cannot draw.
+        is_alive = alive[rows]
+        own = np.flatnonzero(is_alive), place_among_alive[rows[is_alive]]
+        # Measured from the nearest candidate's distance, the weights cannot all underflow.
         squared[own] = np.inf
         nearest = squared.min(axis=1)
         squared -= nearest[:, None]
@@ -67,23 +64,14 @@ def accept_chances(config: GasConfig, own: Floats, donor: Floats) -> Floats:
 
 def _scores(config: GasConfig, points: Floats, values: Floats, floor: float) -> Floats:
     """Values of alive rows, standardized over all of them or over each one's neighbours."""
-    everyone = np.ones(len(values), np.bool_)
     if np.isinf(config.locality):
-        return standardize(values, everyone, floor=floor)
+        return standardize(values, floor=floor)
     scores = np.empty(len(values))
-    for rows, squared in _blocks(points, np.arange(len(values)), everyone):
-        lead, variance = _moments(values - values[rows, None], _weights(squared, config.locality))
-        scores[rows] = -lead / np.hypot(np.sqrt(variance), floor)
+    for rows, squared in squared_distances(points, np.arange(len(values)), points):
+        weights = _weights(squared, config.locality)
+        mean_above_own, variance = _moments(values - values[rows, None], weights)
+        scores[rows] = -mean_above_own / np.hypot(np.sqrt(variance), floor)
     return scores
-
-
-def _blocks(points: Floats, rows: Ints, among: Marks) -> Iterator[tuple[Ints, Floats]]:
-    """Some rows at a time, with their squared distances to all that are marked."""
-    others = points[among]
-    size = max(1, _PAIRS_AT_ONCE // len(others))
-    for start in range(0, len(rows), size):
-        block = rows[start : start + size]
-        yield block, cdist(points[block], others, "sqeuclidean")
 
 
 def _weights(squared: Floats, width: float) -> Floats:

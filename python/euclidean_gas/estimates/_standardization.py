@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.arrays import Floats, marks, real_array
-from ._checks import finite_array, number, product, rows, square
+from ._checks import finite_array, number, product, row_count, square
 from ._counts import AliveCounts, checked_counts
 from ._geometry import norm
 from ._moments import checked_scales, structural_moment_lipschitz
@@ -120,9 +120,10 @@ def standardize(values: ArrayLike, alive: ArrayLike | None = None, *, floor: flo
     array([-0.6,  0.6,  0. ])
     """
     floor = number("floor", floor, positive=True)
-    n, values = rows("values", values), real_array("values", values)
+    n = row_count("values", values)
     alive = np.ones(n, np.bool_) if alive is None else marks("alive", alive, n)
-    kept, scores = finite_array("values", values[alive]), np.zeros(n)
+    kept = finite_array("values", real_array("values", values)[alive])
+    scores = np.zeros(n)
     if kept.size:
         # Measuring from one of the values keeps a large common offset out of the rounding.
         centred = kept - kept[0]
@@ -145,7 +146,8 @@ def value_coefficients(*, value_bound: float, floor: float) -> ValueCoefficients
     (36.0, 3096.0, 2.0)
     """
     bound, floor = checked_scales(value_bound, floor)
-    shift, denominator = 1 / floor, square(2 * bound / floor) / floor
+    shift = 1 / floor
+    denominator = square(2 * bound / floor) / floor
     return ValueCoefficients(
         direct=shift,
         mean=shift,

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._model.callbacks import require_callable
+from .._model.circles import Phasors
 from .._model.config import GasConfig, checked_config
 from .._util.arrays import Floats, Ints, real_array, shaped
 from .._util.extras import require
@@ -22,6 +23,7 @@ from ._geometry import unrolled
 _BYTES_A_PAIR = 48
 #: The solver ends by itself, and its default limit would stop it short of the optimum.
 _PIVOTS = 2**62
+#: The squares of larger coordinates could overflow.
 _LARGEST = 1e150
 
 
@@ -44,12 +46,17 @@ class TransportDistance:
     structure: float
 
 
-class _Cloud(NamedTuple):
-    """A swarm's alive rows, with `unrolled` positions, and its number of all rows."""
+class _Points(NamedTuple):
+    """`unrolled` positions, with their velocities."""
 
     x: Floats
     v: Floats
-    n: int
+
+    def rows(self, index: Ints | int) -> _Points:
+        return _Points(self.x[index], self.v[index])
+
+    def mean(self) -> _Points:
+        return _Points(self.x.mean(axis=0), self.v.mean(axis=0))
 
 
 def transport_distance(
@@ -81,9 +88,9 @@ def transport_distance(
     TransportDistance(squared=0.5, location=0.25, structure=0.25)
     """
     cross = _checked_cross(config, cross)
-    return _transport(
-        config, _cloud(config, "first", first), _cloud(config, "second", second), cross
-    )
+    one = _alive_points(config, "first", first)
+    other = _alive_points(config, "second", second)
+    return _transport(config, one, other, cross)
 
 
 def lyapunov(
@@ -120,16 +127,16 @@ def lyapunov(
     cross = _checked_cross(config, cross)
     variance_weight = number("variance_weight", variance_weight)
     barrier_weight = number("barrier_weight", barrier_weight)
-    total, clouds = 0.0, []
-    for name, state in (("first", first), ("second", second)):
-        cloud = _cloud(config, name, state)
-        variance = cloud.x.var(axis=0).sum() + config.velocity_weight * cloud.v.var(axis=0).sum()
-        total += variance_weight * variance * len(cloud.x) / cloud.n
+    one = _alive_points(config, "first", first)
+    other = _alive_points(config, "second", second)
+    total = 0.0
+    for state, points in (first, one), (second, other):
+        x, _, alive = walkers("state", state, config.d)
+        variance = points.x.var(axis=0).sum() + config.velocity_weight * points.v.var(axis=0).sum()
+        total += variance_weight * variance * alive.mean()
         if barrier is not None:
-            x, _, alive = walkers(name, state, config.d)
-            total += product(barrier_weight, _barrier_sum(barrier, x[alive])) / cloud.n
-        clouds.append(cloud)
-    return float(total + _transport(config, clouds[0], clouds[1], cross).squared)
+            total += product(barrier_weight, _barrier_sum(barrier, x[alive])) / len(x)
+    return float(total + _transport(config, one, other, cross).squared)
 
 
 def _barrier_sum(barrier: Callable[[Floats], ArrayLike], x: Floats) -> float:
@@ -153,66 +160,69 @@ def _checked_cross(config: GasConfig, cross: float) -> float:
     return found
 
 
-def _cloud(config: GasConfig, name: str, state: Walkers) -> _Cloud:
+def _alive_points(config: GasConfig, name: str, state: Walkers) -> _Points:
     x, v, alive = walkers(name, state, config.d)
     if not alive.any():
         raise ValueError(f"{name} must have an alive row, and is extinct")
     if max(np.abs(x[alive]).max(), np.abs(v[alive]).max()) > _LARGEST:
         raise ValueError(f"{name} must have alive coordinates within ±{_LARGEST}, to square them")
-    return _Cloud(unrolled(config, x[alive]), v[alive], len(x))
+    return _Points(unrolled(config, x[alive]), v[alive])
 
 
-def _transport(config: GasConfig, one: _Cloud, other: _Cloud, cross: float) -> TransportDistance:
-    sizes = len(one.x), len(other.x)
+def _transport(config: GasConfig, one: _Points, other: _Points, cross: float) -> TransportDistance:
     _core.require_memory(
-        float(_BYTES_A_PAIR * math.prod(sizes)),
-        f"the transport between {sizes[0]} and {sizes[1]} alive walkers",
+        float(_BYTES_A_PAIR * len(one.x) * len(other.x)),
+        f"the transport between {len(one.x)} and {len(other.x)} alive walkers",
     )
-    points = [_straightened(config, cloud, cross) for cloud in (one, other)]
-    means = [part.mean(axis=0) for part in points]
-    left, right = points[0] - means[0], points[1] - means[1]
-    location = np.square(means[0] - means[1]).sum()
+    left = _embedded(config, one, cross)
+    right = _embedded(config, other, cross)
+    location = np.square(left.mean(axis=0) - right.mean(axis=0)).sum()
+    left -= left.mean(axis=0)
+    right -= right.mean(axis=0)
 
     costs = -2 * left @ right.T
     costs += np.square(left).sum(axis=1)[:, None]
     costs += np.square(right).sum(axis=1)
-    is_curved = cross != 0 and config.periodic_axes.any()
-    if is_curved:
-        for row, x, v in zip(costs, one.x, one.v, strict=True):
-            row += cross * _around(config, (x, v), (other.x, other.v))
+    has_periodic_term = cross != 0 and config.periodic_axes.any()
+    if has_periodic_term:
+        for row in range(len(costs)):
+            costs[row] += cross * _periodic_product(config, one.rows(row), other)
     i, j, shares = _cheapest_plan(costs)
+
     # The matrix has lost digits to cancellation, so the pairs of the plan are measured again.
     structure = shares @ np.square(left[i] - right[j]).sum(axis=1)
-    if is_curved:
-        centres = [(cloud.x.mean(axis=0), cloud.v.mean(axis=0)) for cloud in (one, other)]
-        of_means = cross * _around(config, *centres)
-        of_pairs = cross * _around(config, (one.x[i], one.v[i]), (other.x[j], other.v[j]))
+    if has_periodic_term:
+        of_means = cross * _periodic_product(config, one.mean(), other.mean())
+        of_pairs = cross * _periodic_product(config, one.rows(i), other.rows(j))
         location += of_means
         structure += shares @ of_pairs - of_means
-    return TransportDistance(
-        max(0.0, float(location + structure)), float(location), float(structure)
-    )
+    squared = max(0.0, float(location + structure))
+    return TransportDistance(squared, float(location), float(structure))
 
 
-def _straightened(config: GasConfig, cloud: _Cloud, cross: float) -> Floats:
-    """Points whose squared distance is the cost, but for the cross term of the periodic axes.
+def _embedded(config: GasConfig, points: _Points, cross: float) -> Floats:
+    """Vectors whose squared distance is the cost, but for the cross term of the periodic axes.
 
     On any other axis the cost is (Δx + b Δv / 2)² + (λ_v - b² / 4) Δv².
     """
     straight = ~config.periodic_axes
-    x = cloud.x.copy()
-    x[:, : straight.sum()] += cross / 2 * cloud.v[:, straight]
-    weights = np.maximum(config.velocity_weight - straight * cross**2 / 4, 0)
-    return np.hstack([x, np.sqrt(weights) * cloud.v])
+    x = points.x.copy()
+    x[:, : straight.sum()] += cross / 2 * points.v[:, straight]
+    weights = config.velocity_weight - np.where(straight, cross**2 / 4, 0)
+    return np.hstack([x, np.sqrt(np.maximum(weights, 0)) * points.v])
 
 
-def _around(config: GasConfig, one: tuple[Floats, Floats], other: tuple[Floats, Floats]) -> Floats:
-    """⟨Δx, Δv⟩ over the periodic axes, between `unrolled` positions with their velocities."""
+def _periodic_product(config: GasConfig, one: _Points, other: _Points) -> Floats:
+    """⟨Δx, Δv⟩ over the periodic axes."""
     axes = config.periodic_axes
-    count = np.count_nonzero(axes)
-    a, b = (x[..., -2 * count : -count] + 1j * x[..., -count:] for x, _ in (one, other))
+
+    def on_circles(x: Floats) -> Phasors:
+        cosines, sines = np.split(x[..., np.count_nonzero(~axes) :], 2, axis=-1)
+        return np.asarray(cosines + 1j * sines)
+
+    a, b = on_circles(one.x), on_circles(other.x)
     chords = np.copysign(np.abs(a - b), (a * b.conj()).imag)
-    return np.asarray((chords * (one[1] - other[1])[..., axes]).sum(axis=-1))
+    return np.asarray((chords * (one.v - other.v)[..., axes]).sum(axis=-1))
 
 
 def _cheapest_plan(costs: Floats) -> tuple[Ints, Ints, Floats]:
