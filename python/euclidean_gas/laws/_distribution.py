@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.arrays import Floats, read_only, real_array
-from ._estimate import Average, Estimate, frequency
+from ._estimate import Estimate, SampleMean, frequency
 
 #: Maps that give the same number can round it differently.
-SAME = 1e-12
+_ROUNDING = 1e-12
 
 
 class Distribution:
@@ -30,24 +30,27 @@ class Distribution:
     def __init__(
         self, values: Floats, weights: Floats, bounds: tuple[float, float], exact: bool
     ) -> None:
-        self.exact, self._samples = exact, len(values)
+        self.exact = exact
+        self._samples = len(values)
         order = np.argsort(values, kind="stable")
         order = order[weights[order] > 0]
-        values, weights = values[order], weights[order] / weights.sum()
-        starts = np.flatnonzero(np.r_[True, values[1:] > values[:-1] * (1 + SAME)])
+        values = values[order]
+        weights = weights[order] / weights.sum()
+        starts = np.flatnonzero(np.r_[True, values[1:] > values[:-1] * (1 + _ROUNDING)])
         self.atoms: Floats = read_only(values[starts])
         shares = frequency(np.add.reduceat(weights, starts), self._samples, exact)
         self.weights: Floats = shares.value
         self.weights_stderr: Floats = shares.stderr
         self.mean = float(weights @ values)
-        unseen = max(self.mean - bounds[0], bounds[1] - self.mean) / self._samples
-        mean = Average(np.asarray(self.mean), (values - self.mean) / self._samples)
-        self.mean_stderr = float(mean.estimate(unseen, exact).stderr)
+        one_more = max(self.mean - bounds[0], bounds[1] - self.mean) / self._samples
+        mean = SampleMean(np.asarray(self.mean), (values - self.mean) / self._samples)
+        self.mean_stderr = float(mean.estimate(one_more, exact).stderr)
 
     def cdf(self, value: ArrayLike) -> Estimate:
         """The probability of `value` or less."""
         value = real_array("value", value)
-        below = np.r_[0.0, self.weights.cumsum()][np.searchsorted(self.atoms, value, "right")]
+        cumulative = np.r_[0.0, self.weights.cumsum()]
+        below = cumulative[np.searchsorted(self.atoms, value, "right")]
         return frequency(np.where(np.isnan(value), np.nan, below), self._samples, self.exact)
 
     def __repr__(self) -> str:

@@ -41,10 +41,12 @@ class Estimate:
     integrated: str = ""
 
     def __post_init__(self) -> None:
-        value = read_only(np.array(self.value, np.float64))
-        stderr = np.broadcast_to(np.asarray(0.0 if self.exact else self.stderr), value.shape)
-        object.__setattr__(self, "value", value[()])
-        object.__setattr__(self, "stderr", read_only(stderr.astype(np.float64))[()])
+        value = np.array(self.value, np.float64)
+        stderr = np.zeros_like(value)
+        if not self.exact:
+            stderr[...] = self.stderr
+        object.__setattr__(self, "value", read_only(value)[()])
+        object.__setattr__(self, "stderr", read_only(stderr)[()])
 
     @property
     def method(self) -> str:
@@ -66,8 +68,8 @@ class Estimate:
 
     def __repr__(self) -> str:
         def show(values: Floats, digits: int) -> str:
-            style: Any = {"float_kind": lambda number: f"{number:.{digits}g}"}
-            return np.array2string(np.asarray(values), threshold=12, formatter=style)
+            rounded = f"{{:.{digits}g}}".format
+            return np.array2string(np.asarray(values), threshold=12, formatter={"all": rounded})
 
         error = "" if self.exact else f" ± {show(self.stderr, 2)}"
         how = self.method + (f", {self.integrated} integrated" if self.integrated else "")
@@ -75,11 +77,12 @@ class Estimate:
 
 
 def known(value: ArrayLike) -> Estimate:
+    """An exact figure."""
     return Estimate(value, 0.0, True)
 
 
 @dataclass(frozen=True)
-class Average:
+class SampleMean:
     """An average over samples, with each batch's share of its error along the first axis.
 
     To first order, a function of averages has that function's derivative times their `errors`.
@@ -101,26 +104,28 @@ class Average:
             errors /= total * np.sqrt(max(batches - 1, 1) / batches)
         return cls(value, errors)
 
-    def estimate(self, unseen: ArrayLike, exact: bool = False) -> Estimate:
-        """With `unseen`, the change that one more sample could make."""
+    def estimate(self, one_more: ArrayLike, exact: bool = False) -> Estimate:
+        """With `one_more`, the change that one more sample could make."""
         # The squares of far tails would underflow.
         spread = np.hypot.reduce(self.errors, axis=0, initial=0.0)
         # With this floor, two errors cover an event of probability 4/n, which n samples all miss
         # only 2% of the time.
-        floor = 2 * np.asarray(unseen)
-        return Estimate(self.value, np.maximum(np.hypot(spread, unseen), floor), exact)
+        floor = 2 * np.asarray(one_more)
+        return Estimate(self.value, np.maximum(np.hypot(spread, one_more), floor), exact)
 
-    def within(self, low: Any, high: Any, samples: Any, exact: bool = False) -> Estimate:
+    def within(
+        self, low: Floats | float, high: Floats | float, samples: Floats | int, exact: bool = False
+    ) -> Estimate:
         """For so many `samples` from `low` to `high`. It is exact if those are all equal."""
         is_known = low == high
         value = np.where(is_known, low, np.clip(self.value, low, high))
-        unseen = np.maximum(value - low, high - value) / np.maximum(samples, 2)
+        one_more = np.maximum(value - low, high - value) / np.maximum(samples, 2)
         errors = np.where(is_known, 0.0, self.errors)
-        return Average(value, errors).estimate(unseen, exact or not np.any(low < high))
+        return SampleMean(value, errors).estimate(one_more, exact or not np.any(low < high))
 
 
-def frequency(shares: Floats, samples: int, exact: bool, high: Any = 1) -> Estimate:
+def frequency(shares: Floats, samples: int, exact: bool, high: Floats | float = 1) -> Estimate:
     """Shares of the samples, or of the enumerated probability, which are at most `high`."""
     shares = shares.clip(0, 1)
     errors = np.sqrt(shares * (1 - shares) / samples)
-    return Average(shares, errors[None]).within(0, high, samples, exact)
+    return SampleMean(shares, errors[None]).within(0, high, samples, exact)

@@ -19,7 +19,8 @@ _UNIFORM = 1.5
 #: Beyond this many deviations, a Gaussian's mass is lost in rounding.
 _REACH = 9
 _PAIRS_AT_ONCE = 1 << 20
-_ROOT_TAU = np.sqrt(2 * np.pi)
+_MOST_BATCHES = 128
+_SQRT_2PI = np.sqrt(2 * np.pi)
 
 
 def points(name: str, value: ArrayLike, d: int) -> Floats:
@@ -32,7 +33,7 @@ def points(name: str, value: ArrayLike, d: int) -> Floats:
     return array
 
 
-def variance(name: str, deviation: float) -> float:
+def checked_variance(name: str, deviation: float) -> float:
     """The square of a deviation, with room left to add up many of them."""
     if deviation > 1e140:
         raise ValueError(f"{name} must be at most 1e140 for a variance, got {deviation:g}")
@@ -43,9 +44,10 @@ class Gaussians:
     """A Gaussian about each of some centres, with the deviation `width` on every axis."""
 
     def __init__(self, config: GasConfig, centers: Floats, width: float) -> None:
-        self._periodic, (self._low, high) = config.periodic_axes, config.bounds
-        self._periods = np.where(self._periodic, high - self._low, 0.0)
-        self._widths = np.where(self._periodic, np.minimum(width, _UNIFORM * self._periods), width)
+        self._periodic = config.periodic_axes
+        self._periods = config.periods
+        self._low = config.bounds[0]
+        self._widths = np.minimum(width, _UNIFORM * self._periods)
         self.centers = self._wrap(centers)
 
     def _wrap(self, x: Floats) -> Floats:
@@ -70,9 +72,10 @@ class Gaussians:
             a = (self._low[axis] - self.centers[:, [axis]] - shifts) / width
             b = a + self._periods[axis] / width
             mass = ndtr(b) - ndtr(a)
-            at_a = np.exp(-a * a / 2) / _ROOT_TAU
-            at_b = np.exp(-b * b / 2) / _ROOT_TAU
-            first, second = width * (at_a - at_b), width**2 * (mass + a * at_a - b * at_b)
+            at_a = np.exp(-a * a / 2) / _SQRT_2PI
+            at_b = np.exp(-b * b / 2) / _SQRT_2PI
+            first = width * (at_a - at_b)
+            second = width**2 * (mass + a * at_a - b * at_b)
             shift = (shifts * mass + first).sum(axis=1)
             square = (shifts**2 * mass + 2 * shifts * first + second).sum(axis=1)
             means[:, axis] += shift
@@ -80,11 +83,13 @@ class Gaussians:
         return means, variances
 
     def _densities(self, centers: Floats, x: Floats) -> Floats:
-        x, line = self._wrap(x), ~self._periodic
-        logarithm = np.full((len(centers), len(x)), -np.log(self._widths * _ROOT_TAU).sum())
+        x = self._wrap(x)
+        straight = ~self._periodic
+        logarithm = np.full((len(centers), len(x)), -np.log(self._widths * _SQRT_2PI).sum())
         with np.errstate(over="ignore"):
-            if line.any():
-                logarithm -= (cdist(centers[:, line], x[:, line]) / self._widths[line][0]) ** 2 / 2
+            if straight.any():
+                distances = cdist(centers[:, straight], x[:, straight])
+                logarithm -= (distances / self._widths[straight][0]) ** 2 / 2
             for axis in np.flatnonzero(self._periodic).tolist():
                 gaps = centers[:, [axis]] - x[:, axis] + self._shifts(axis)[:, None, None]
                 logarithm += logsumexp(-((gaps / self._widths[axis]) ** 2) / 2, axis=0)
@@ -99,7 +104,9 @@ class Gaussians:
         """The `average` of the densities at `x`. It is given one row a Gaussian."""
         x = points("x", x, self.centers.shape[1])
         flat = x.reshape(-1, x.shape[-1])
-        pieces = np.array_split(flat, 1 + len(flat) * max(len(self.centers), 128) // _PAIRS_AT_ONCE)
+        # The average holds a row for each batch of samples too.
+        pairs = len(flat) * max(len(self.centers), _MOST_BATCHES)
+        pieces = np.array_split(flat, 1 + pairs // _PAIRS_AT_ONCE)
         parts = [average(self._densities(self.centers, piece)) for piece in pieces]
         value = np.concatenate([part.value for part in parts])
         stderr = np.concatenate([part.stderr for part in parts])

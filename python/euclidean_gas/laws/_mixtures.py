@@ -14,20 +14,24 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._model.config import GasConfig
 from .._util.arrays import Floats, integer, read_only
-from ._estimate import Average, Estimate
-from ._gaussians import Gaussians, variance
+from ._estimate import Estimate, SampleMean
+from ._gaussians import Gaussians, checked_variance
 
 
-class Moment(NamedTuple):
-    average: Average
-    #: The change that one more sample could make to it.
-    unseen: Floats
+class _Moment(NamedTuple):
+    """A sampled expectation, and the change that one more sample could make to it."""
+
+    average: SampleMean
+    one_more: Floats
+
+    def estimate(self, exact: bool) -> Estimate:
+        return self.average.estimate(self.one_more, exact)
 
 
-def _sampled(bounds: list[int], total: Callable[[slice], Floats]) -> Average:
+def _sampled(batch_bounds: list[int], total: Callable[[slice], Floats]) -> SampleMean:
     """The average over samples, from the `total` of each batch of them."""
-    sums = [total(slice(*ends)) for ends in pairwise(bounds)]
-    return Average.of(np.array(sums), np.diff(bounds).astype(np.float64))
+    sums = [total(slice(*ends)) for ends in pairwise(batch_bounds)]
+    return SampleMean.of(np.array(sums), np.diff(batch_bounds).astype(np.float64))
 
 
 class VectorLaw(ABC):
@@ -38,11 +42,11 @@ class VectorLaw(ABC):
 
     @property
     @abstractmethod
-    def _mean(self) -> Moment: ...
+    def _mean(self) -> _Moment: ...
 
     @property
     @abstractmethod
-    def _covariance(self) -> Moment: ...
+    def _covariance(self) -> _Moment: ...
 
     @abstractmethod
     def _draw(self, size: int, rng: np.random.Generator) -> Floats: ...
@@ -55,7 +59,7 @@ class VectorLaw(ABC):
     @property
     def mean_stderr(self) -> Floats:
         """(d,) The standard error of `mean`."""
-        return np.asarray(self._mean.average.estimate(self._mean.unseen, self.exact).stderr)
+        return np.asarray(self._mean.estimate(self.exact).stderr)
 
     @property
     def covariance(self) -> Floats:
@@ -66,9 +70,7 @@ class VectorLaw(ABC):
     @property
     def covariance_stderr(self) -> Floats:
         """(d, d) The standard error of `covariance`."""
-        return np.asarray(
-            self._covariance.average.estimate(self._covariance.unseen, self.exact).stderr
-        )
+        return np.asarray(self._covariance.estimate(self.exact).stderr)
 
     def sample(self, size: int, rng: np.random.Generator | int | None = None) -> Floats:
         """(size, d) Draws from the mixture, with a NumPy generator or a seed for one."""
@@ -102,7 +104,7 @@ class ClonedPosition(VectorLaw):
         centers: Floats,
         i: int,
         drawn: Floats,
-        accepted: Average,
+        accepted: SampleMean,
         samples: int,
         exact: bool,
     ) -> None:
@@ -118,31 +120,29 @@ class ClonedPosition(VectorLaw):
         possible = drawn > 0
         self._clones = Gaussians(config, centers[possible], self.width)
         self._staying = self.origin if self.persistence or not exact else self._clones.centers[0]
-        self._drawn, self._samples = drawn[possible], samples
-        self._weights = Average(self.weights[possible], (accepted.errors * drawn)[:, possible])
-        self.persistence_stderr = float(self._estimate(self._expect(np.sum, 0.0)).stderr)
+        self._drawn = drawn[possible]
+        self._samples = samples
+        self._weights = SampleMean(self.weights[possible], (accepted.errors * drawn)[:, possible])
+        self.persistence_stderr = float(self._expect(np.sum, 0.0).estimate(exact).stderr)
 
-    def _expect(self, total: Callable[[Floats], Floats], staying: Floats | float) -> Moment:
+    def _expect(self, total: Callable[[Floats], Floats], staying: Floats | float) -> _Moment:
         """An expectation, from its `total` over weighted donors and its value for staying."""
         value = total(self._weights.value) + self.persistence * staying
         errors = [total(errors) - errors.sum() * staying for errors in self._weights.errors]
         # One more sample may accept every donor, or none.
-        unseen = np.maximum(np.abs(total(self._drawn) - value), np.abs(staying - value))
-        return Moment(Average(value, np.array(errors)), unseen / self._samples)
-
-    def _estimate(self, moment: Moment) -> Estimate:
-        return moment.average.estimate(moment.unseen, self.exact)
+        one_more = np.maximum(np.abs(total(self._drawn) - value), np.abs(staying - value))
+        return _Moment(SampleMean(value, np.array(errors)), one_more / self._samples)
 
     @cached_property
-    def _mean(self) -> Moment:
+    def _mean(self) -> _Moment:
         # Offsets keep their digits where the box lies far from the origin.
         offsets = self._clones.moments[0] - self._staying
-        shift, unseen = self._expect(lambda weights: weights @ offsets, 0.0)
-        return Moment(Average(self._staying + shift.value, shift.errors), unseen)
+        shift, one_more = self._expect(lambda weights: weights @ offsets, 0.0)
+        return _Moment(SampleMean(self._staying + shift.value, shift.errors), one_more)
 
     @cached_property
-    def _covariance(self) -> Moment:
-        variance("jitter", self.width)
+    def _covariance(self) -> _Moment:
+        checked_variance("jitter", self.width)
         means, variances = self._clones.moments
         offsets, own = means - self.mean, self._staying - self.mean
 
@@ -157,7 +157,7 @@ class ClonedPosition(VectorLaw):
             raise ValueError("with jitter = 0 the law has point masses only, and no density")
 
         def average(rows: Floats) -> Estimate:
-            return self._estimate(self._expect(lambda weights: weights @ rows, 0.0))
+            return self._expect(lambda weights: weights @ rows, 0.0).estimate(self.exact)
 
         return self._clones.density(x, average)
 
@@ -185,45 +185,52 @@ class NextPosition(VectorLaw):
         config: GasConfig,
         cloned: ClonedPosition,
         positions: _core.Positions,
-        bounds: list[int],
+        batch_bounds: list[int],
         exact: bool,
     ) -> None:
         self._ends = Gaussians(config, positions.centres, positions.spread)
         self.centers: Floats = read_only(self._ends.centers)
-        self.width, self.exact = positions.spread, exact
-        self._cloned, self._starts, self._bounds = cloned, positions.cloned, bounds
+        self.width = positions.spread
+        self.exact = exact
+        self._cloned = cloned
+        self._starts = positions.cloned
+        self._batch_bounds = batch_bounds
         # A move across the seam changes a coordinate by nearly the period.
-        low, high = config.bounds
-        self._jump = np.where(config.periodic_axes, high - low, 0.0)
+        self._jump = np.where(config.periodic_axes, config.periods, 0.0)
 
-    def _beyond_cloning(self, cloned: Moment, change: Average, unseen: Floats) -> Moment:
+    def _beyond_cloning(self, cloned: _Moment, change: SampleMean, one_more: Floats) -> _Moment:
         """Adds the sampled `change` to the moment after cloning, which is known far better."""
-        errors, unseen = change.errors, unseen / len(self.centers)
+        errors = change.errors
+        one_more = one_more / len(self.centers)
         if not self._cloned.exact:
-            errors, unseen = errors + cloned.average.errors, unseen + cloned.unseen
-        return Moment(Average(cloned.average.value + change.value, errors), unseen)
+            errors = errors + cloned.average.errors
+            one_more = one_more + cloned.one_more
+        return _Moment(SampleMean(cloned.average.value + change.value, errors), one_more)
 
     @cached_property
-    def _mean(self) -> Moment:
+    def _mean(self) -> _Moment:
         moves = self._ends.moments[0] - self._starts
-        move = _sampled(self._bounds, lambda part: moves[part].sum(axis=0))
-        unseen = np.maximum(np.ptp(moves, axis=0), self._jump)
-        return self._beyond_cloning(self._cloned._mean, move, unseen)
+        move = _sampled(self._batch_bounds, lambda part: moves[part].sum(axis=0))
+        one_more = np.maximum(np.ptp(moves, axis=0), self._jump)
+        return self._beyond_cloning(self._cloned._mean, move, one_more)
 
     @cached_property
-    def _covariance(self) -> Moment:
-        variance("the deviation from position_noise and velocity_noise", self.width)
+    def _covariance(self) -> _Moment:
+        checked_variance("the deviation from position_noise and velocity_noise", self.width)
         means, variances = self._ends.moments
         after, before = means - self.mean, self._starts - self._cloned.mean
-        moves, middles = after - before, after + before
+        # The change of a product is the symmetric part of (after - before)(after + before).
+        moves, sums = after - before, after + before
 
         def total(part: slice) -> Floats:
-            products = moves[part].T @ middles[part]
+            products = moves[part].T @ sums[part]
             return np.asarray((products + products.T) / 2 + np.diag(variances[part].sum(axis=0)))
 
-        largest = (np.maximum(np.abs(each).max(axis=0), self._jump) for each in (moves, middles))
-        unseen, change = np.outer(*largest), _sampled(self._bounds, total)
-        return self._beyond_cloning(self._cloned._covariance, change, (unseen + unseen.T) / 2)
+        largest_move = np.maximum(np.abs(moves).max(axis=0), self._jump)
+        largest_sum = np.maximum(np.abs(sums).max(axis=0), self._jump)
+        one_more = np.outer(largest_move, largest_sum)
+        change = _sampled(self._batch_bounds, total)
+        return self._beyond_cloning(self._cloned._covariance, change, (one_more + one_more.T) / 2)
 
     def density(self, x: ArrayLike) -> Estimate:
         """The density at points of shape (..., d)."""
@@ -231,7 +238,7 @@ class NextPosition(VectorLaw):
             raise ValueError("with velocity_noise = position_noise = 0 the law has no density")
 
         def average(rows: Floats) -> Estimate:
-            density = _sampled(self._bounds, lambda part: rows[part].sum(axis=0))
+            density = _sampled(self._batch_bounds, lambda part: rows[part].sum(axis=0))
             return density.estimate(self._ends.peak / len(rows), self.exact)
 
         return self._ends.density(x, average)
@@ -253,31 +260,34 @@ class ClonedVelocity(VectorLaw):
     """
 
     def __init__(
-        self, spheres: _core.Spheres, reach: Floats, restitution: float, bounds: list[int]
+        self, spheres: _core.Spheres, reach: Floats, restitution: float, batch_bounds: list[int]
     ) -> None:
         self.centers: Floats = read_only(spheres.centres)
         self.radii: Floats = read_only(spheres.radii)
-        self.exact, self._bounds = not reach.any(), bounds
-        self._reach, self._restitution = reach, restitution
+        self.exact = not reach.any()
+        self._batch_bounds = batch_bounds
+        self._reach = reach
+        self._restitution = restitution
 
     @cached_property
-    def _mean(self) -> Moment:
+    def _mean(self) -> _Moment:
         offsets = self.centers - self.centers[0]
-        shift = _sampled(self._bounds, lambda part: offsets[part].sum(axis=0))
-        unseen = self._reach / len(self.radii)
-        return Moment(Average(self.centers[0] + shift.value, shift.errors), unseen)
+        shift = _sampled(self._batch_bounds, lambda part: offsets[part].sum(axis=0))
+        one_more = self._reach / len(self.radii)
+        return _Moment(SampleMean(self.centers[0] + shift.value, shift.errors), one_more)
 
     @cached_property
-    def _covariance(self) -> Moment:
-        offsets, (samples, d) = self.centers - self.mean, self.centers.shape
+    def _covariance(self) -> _Moment:
+        offsets = self.centers - self.mean
+        samples, d = self.centers.shape
 
         def total(part: slice) -> Floats:
             spheres = self.radii[part] @ self.radii[part] / d * np.eye(d)
             return np.asarray(offsets[part].T @ offsets[part] + spheres)
 
         sphere = np.mean((self._restitution * self._reach) ** 2) * np.eye(d)
-        unseen = (np.outer(self._reach, self._reach) + sphere) / samples
-        return Moment(_sampled(self._bounds, total), unseen)
+        one_more = (np.outer(self._reach, self._reach) + sphere) / samples
+        return _Moment(_sampled(self._batch_bounds, total), one_more)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Floats:
         parts = rng.integers(len(self.radii), size=size)

@@ -15,8 +15,8 @@ from .._run.swarm import Swarm, engine_of
 from .._util.arrays import Floats, Marks, indices, integer, read_only, seed_or_random
 from ._death import Death, DeathLaws
 from ._distribution import Distribution
-from ._estimate import Average, Estimate, frequency, known
-from ._gaussians import points, variance
+from ._estimate import Estimate, SampleMean, frequency, known
+from ._gaussians import checked_variance, points
 from ._mixtures import ClonedPosition, ClonedVelocity, NextPosition
 
 #: The entries of the cloning field that one pass over the samples computes.
@@ -68,18 +68,19 @@ class WalkerLaws:
         self._seed = seed_or_random(seed)
         max_maps = integer("max_maps", max_maps, 0)
         # The copy never steps, and keeps alive the callbacks that the engine refers to weakly.
-        self._swarm = frozen = copy.copy(swarm)
+        frozen = copy.copy(swarm)
+        self._swarm = frozen
         self._engine = _core.WalkerLaws(
             engine_of(frozen), samples, self._seed, max_maps, frozen.threads
         )
         now = frozen.snapshot
         self._frames = [now.state, *now.history]
         self._n, self._alive = frozen.n, frozen.alive
-        self._donor_shape = (
-            (len(self._frames), self._n) if self.config.donor_history else (self._n,)
-        )
+        self._donor_shape: tuple[int, ...] = (self._n,)
+        if self.config.donor_history:
+            self._donor_shape = (len(self._frames), self._n)
         self._is_donor = np.concatenate([frame.alive for frame in self._frames])
-        self._latest: tuple[int, Average] | None = None
+        self._latest: tuple[int, SampleMean] | None = None
 
     @property
     def config(self) -> GasConfig:
@@ -113,9 +114,8 @@ class WalkerLaws:
             return known(self._engine.companion_probabilities(self._row(i)))
         maps = self._engine.measurements(self._row(i))
         shares = np.bincount(maps.companion, maps.weight / maps.weight.sum(), self._n)
-        return frequency(
-            shares.astype(np.float64), self.samples, self.exact, high=1.0 * self._alive
-        )
+        most = self._alive.astype(np.float64)
+        return frequency(shares.astype(np.float64), self.samples, self.exact, most)
 
     def donor_probabilities(self, i: int) -> Estimate:
         """(N,) The law of a walker's donor."""
@@ -159,19 +159,20 @@ class WalkerLaws:
         if integer("frame", frame, 0) >= len(self._frames):
             raise ValueError(f"frame must be from 0 to {len(self._frames) - 1}, got {frame}")
         maps = self._engine.acceptance_law(i, frame * self._n + j)
-        return Distribution(maps.chance, maps.weight, (0, 1), self._is_settled(i))
+        return Distribution(maps.chance, maps.weight, (0, 1), self._is_acceptance_exact(i))
 
     def cloning_field(self, i: int | None = None) -> Estimate:
         """(N,) The mean of `acceptance` for each donor. Without `i`, (N, N) for all walkers."""
         if i is not None:
             return self._field_row(self._row(i), self._accepted(i))
-        donors, parts = self._n * len(self._frames), []
+        donors = self._n * len(self._frames)
         _core.require_memory(64.0 * self._n * donors, f"the cloning field of {self._n} walkers")
         passes = min(self._n, 1 + self._n * donors // _ENTRIES_AT_ONCE)
+        parts = []
         for rows in np.array_split(np.arange(self._n), passes):
             tally = self._engine.acceptance(rows.tolist())
             for row, own in zip(rows, np.hsplit(tally.sums, len(rows)), strict=True):
-                parts.append(self._field_row(row, Average.of(own, tally.weights)))
+                parts.append(self._field_row(row, SampleMean.of(own, tally.weights)))
         values = [part.value for part in parts]
         errors = [part.stderr for part in parts]
         return Estimate(values, errors, all(part.exact for part in parts))
@@ -186,13 +187,14 @@ class WalkerLaws:
     @cached_property
     def clone_probability(self) -> Estimate:
         """(N,) Each walker's probability of cloning. That of a dead row is 1."""
-        high = np.where(self._nobody_accepts & self._alive, 0.0, 1.0)
-        return self._cloning.within(1.0 - self._alive, high, self.samples, self.exact)
+        low = np.where(self._alive, 0.0, 1.0)
+        high = low if self._only_dead_clone else 1.0
+        return self._cloning.within(low, high, self.samples, self.exact)
 
     @property
     def cloned_fraction(self) -> Estimate:
         """The expected share of the N rows that clone, revivals included."""
-        share = Average(self._cloning.value.mean(), self._cloning.errors.mean(axis=1))
+        share = SampleMean(self._cloning.value.mean(), self._cloning.errors.mean(axis=1))
         return share.estimate(1 / self._n / self.samples, self.clone_probability.exact)
 
     @cached_property
@@ -201,24 +203,25 @@ class WalkerLaws:
 
         A periodic axis counts as its point on a circle, as in a run's summary.
         """
-        noise = variance("jitter", self.config.jitter)
-        tally, x = self._engine.cloned_variance(), self._positions[self._is_donor]
-        unseen = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
-        return Average.of(tally.sums[:, 0], tally.weights).estimate(unseen, self.exact)
+        noise = checked_variance("jitter", self.config.jitter)
+        tally = self._engine.cloned_variance()
+        x = self._positions[self._is_donor]
+        one_more = np.sum(np.ptp(x, axis=0) ** 2 + noise) / self._n / self.samples
+        return SampleMean.of(tally.sums[:, 0], tally.weights).estimate(one_more, self.exact)
 
     def cloned_position(self, i: int) -> ClonedPosition:
         """The law of a walker's position after cloning."""
         i = self._row(i)
-        drawn, accepted = self._engine.donor_probabilities(i), self._accepted(i)
-        return ClonedPosition(
-            self.config, self._positions, i, drawn, accepted, self.samples, self._is_settled(i)
-        )
+        drawn = self._engine.donor_probabilities(i)
+        accepted = self._accepted(i)
+        exact = self._is_acceptance_exact(i)
+        return ClonedPosition(self.config, self._positions, i, drawn, accepted, self.samples, exact)
 
     def cloned_velocity(self, i: int) -> ClonedVelocity:
         """The law of a walker's velocity after the collisions."""
         spheres = self._engine.velocity_spheres(self._row(i))
         bounds = self._engine.batch_bounds
-        return ClonedVelocity(spheres, self._reach(i), self.config.restitution, bounds)
+        return ClonedVelocity(spheres, self._velocity_reach(i), self.config.restitution, bounds)
 
     def next_position(self, i: int) -> NextPosition:
         """The law of a walker's position after the whole step, whether it survives or not."""
@@ -226,7 +229,7 @@ class WalkerLaws:
         cloned = self.cloned_position(i)
         is_coupled = self.config.viscosity > 0 or self._swarm.extra_force is not None
         keeps_position = cloned.exact and not cloned.weights.any()
-        keeps_velocity = self.config.collision != "component" or not self._reach(i).any()
+        keeps_velocity = self.config.collision != "component" or not self._velocity_reach(i).any()
         exact = keeps_position and keeps_velocity and (self._n == 1 or not is_coupled)
         return NextPosition(self.config, cloned, positions, self._engine.batch_bounds, exact)
 
@@ -234,7 +237,7 @@ class WalkerLaws:
         """A walker's probability of death: in total, if it persists, and for each donor."""
         i = self._row(i)
         chances = None
-        if self._is_settled(i):
+        if self._is_acceptance_exact(i):
             cloned = self.cloned_position(i)
             chances = np.r_[cloned.weights, cloned.persistence]
         return self._death_laws.of_one(i, self.donor_probabilities(i).value, chances)
@@ -256,7 +259,8 @@ class WalkerLaws:
         region must be a `Ball` inside the box.
         """
         d = self.config.d
-        x, v = points("x", x, d), np.zeros(d) if v is None else points("v", v, d)
+        x = points("x", x, d)
+        v = np.zeros(d) if v is None else points("v", v, d)
         try:
             x, v = np.broadcast_arrays(x, v)
         except ValueError:
@@ -271,7 +275,8 @@ class WalkerLaws:
         return f"<WalkerLaws of {self._n} walkers: {how}, seed={self.seed}>"
 
     def _row(self, i: int, name: str = "i") -> int:
-        if (row := integer(name, i, 0)) >= self._n:
+        row = integer(name, i, 0)
+        if row >= self._n:
             raise ValueError(f"{name} must be a row from 0 to {self._n - 1}, got {row}")
         return row
 
@@ -287,32 +292,33 @@ class WalkerLaws:
             low, high = factor * ends**self.config.diversity_exponent
         return low, high
 
-    def _accepted(self, i: int) -> Average:
+    def _accepted(self, i: int) -> SampleMean:
         """The mean acceptance of each donor. Several laws of one walker need it in turn."""
         latest = self._latest
         if latest is None or latest[0] != i:
             tally = self._engine.acceptance([i])
-            latest = self._latest = i, Average.of(tally.sums, tally.weights)
+            latest = i, SampleMean.of(tally.sums, tally.weights)
+            self._latest = latest
         return latest[1]
 
-    def _field_row(self, i: int, accepted: Average) -> Estimate:
+    def _field_row(self, i: int, accepted: SampleMean) -> Estimate:
         may_accept = self._is_donor & (np.arange(len(self._is_donor)) != i)
-        field = accepted.within(0, 1.0 * may_accept, self.samples, self._is_settled(i))
+        most = may_accept.astype(np.float64)
+        field = accepted.within(0, most, self.samples, self._is_acceptance_exact(i))
         return field.reshape(self._donor_shape)
 
     @property
-    def _nobody_accepts(self) -> bool:
-        """Whether only the dead clone."""
+    def _only_dead_clone(self) -> bool:
         return self.config.clone_saturation == np.inf
 
-    def _is_settled(self, i: int) -> bool:
+    def _is_acceptance_exact(self, i: int) -> bool:
         """Whether a walker's chance of accepting each donor is known without sampling."""
-        return self.exact or self._nobody_accepts or not self._alive[i]
+        return self.exact or self._only_dead_clone or not self._alive[i]
 
     @cached_property
-    def _cloning(self) -> Average:
+    def _cloning(self) -> SampleMean:
         tally = self._engine.clone_probabilities()
-        return Average.of(tally.sums, tally.weights)
+        return SampleMean.of(tally.sums, tally.weights)
 
     @cached_property
     def _positions(self) -> Floats:
@@ -324,12 +330,12 @@ class WalkerLaws:
 
     @cached_property
     def _deaths(self) -> tuple[Estimate, Estimate]:
-        may_clone: Marks = ~self._alive | (not self._nobody_accepts)
+        may_clone: Marks = ~self._alive | (not self._only_dead_clone)
         if self.exact:
             may_clone = self.clone_probability.value > 0
         return self._death_laws.of_all(may_clone)
 
-    def _reach(self, i: int) -> Floats:
+    def _velocity_reach(self, i: int) -> Floats:
         """(d,) How far a walker's velocity is from any that it may copy, or from a pair's mean."""
         v = np.vstack([self._frames[0].v, *(past.v[past.alive] for past in self._frames)])
         farthest: Floats = np.abs(v - v[i]).max(axis=0)
