@@ -76,7 +76,9 @@ def test_an_old_ensemble_opens_whole(release):
     assert_same_ensemble(release.load("ensemble"), expected)
     assert_same_run(release.load("replica").trace, expected.replicas[1].trace)
     assert repr(release.load("replica")) == repr(expected.replicas[1])
-    np.testing.assert_equal(release.load("average"), expected.mean("cloned"))
+    # These replicas agree, for which the old releases gave an error of 0.
+    average = expected.mean("cloned")._replace(stderr=np.zeros((2, 3)))
+    np.testing.assert_equal(release.load("average"), average)
 
 
 def test_old_pickles_of_stored_results_read_from_their_stores(release):
