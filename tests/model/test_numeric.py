@@ -168,6 +168,31 @@ def test_a_slope_that_was_rounded_away_is_an_error_and_not_zero(rounded):
 
 
 @pytest.mark.parametrize(
+    "rounded",
+    [lambda y: np.float32(1e7) + single(0.01 * y), lambda y: 1e17 + 0.3 * y],
+    ids=["float32", "float64"],
+)
+def test_a_stair_that_is_wider_than_the_longest_step_is_found(rounded):
+    with pytest.raises(ValueError, match="stairs"):
+        numeric(lambda x: rounded(x[:, 0])).gradient([0.5])
+
+
+def test_a_swarm_finds_a_stair_at_the_far_end_of_its_box():
+    objective = numeric(lambda x: np.float32(1e7) + single(0.3 * x[:, 0]))
+    with pytest.raises(ValueError, match="stairs"):
+        eg.Swarm(eg.GasConfig.euclidean(d=1), objective, x=[0.0]).step()
+
+
+@pytest.mark.parametrize(
+    "level",
+    [lambda y: 1e7 + 0 * y, lambda y: 1e6 + np.maximum(abs(y) - 3, 0) ** 2],
+    ids=["constant", "flat bottom"],
+)
+def test_a_large_value_that_is_level_has_no_slope(level):
+    assert numeric(lambda x: level(x[:, 0])).gradient([0.5]) == 0
+
+
+@pytest.mark.parametrize(
     ("term", "slope"),
     [
         (np.zeros_like, np.zeros_like),

@@ -357,15 +357,37 @@ impl<'a> Rows<'a> {
             axis: at % d,
             coordinate: self.x[at] + offset,
         };
-        let reach = |at: usize| self.axes[at % d].reach(row(self.x, d, at / d)).length();
-        let ends = entries.iter().flat_map(|&at| [probe(at, -reach(at)), probe(at, reach(at))]);
-        let ends = self.values_of(&ends.collect_vec())?;
-        let start = |(&at, &ends): (&usize, &[f64; 2])| {
-            let slope = self.slope_in_units(row(gradients, d, at / d)) / self.axes[at % d].unit();
-            let harmless = (TOLERANCE * slope).max(NEGLIGIBLE * self.mass() / reach(at));
-            Plateau::new(self.values[at / d], reach(at), ends, harmless)
+        let ends_at = |spans: &[(usize, f64)]| -> Result<Vec<[f64; 2]>> {
+            let probes = spans.iter().flat_map(|&(at, far)| [probe(at, -far), probe(at, far)]);
+            Ok(self.values_of(&probes.collect_vec())?.as_chunks().0.to_vec())
         };
-        let mut plateaus = izip!(entries, ends.as_chunks::<2>().0).map(start).collect_vec();
+        let reach = |at: usize| self.axes[at % d].reach(row(self.x, d, at / d)).length();
+        let harmless = |at: usize| {
+            let slope = self.slope_in_units(row(gradients, d, at / d)) / self.axes[at % d].unit();
+            (TOLERANCE * slope).max(NEGLIGIBLE * self.mass() / reach(at))
+        };
+        let mut spans = entries.iter().map(|&at| (at, reach(at))).collect_vec();
+        let mut ends = ends_at(&spans)?;
+
+        // One stair of a large value can be wider than the reach. Then the ends lie farther out.
+        let mut widened = Vec::new();
+        for (p, (at, far)) in spans.iter_mut().enumerate() {
+            let value = self.values[*at / d];
+            let precision = if is_single(value) { SINGLE } else { f64::EPSILON };
+            let widest_stair = 2.0 * precision * value.abs() / harmless(*at);
+            let farther = widest_stair.min(4.0 * self.axes[*at % d].quarter);
+            if ends[p] == [value; 2] && farther > *far {
+                *far = farther;
+                widened.push(p);
+            }
+        }
+        let far_ends = ends_at(&widened.iter().map(|&p| spans[p]).collect_vec())?;
+        izip!(widened, far_ends).for_each(|(p, values)| ends[p] = values);
+
+        let start = |((at, far), ends): ((usize, f64), [f64; 2])| {
+            Plateau::new(self.values[at / d], far, ends, harmless(at))
+        };
+        let mut plateaus = izip!(spans, ends).map(start).collect_vec();
         loop {
             let offsets = plateaus.iter().map(Plateau::next_offset).enumerate();
             let open = offsets.filter_map(|(p, offset)| Some((p, offset?))).collect_vec();
