@@ -187,6 +187,14 @@ def test_an_entry_of_a_time_average_is_drawn_against_the_sweep(dying):
         eg.plot.summary(dying, mean)
 
 
+def test_an_axis_that_dim_picks_from_is_not_taken_for_steps():
+    runs = eg.ensemble(CONFIG, WELLS, n=4, steps=2, seeds=3, sweep={"h": [0.02, 0.04, 0.08]})
+    mean = runs.time_average("output_position_mean")
+    assert mean.value.shape[1] == len(runs.summary["step"])
+    (line,) = draw(eg.plot.summary, runs, mean, dim=1).lines
+    assert_array_equal(line.get_data(), [[0.02, 0.04, 0.08], mean.value[:, 1]])
+
+
 def test_an_entry_is_drawn_at_the_points_that_have_it():
     runs = eg.ensemble(CONFIG, WELLS, n=4, steps=3, seeds=2, sweep={"d": [1, 3]})
     ax = draw(eg.plot.summary, runs, "output_position_mean", dim=2)

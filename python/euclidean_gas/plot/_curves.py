@@ -211,7 +211,9 @@ def _of_average(source: Runs, average: Average, dim: Dim) -> _Chart:
     axes = dict(source.sweep)
     steps_by_count = {len(steps): steps for steps in (source.kept_steps, source.summary["step"])}
     point_shape = value.shape[len(axes) :]
-    has_steps = bool(point_shape) and point_shape[0] in steps_by_count
+    # An axis that `dim` picks from is none of steps, even if it happens to be as long.
+    is_picked = bool(axes) and dim is not None and len(point_shape) == max(1, np.size(dim))
+    has_steps = bool(point_shape) and point_shape[0] in steps_by_count and not is_picked
     is_sweep = bool(axes) and not has_steps and (not point_shape or dim is not None)
     if value.shape[: len(axes)] != source.shape[:-1] or not (has_steps or is_sweep):
         raise ValueError(
