@@ -1,7 +1,6 @@
 """When a function is the same: every way in for an edit, and all that is no edit."""
 
 import ctypes
-import dataclasses
 import importlib
 import itertools
 import json
@@ -15,6 +14,7 @@ from types import ModuleType
 import numpy as np
 import pytest
 
+import euclidean_gas as eg
 from euclidean_gas._util.fingerprint import Fingerprint
 
 PRELUDE = """\
@@ -25,12 +25,12 @@ COUNT = itertools.count()
 
 
 def taken(function):
-    """A fingerprint, by way of a store's JSON."""
-    return Fingerprint.from_json(json.loads(json.dumps(Fingerprint.of({"f": function}).to_json())))
+    return Fingerprint.of({"f": function})
 
 
 def told(was, now):
-    return was.changes(now).get("f")
+    """What changed since an earlier fingerprint, which goes by way of a store's JSON."""
+    return Fingerprint.from_json(json.loads(json.dumps(was.to_json()))).changes(now).get("f")
 
 
 @pytest.fixture(params=["file", "no source"])
@@ -51,6 +51,14 @@ def define(request, tmp_path, monkeypatch):
 
 CALLABLE = "class Far:\n def __init__(self): self.cut = ?\n def __call__(self, x): return {}\n"
 WELL = "class Well:\n def __init__(self, cut): self.cut = cut\n def at(self, x): return self.cut\n"
+SETTING = """
+class F:
+ def __init__(self, cut): self.cut = cut
+ def __call__(self, x):
+  {}
+  return x > self.cut
+f = F(?)
+"""
 # Each has 1.9 and then 1.2 for its ?.
 EDITS = {
     "literal": ("def f(x): return x > ?", "the code of model.f changed"),
@@ -129,6 +137,39 @@ EDITS = {
     ),
     "globals": ("CUT = ?\nf = lambda x: globals()['CUT']", "model.CUT was 1.9"),
     "on an installed object": ("L = logging.Filter()\nL.cut = ?\nf = lambda x: L.cut", "L.cut was"),
+    "default for None": (SETTING.format("if self.cut is None: self.cut = x"), "cut was 1.9"),
+    "default by or": (SETTING.format("self.cut = self.cut or x"), "cut was 1.9"),
+    "converted in place": (SETTING.format("self.cut = float(self.cut)"), "cut was 1.9"),
+    "beside a setter": (
+        SETTING.format("x.set()") + "def g(s, c): s.cut = c\nF.set = g",
+        "cut was 1.9",
+    ),
+    "array beside a default": (
+        "P = {'w': np.array([?])}\ndef f(x): return P.setdefault('k', 1) * P['w']",
+        "model.P['w'] changed",
+    ),
+    "key that the code lacks": ("P = {'cut': ?}\nf = lambda x: P[x]", "model.P['cut'] was 1.9"),
+    "on a passed function": ("g = lambda: 0\ng.cut = ?\nf = lambda x: [g][0].cut", ".cut was 1.9"),
+    "frompyfunc": ("CUT = ?\nf = np.frompyfunc(lambda x: x > CUT, 1, 1)", "model.CUT was 1.9"),
+    "compiled expression": ("E = compile('x > ?', '', 'eval')\nf = lambda x: eval(E)", "E changed"),
+    "tree": ("import scipy.spatial\nf = scipy.spatial.KDTree([[?]]).query", "data changed"),
+    "factors": ("import scipy.sparse as s\nf = s.linalg.splu(s.csc_array([[?]])).solve", "changed"),
+    "smoothing spline": (
+        "import scipy.interpolate as s\nf = s.UnivariateSpline(range(6), [0, ?, 1, 1, 2, 3])",
+        "changed",
+    ),
+    "polygon": (
+        "import matplotlib.path\nf = matplotlib.path.Path([[0, ?]]).contains_point",
+        "changed",
+    ),
+    "groups": ("import pandas\nf = [pandas.DataFrame({'a': [?]}).groupby('a')]", "values changed"),
+    "data set": ("import xarray\nf = [xarray.Dataset({'a': ('x', [?])})]", "values changed"),
+    "coordinates": ("import xarray\nf = [xarray.DataArray([0], {'x': [?]})]", "values changed"),
+    "seed": ("S = np.random.SeedSequence(int(10 * ?))\nf = lambda x: S", "entropy was 19"),
+    "settings file": (
+        "import configparser\nf = configparser.ConfigParser({'cut': '?'}).getfloat",
+        "['cut'] changed",
+    ),
     "changed selection": (
         "W = np.array([0, ?])\ndef f(x):\n w = W[x]\n w[0] = 0\n return w",
         "model.W changed",
@@ -158,6 +199,11 @@ def test_an_edit_is_named(define, way):
         ("numba", "g = numba.njit(lambda x: x > CUT)\nf = numba.njit(lambda x: g(x))"),
         ("numba", "f = numba.vectorize(lambda x: x > CUT)"),
         ("numba", "g = numba.cfunc('f8(f8)')(lambda x: x * CUT)\nf = [g.ctypes]"),
+        (
+            "numba",
+            "@numba.experimental.jitclass([('cut', numba.float64)])\n"
+            "class J:\n def __init__(self, cut): self.cut = cut\nj = J(CUT)\nf = lambda x: j.cut",
+        ),
         ("jax", "f = jax.jit(jax.vmap(jax.grad(lambda x: x * CUT)))"),
         ("jax", "f = jax.jit(functools.partial(lambda x, cut: x > cut, cut=CUT))"),
         ("jax", "f = jax.custom_jvp(lambda x: x)\nf.defjvp(lambda x, t: (x[0], CUT * t[0]))"),
@@ -173,6 +219,16 @@ def test_an_edit_under_a_compiler_is_seen_and_compiling_is_none(define, package,
     cold = taken(f)
     (f[0] if isinstance(f, list) else f)(np.ones(2) if package == "jax" else 1.0)
     assert told(cold, taken(f)) is None
+
+
+@pytest.mark.parametrize("define", ["file"], indirect=True)
+def test_a_copy_of_a_jax_function_is_looked_into(define):
+    pytest.importorskip("jax")
+    f = define("import jax\nCUT = 1.9\ndef g(x): return x > CUT\nf = jax.jit(g)")
+    was = taken(pickle.loads(pickle.dumps(f)))
+    assert told(was, taken(f)) is None
+    sys.modules["model"].CUT = 1.2
+    assert told(was, taken(f)) == "model.CUT was 1.9 and is 1.2"
 
 
 @pytest.mark.parametrize(
@@ -242,6 +298,9 @@ STATES = {
     "lru_cache": "g = functools.lru_cache(lambda x: CUT)\nf = lambda x: g(x)",
     "buffer": "B = np.zeros(3)\ndef f(x):\n B[:] = x\n return B * CUT",
     "noise": "R = np.random.default_rng()\nf = lambda x: R.normal() + CUT",
+    "elapsed time": "T0 = time.time()\ndef f(x):\n logging.debug(time.time() - T0)\n return CUT",
+    "best so far": "B = 0\ndef f(x):\n global B\n if x > B: B = x\n return CUT",
+    "scratch": "def f(x):\n global D\n D = x\n return D * CUT",
     "on self": """
         class F:
             def __init__(self): self.n, self.seen, self.born = 0, {}, time.time()
@@ -294,11 +353,48 @@ def test_what_calls_are_seen_to_change_does_not_count(define, kind):
     assert "was 1.9 and is 1.2" in told(stored, taken(define("CUT = 1.2\n" + text)))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "P = {'cut': 1, 'steps': ?}\nf = lambda x: P.get('cut', 0)",
+        "P = collections.namedtuple('P', 'cut steps')(1, ?)\nf = lambda x: P.cut",
+    ],
+)
+def test_a_setting_that_is_not_read_is_no_change(define, text):
+    assert (
+        told(taken(define(text.replace("?", "10"))), taken(define(text.replace("?", "20")))) is None
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def f(x):\n from local.helper import CUT\n return CUT",
+        "def f(x):\n from local import helper\n return helper.CUT",
+        "def f(x):\n import local.helper\n return local.helper.CUT",
+        "def f(x):\n import local.helper as h\n return h.CUT",
+        "def f(x):\n global helper\n from local import helper\n return helper.CUT",
+        "import importlib\nf = lambda x: importlib.import_module('local.helper').CUT",
+    ],
+)
+def test_a_module_counts_before_the_function_has_imported_it(define, text, tmp_path, monkeypatch):
+    def with_cut(cut):
+        (package := tmp_path / str(cut) / "local").mkdir(parents=True)
+        (package / "helper.py").write_text(f"CUT = {cut}")
+        (package / "__init__.py").touch()
+        monkeypatch.syspath_prepend(package.parent)
+        try:
+            return taken(define(text))
+        finally:
+            sys.modules.pop("local", None)
+            sys.modules.pop("local.helper", None)
+
+    assert "CUT was 1.9 and is 1.2" in told(with_cut(1.9), with_cut(1.2))
+
+
 def test_a_wrapper_of_this_package_counts_with_its_function():
     def wrapped(name, cut):
-        kind = dataclasses.make_dataclass(name, ["function"], frozen=True)
-        kind.__module__ = "euclidean_gas.observables"
-        return taken(kind(lambda x: x > cut))
+        return taken(getattr(eg.observables, name)(lambda x: x > cut))
 
     assert told(wrapped("Mean", 1.9), wrapped("Mean", 1.9)) is None
     assert told(wrapped("Mean", 1.9), wrapped("Mean", 1.2)) == "cut was 1.9 and is 1.2"
@@ -383,7 +479,7 @@ def test_another_python_gives_these_hashes_too(tmp_path):
     code = data["functions"]["f"][0]
     assert (code["exact"]["syntax"], code["hash"]) == (
         "f55ec18c85a96c5d9b4d",
-        "95a7f62ee933c1ba5fb3",
+        "b9a9b985f121f1de005e",
     )
 
     def without_source(text):
@@ -394,6 +490,9 @@ def test_another_python_gives_these_hashes_too(tmp_path):
     elsewhere = Fingerprint.from_json(data)
     assert told(elsewhere, without_source(PORTABLE)) is None
     assert told(elsewhere, without_source(PORTABLE.replace("1.9", "1.2")))
+    assert told(
+        elsewhere, without_source(PORTABLE.replace("2 for", "1.9 for").replace("> 1.9", "> 2"))
+    )
 
 
 def test_no_string_and_no_array_is_kept():

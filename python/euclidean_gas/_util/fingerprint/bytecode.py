@@ -25,14 +25,17 @@ _SYNONYMS = {
 
 
 class Op(NamedTuple):
-    """An instruction. The `argument` of a jump is the offset of its target."""
+    """An instruction."""
 
     name: str
     argument: object
     #: By how much it grows the stack.
     effect: int
     offset: int
-    jumps: bool = False
+    #: The line and the column at which its text ends.
+    end: tuple[int, int]
+    #: The offset to which it may jump.
+    target: int | None = None
 
 
 def ops(code: CodeType) -> list[Op]:
@@ -43,15 +46,17 @@ def ops(code: CodeType) -> list[Op]:
         name, argument, offset = instruction.opname, instruction.argval, instruction.offset
         if name in _IDLE:
             continue
+        place = instruction.positions or dis.Positions()
+        end = place.end_lineno or 0, place.end_col_offset or 0
         if "FAST" in name and isinstance(argument, tuple):
             # Two instructions on one line are fused into one.
             verbs = [word for word in name.split("_") if word in ("LOAD", "STORE")]
             for verb, variable in zip(verbs, argument, strict=True):
                 if verb == "STORE":
-                    found.append(Op("STORE_LOCAL", variable, -1, offset))
+                    found.append(Op("STORE_LOCAL", variable, -1, offset, end))
                 else:
                     load = "LOAD_CLOSURE" if variable in cells else "LOAD_LOCAL"
-                    found.append(Op(load, variable, 1, offset))
+                    found.append(Op(load, variable, 1, offset, end))
             continue
         if name in ("LOAD_FAST", "LOAD_FAST_BORROW") and argument in cells:
             name = "LOAD_CLOSURE"
@@ -62,8 +67,8 @@ def ops(code: CodeType) -> list[Op]:
         elif name == "KW_NAMES":
             argument = code.co_consts[instruction.arg or 0]
         effect = dis.stack_effect(instruction.opcode, instruction.arg, jump=False)
-        jumps = instruction.opcode in _JUMPS
-        found.append(Op(_SYNONYMS.get(name, name), argument, effect, offset, jumps))
+        target = argument if instruction.opcode in _JUMPS else None
+        found.append(Op(_SYNONYMS.get(name, name), argument, effect, offset, end, target))
     return found
 
 

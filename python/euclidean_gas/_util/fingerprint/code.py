@@ -29,7 +29,7 @@ _Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _WITHOUT_EFFECT = {"ctx", "kind", "annotation", "returns", "type_comment", "type_params"}
 _LOADS = ("LOAD", "RETURN_CONST")
 _GO_TO = {"JUMP_FORWARD", "JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT"}
-_IN_OUTLINE = {"LOAD_GLOBAL", "LOAD_ATTR", "BINARY_OP", "COMPARE_OP"}
+_IN_OUTLINE = {"LOAD_GLOBAL", "LOAD_ATTR", "LOAD_SUPER_ATTR", "BINARY_OP", "COMPARE_OP"}
 
 
 def digest(*parts: object) -> str:
@@ -49,18 +49,20 @@ def exact_hashes(code: CodeType) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def outline_hash(code: CodeType) -> str:
-    """The hash of the literals, names and operators that occur, in any order."""
-    found: set[str] = set()
+    """The hash of the numbers, global names, attributes and operators in order, and the strings."""
+    words: set[tuple[tuple[int, int], str]] = set()
     for part in nested(code):
         # What the compiler adds to the body of a class depends on its version.
-        if not part.co_flags & inspect.CO_NEWLOCALS:
+        if part is not code and not part.co_flags & inspect.CO_NEWLOCALS:
             continue
         for op in ops(part):
-            if op.name in ("LOAD_CONST", "RETURN_CONST", "KW_NAMES"):
-                found.update(map(_constant, literals(op.argument)))
-            elif op.name in _IN_OUTLINE or op.name == "LOAD_SUPER_ATTR":
-                found.add(str(op.argument))
-    return digest(*sorted(found))
+            if op.name in _IN_OUTLINE:
+                words.add((op.end, str(op.argument)))
+            elif op.name in ("LOAD_CONST", "RETURN_CONST", "KW_NAMES"):
+                for value in literals(op.argument):
+                    # So does the place of a keyword, or of a part of an f-string.
+                    words.add(((0, 0) if type(value) is str else op.end, _constant(value)))
+    return digest(*(word for _, word in sorted(words)))
 
 
 def _constant(value: object) -> str:
@@ -79,20 +81,19 @@ def _bytecode_hash(code: CodeType) -> str:
     steps = [op for op in ops(code) if op.name != "PUSH_NULL"]
     offsets = [op.offset for op in steps]
 
-    def landing(offset: object) -> int:
+    def landing(offset: int) -> int:
         """Where a jump ends up. The compiler shortens a jump to a jump only within a line."""
-        assert isinstance(offset, int)
         position, passed = bisect_left(offsets, offset), set()
         while steps[position].name in _GO_TO and position not in passed:
             passed.add(position)
-            position = bisect_left(offsets, int(str(steps[position].argument)))
+            position = bisect_left(offsets, steps[position].target or 0)
         return position
 
     parts: list[object] = [parameters(code), code.co_argcount, code.co_flags & inspect.CO_VARARGS]
     for op in steps:
         name = "LOAD" if op.name in ("LOAD_GLOBAL", "LOAD_LOCAL") else op.name
-        if op.jumps:
-            parts += [name.replace("BACKWARD", "FORWARD"), landing(op.argument)]
+        if op.target is not None:
+            parts += [name.replace("BACKWARD", "FORWARD"), landing(op.target)]
         else:
             parts += [name, _constant(op.argument)]
     handlers = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]

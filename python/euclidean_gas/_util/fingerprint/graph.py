@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import dataclass, field
 
-from .code import SYNTAX, digest
+from .code import digest
 
 #: The most nodes that are kept below one function.
 _BUDGET = 600
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Node:
     """A function, or something that it reads."""
 
-    #: What a message calls it.
-    label: str
+    #: What a message calls it. It is not stored, since it may show a key of a dictionary.
+    label: str = "something that it reads"
     #: It does not cover the links. That of a number is the number, and that of code its outline.
     hash: str = ""
     #: For code, the better hashes that two nodes are compared by if they have one in common.
@@ -26,7 +26,11 @@ class Node:
     #: Whether the calls themselves change it, so that it does not count.
     is_state: bool = False
 
+    def become_state(self) -> None:
+        self.is_state, self.hash, self.exact, self.links = True, "", {}, {}
+
     def matches(self, other: Node) -> bool:
+        """Whether they are the same, apart from their links."""
         common = self.exact.keys() & other.exact.keys()
         if common:
             return any(self.exact[form] == other.exact[form] for form in common)
@@ -45,7 +49,10 @@ def reachable(root: Node) -> list[Node]:
 
 
 def prune(root: Node) -> None:
-    """Replaces each part that is too wide or too deep with one hash of all that is in it."""
+    """Replaces each part that is too wide or too deep with one hash of all that is in it.
+
+    A node's parts share its budget. Each piece of code has a full one, the first time it is met.
+    """
     kept, too_large, codes = {root}, [], set()
     queue = deque([(root, _BUDGET)])
     while queue:
@@ -53,37 +60,39 @@ def prune(root: Node) -> None:
         if node.exact and node.hash not in codes:
             codes.add(node.hash)
             budget = max(_BUDGET, len(node.links))
-        parts = [part for part in dict.fromkeys(node.links.values()) if not part.is_state]
+        parts = dict.fromkeys(_counted(node).values())
         if len(parts) > budget:
             too_large.append(node)
             continue
-        share = (budget - len(parts)) // max(1, sum(bool(part.links) for part in parts))
-        for part in parts:
-            if part not in kept:
-                kept.add(part)
-                queue.append((part, share))
+        branches = sum(bool(part.links) for part in parts)
+        share = (budget - len(parts)) // max(1, branches)
+        queue.extend((part, share) for part in parts if part not in kept)
+        kept.update(parts)
     # Each node goes into one hash only, which keeps the work linear.
     numbers = dict.fromkeys(kept, -1)
     for node in too_large:
         _fold(node, numbers)
 
 
+def _counted(node: Node) -> dict[str, Node]:
+    return {name: part for name, part in node.links.items() if not part.is_state}
+
+
 def _fold(top: Node, numbers: dict[Node, int]) -> None:
-    inside, shape = [top], []
+    """Makes the hashes of `top` cover the nodes below it that have no number yet."""
+    inside, links = [top], []
     for node in inside:
-        links = {name: part for name, part in node.links.items() if not part.is_state}
-        for part in links.values():
+        for part in _counted(node).values():
             if part not in numbers:
                 numbers[part] = len(inside)
                 inside.append(part)
-        shape.append(digest([(name, numbers[part]) for name, part in links.items()]))
-    frame = digest(shape)
-    forms = {form for node in inside for form in node.exact}
-    if any(node.exact and SYNTAX not in node.exact for node in inside):
-        forms.discard(SYNTAX)
+        links.append([(name, numbers[part]) for name, part in _counted(node).items()])
+    shape = digest(links)
+    codes = [set(node.exact) for node in inside if node.exact]
     top.exact = {
-        form: digest(frame, [node.exact.get(form, node.hash) for node in inside]) for form in forms
+        form: digest(shape, [node.exact.get(form, node.hash) for node in inside])
+        for form in (set.intersection(*codes) if codes else ())
     }
-    top.hash = digest(frame, [node.hash for node in inside])
+    top.hash = digest(shape, [node.hash for node in inside])
     top.label = top.label.removeprefix("the code of ")
     top.links = {}

@@ -1,7 +1,7 @@
 """What counts of an object whose class is installed: its name, and what the user put into it.
 
 Most such objects are tools, like a lock, a logger or a progress bar, whose insides differ from one
-process to the next. Only functions, dataclasses and holders of numbers are looked into.
+process to the next. Only their arrays count. Functions, dataclasses and data are looked into.
 """
 
 from __future__ import annotations
@@ -10,9 +10,8 @@ import ctypes
 import gc
 import operator
 import random
-from collections import defaultdict
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from enum import Enum
 from inspect import get_annotations
 from types import FunctionType
 from typing import Any
@@ -23,8 +22,32 @@ from . import lookup
 from .lookup import is_a
 from .paths import GENERATORS
 
-#: The packages whose objects hold the numbers of a model, as a spline or a distribution does.
-_NUMERICAL = ("numpy", "scipy", "sklearn", "torch")
+#: The packages whose objects are data, as a spline or a distribution is.
+_DATA = {"numpy", "scipy", "sklearn", "torch", "statistics", "string"}
+#: What counts of the data that is not simply in an object's attributes, by package and class.
+_FIELDS = {
+    "builtins.slice": "start stop step",
+    "collections.ChainMap": "maps",
+    "collections.UserDict": "data",
+    "collections.UserList": "data",
+    "collections.defaultdict": "default_factory",
+    "configparser.RawConfigParser": "_sections _defaults",
+    "configparser.SectionProxy": "parser name",
+    "enum.Enum": "_name_ _value_",
+    "networkx.Graph": "_adj _node",
+    "numpy.BitGenerator": "state",
+    "numpy.Generator": "bit_generator",
+    "numpy.SeedSequence": "entropy spawn_key",
+    "pandas.DataFrame": "index columns",
+    "pandas.GroupBy": "obj keys",
+    "pandas.Series": "index",
+    "builtins.SuperLU": "L U perm_r perm_c",
+    # Its other attributes hold memory that was never set.
+    "scipy.UnivariateSpline": "_eval_args ext",
+    "scipy.cKDTree": "data boxsize",
+    "xarray.DataArray": "variable _coords",
+    "xarray.Dataset": "_variables",
+}
 _GETTERS = (operator.itemgetter, operator.attrgetter, operator.methodcaller)
 _C_FUNCTION: type = ctypes._CFuncPtr  # type: ignore[attr-defined]
 
@@ -36,7 +59,7 @@ def name_of(value: object) -> str:
     kind = type(value)
     if is_a(value, _C_FUNCTION):
         return str(lookup.namespace(value).get("__name__", "a compiled function"))
-    is_wrapper = "__wrapped__" in lookup.namespace(value)
+    is_wrapper = lookup.wrapped(value) is not None
     if is_wrapper or not (lookup.is_compiled(kind) and lookup.definitions(kind, "__name__")):
         return name_of(kind)
     name, module = str(getattr(value, "__name__", "")), getattr(value, "__module__", None)
@@ -54,54 +77,51 @@ def contents(value: Any, kind: type) -> dict[str, object]:
             declared = {name for base in lookup.bases(kind) for name in get_annotations(base)}
             held = {name: part for name, part in held.items() if name in declared}
         return {name: part for name, part in held.items() if not name.startswith("_")}
-    if "__wrapped__" in held:
+    if (wrapped := lookup.wrapped(value)) is not None:
         # A rule for derivatives, say, stands beside the function that is wrapped.
         others = {name: part for name, part in held.items() if _is_users_function(part)}
-        return others | {"__wrapped__": held["__wrapped__"]}
-    if is_a(value, Enum):
-        return {"name": held.get("_name_"), "value": held.get("_value_")}
-    if package == "collections" and held.keys() & {"data", "maps"}:
-        return {"data": held.get("data", held.get("maps"))}
+        return others | {"__wrapped__": wrapped}
     if is_a(value, _C_FUNCTION):
         return _behind_pointer(value)
     if is_a(value, (ctypes.c_void_p, ctypes._Pointer)):
         # NumPy and ctypes each keep alive what a pointer was made from.
         kept = value._objects
         return {"contents": held.get("_arr", list(kept.values()) if type(kept) is dict else None)}
+    if type(value) is np.ufunc:
+        # One from `frompyfunc` calls a Python function.
+        return _called_by(value)
+    classes = (
+        f"{lookup.package_of(base)}.{lookup.class_name(base)}" for base in lookup.bases(kind)
+    )
+    fields = next((_FIELDS[name].split() for name in classes if name in _FIELDS), [])
     if type(value) is not kind:
-        return {}
-    # The class is installed, so its methods are safe to call.
+        # A user's subclass may have overridden any property.
+        return {name: held[name] for name in fields if name in held}
     with suppress(Exception):
-        if (found := _by_asking(value, package)) is not None:
+        if found := _values(value, package) | {name: getattr(value, name) for name in fields}:
             return found
     is_record = bool(lookup.definitions(kind, "__dataclass_fields__"))
     is_function = callable(value) and package not in ("unittest", "typing")
-    if package in _NUMERICAL or is_record or is_function:
-        # A distribution holds NumPy's global generator, whether or not it ever draws.
-        return {
-            name: part
-            for name, part in held.items()
-            if name == "__name__" or not (name.startswith("__") or is_a(part, GENERATORS))
-        }
-    return {}
+    if not (package in _DATA or is_record or is_function):
+        return {name: part for name, part in held.items() if is_a(part, np.ndarray)}
+    # A distribution holds NumPy's global generator, whether or not it ever draws.
+    return {
+        name: part
+        for name, part in held.items()
+        if name == "__name__" or not (name.startswith("__") or is_a(part, GENERATORS))
+    }
 
 
-def _by_asking(value: Any, package: str) -> dict[str, object] | None:
-    if is_a(value, np.random.Generator):
-        return {"state": value.bit_generator.state}
+def _values(value: Any, package: str) -> dict[str, object]:
+    """What an object gives out only through its methods, which are installed and safe to call."""
     if is_a(value, np.random.RandomState):
         return {"state": value.get_state(legacy=False)}
-    if is_a(value, np.random.BitGenerator):
-        return {"state": value.state}
     if type(value) is random.Random:
         return {"state": value.getstate()}
-    if is_a(value, (slice, *_GETTERS)):
+    if is_a(value, _GETTERS):
         return {"arguments": value.__reduce__()[1]}
-    if is_a(value, defaultdict):
-        return {"default_factory": value.default_factory}
-    if package == "pandas" and hasattr(value, "to_numpy"):
-        axes = {name: getattr(value, name) for name in ("index", "columns") if hasattr(value, name)}
-        return {"values": value.to_numpy()} | axes
+    if package == "pandas" and hasattr(type(value), "to_numpy"):
+        return {"values": value.to_numpy()}
     if package == "torch" and hasattr(value, "detach"):
         return {"values": value.detach().cpu().numpy()}
     if package in ("jax", "jaxlib") and hasattr(value, "__array__"):
@@ -109,11 +129,22 @@ def _by_asking(value: Any, package: str) -> dict[str, object] | None:
         return {"values": np.asarray(getattr(value, "_base_array", value))}
     if package == "xarray" and getattr(value, "_in_memory", False):
         return {"values": value.values}
-    return None
+    if package == "numba" and isinstance(value, Collection):
+        return {"values": dict(value) if isinstance(value, Mapping) else list(value)}
+    if package in ("numba", "abc") and hasattr(value, "_numba_type_"):
+        compiled = value._numba_type_
+        return {name: getattr(value, name) for name in compiled.struct} | compiled.jit_methods
+    return {}
 
 
 def _is_users_function(value: object) -> bool:
     return is_a(value, FunctionType) and not lookup.is_installed_file(value.__code__.co_filename)
+
+
+def _called_by(wrapper: object) -> dict[str, object]:
+    """The function that a compiled wrapper holds without showing it."""
+    held = [part for part in gc.get_referents(wrapper) if callable(part) and not is_a(part, type)]
+    return {"__wrapped__": held[0]} if held else {}
 
 
 def _behind_pointer(pointer: Any) -> dict[str, object]:
@@ -121,8 +152,7 @@ def _behind_pointer(pointer: Any) -> dict[str, object]:
     kept = pointer._objects
     for thunk in kept.values() if isinstance(kept, dict) else [kept]:
         if lookup.class_name(type(thunk)) == "CThunkObject":
-            called = [p for p in gc.get_referents(thunk) if callable(p) and not is_a(p, type)]
-            return {"__wrapped__": called[0]} if called else {}
+            return _called_by(thunk)
     if "__name__" not in lookup.namespace(pointer):
         # The pointer does not know its cfunc, but the cfunc keeps the pointer.
         for holder in gc.get_referrers(pointer):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import sys
 import sysconfig
@@ -63,6 +64,14 @@ def attributes(value: object) -> dict[str, object]:
     return found
 
 
+def wrapped(value: object) -> object:
+    """The function inside a decorator's result, or None."""
+    # A copy of what `jax.jit` returned has lost its ``__wrapped__``.
+    if class_name(type(value)) == "PjitFunction":
+        return getattr(value, "_fun", None)
+    return namespace(value).get("__wrapped__")
+
+
 def module_of(kind: type) -> str:
     """The name of the module that defines a class."""
     with suppress(AttributeError):
@@ -106,6 +115,16 @@ def is_installed(module: str) -> bool:
     if package != module and is_a(sys.modules.get(package), ModuleType):
         return is_installed(package)
     return package in sys.stdlib_module_names
+
+
+def is_users_package(name: str) -> bool:
+    """Whether a top-level module, imported or not, is among the user's files."""
+    if name in sys.modules:
+        return not is_installed(name)
+    spec = importlib.util.find_spec(name)
+    if spec is None or name in sys.stdlib_module_names:
+        return False
+    return not any(map(is_installed_file, spec.submodule_search_locations or [spec.origin or ""]))
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import importlib
 import importlib.util
 import random
 import sys
@@ -76,6 +75,8 @@ class Paths:
         self.modules: set[str] = set()
         #: By the id of an object, and a key in it or None for all of it. It keeps the object alive.
         self.written: dict[tuple[int, object], object] = {}
+        #: The places that are state whatever they hold. The others are only while they are unset.
+        self.updated: set[tuple[int, object]] = set()
 
     def is_users_module(self, name: str) -> bool:
         is_users = name in self._users_modules or not lookup.is_installed(name)
@@ -109,9 +110,6 @@ class Paths:
     def is_written(self, owner: object, key: object = None) -> bool:
         return (id(owner), key) in self.written
 
-    def mark(self, owner: object, key: object = None) -> None:
-        self.written[id(owner), key] = owner
-
     def read(self, function: FunctionType, arguments: Mapping[str, object], use: Use) -> Reached:
         """How far a use in a function leads."""
         value = self._root(function, arguments, use)
@@ -124,22 +122,23 @@ class Paths:
 
     def note_write(self, function: FunctionType, arguments: Mapping[str, object], use: Use) -> None:
         """Marks the target of an assignment."""
+        is_update = use.action == "update"
         if not use.steps:
             if use.scope == "global":
-                self.mark(function.__globals__, use.root)
+                self._mark(function.__globals__, use.root, is_update)
             elif use.root in function.__code__.co_freevars:
-                self.mark(_cell(function, use.root))
+                self._mark(_cell(function, use.root), None, is_update)
             return
-        *way, last = use.steps
-        owner, left = self.read(function, arguments, use._replace(steps=tuple(way)))
+        last = use.steps[-1]
+        owner, left = self.read(function, arguments, use._replace(steps=use.steps[:-1]))
         if is_a(owner, (Named, Bound)):
             return
         if not left and last.kind == "attribute":
-            self.mark(_holder(owner), last.key)
+            self._mark(holder(owner), last.key, is_update)
         elif not left and last != COMPUTED and is_a(owner, (dict, list)):
-            self.mark(owner, last.key)
-        elif _is_all_of_it((*left, last)) and not self.has_named_parts(owner):
-            self.mark(owner)
+            self._mark(owner, last.key, is_update)
+        elif _may_hit_any_part((*left, last)) and not self.has_named_parts(owner):
+            self._mark(owner)
 
     def note_call(self, owner: object, steps: tuple[Step, ...]) -> None:
         """Marks an object if the steps end in a method that changes it."""
@@ -147,33 +146,32 @@ class Paths:
             return
         *way, method = steps
         if is_a(owner, GENERATORS) and steps[0].key not in _NO_DRAWS:
-            self.mark(owner)
+            self._mark(owner)
         elif method.key in _MUTATORS and is_a(owner, _MUTABLE) and len(way) <= 1:
             # An object in a container may have an `update` of its own.
             targets = _members(owner) if way else [owner]
             if all(is_a(target, _MUTABLE) for target in targets):
-                self.mark(owner, way[0].key if way else None)
+                self._mark(owner, way[0].key if way else None)
+
+    def _mark(self, owner: object, key: object = None, is_update: bool = True) -> None:
+        self.written[id(owner), key] = owner
+        if is_update:
+            self.updated.add((id(owner), key))
+
+    def _unless_state(self, owner: object, key: object, value: object) -> object:
+        """The `value` at a place, or STATE. What is only assigned may be a setting."""
+        is_unset = value is None or value is UNDEFINED
+        is_state = (id(owner), key) in (self.written if is_unset else self.updated)
+        return STATE if is_state else value
 
     def attribute(self, owner: object, name: str) -> object:
         """An attribute of a module, a class or an instance, with a method as a `Bound`."""
-        if self.is_written(_holder(owner), name):
-            return STATE
+        value = _attribute(owner, name)
         kind = owner if is_a(owner, type) else type(owner)
-        found = lookup.definitions(kind, name)
-        own: Mapping[str, object] = {} if owner is kind else lookup.namespace(owner)
-        if is_a(owner, EnumType):
-            own = owner._member_map_
-        if found and type(found[0]) is MemberDescriptorType:
-            return UNDEFINED if owner is kind else lookup.attributes(owner).get(name, UNDEFINED)
-        is_computed = bool(found) and is_a(found[0], (property, cached_property))
-        if name in own and not is_computed:
-            return own[name]
-        if any(self.is_written(base, name) for base in lookup.bases(kind)):
-            return STATE
-        if found:
-            return bind(found[0], owner)
-        has_fallback = "__getattr__" in own or lookup.definitions(type(owner), "__getattr__")
-        return UNKNOWN if has_fallback else UNDEFINED
+        if name not in lookup.namespace(owner):
+            for base in lookup.bases(kind):
+                value = self._unless_state(base, name, value)
+        return self._unless_state(holder(owner), name, value)
 
     def _root(self, function: FunctionType, arguments: Mapping[str, object], use: Use) -> object:
         variables = function.__globals__
@@ -182,28 +180,25 @@ class Paths:
         if use.scope == "global":
             if use.root in _ABOUT_THE_FILE:
                 return UNKNOWN
-            if self.is_written(variables, use.root):
-                return STATE
             missing = Named(f"builtins.{use.root}") if hasattr(builtins, use.root) else UNDEFINED
-            return dict.get(variables, use.root, missing)
+            return self._unless_state(variables, use.root, dict.get(variables, use.root, missing))
         if use.root not in function.__code__.co_freevars:
             return arguments.get(use.root, UNKNOWN)
-        cell = _cell(function, use.root)
-        if self.is_written(cell):
-            return STATE
+        cell, value = _cell(function, use.root), UNDEFINED
         with suppress(ValueError):
-            return cell.cell_contents
-        return UNDEFINED
+            value = cell.cell_contents
+        return self._unless_state(cell, None, value)
 
     def _imported(self, use: Use, package: object) -> object:
-        """A module that a function imports as it runs."""
-        with suppress(Exception):
+        """A module of the user's that a function imports as it runs, which it may not have yet."""
+        with suppress(Exception, SystemExit):
             name = importlib.util.resolve_name(use.root, str(package))
-            # The other fingerprint looked into it, so this one must, even before any call.
-            for module in sorted(self._users_modules):
-                if f"{name}{''.join(map(str, use.steps))}.".startswith(f"{module}."):
-                    importlib.import_module(module)
-            if name in sys.modules and self.is_users_module(name):
+            top = name.partition(".")[0]
+            is_listed = any(module.partition(".")[0] == top for module in self._users_modules)
+            if is_listed or lookup.is_users_package(top):
+                # `members` may name a module in a package, which is then imported too.
+                members = [str(step.key) for step in use.steps[:1]]
+                __import__(name, fromlist=members)
                 return sys.modules[name]
         return UNKNOWN
 
@@ -212,13 +207,7 @@ class Paths:
         if is_a(value, (Named, Bound)) or step == COMPUTED:
             return UNKNOWN
         if step.kind == "item":
-            if self.is_written(value, step.key):
-                return STATE
-            if type(value) is dict:
-                return value.get(step.key, UNDEFINED)
-            if (type(value) is list or type(value) is tuple) and isinstance(step.key, int):
-                return value[step.key] if -len(value) <= step.key < len(value) else UNDEFINED
-            return UNKNOWN
+            return self._unless_state(value, step.key, _item(value, step.key))
         name = str(step.key)
         if name in _ABOUT_THE_FILE:
             return STATE
@@ -234,6 +223,33 @@ class Paths:
         return part
 
 
+_TupleField = type(Reached.value)
+
+
+def _item(container: object, key: object) -> object:
+    if type(container) is dict:
+        return container.get(key, UNDEFINED)
+    if (type(container) is list or type(container) is tuple) and isinstance(key, int):
+        return container[key] if -len(container) <= key < len(container) else UNDEFINED
+    return UNKNOWN
+
+
+def _attribute(owner: object, name: str) -> object:
+    """As `getattr`, but without running a property or a ``__getattr__``."""
+    kind = owner if is_a(owner, type) else type(owner)
+    found = lookup.definitions(kind, name)
+    own = owner._member_map_ if is_a(owner, EnumType) else lookup.namespace(owner)
+    if found and type(found[0]) is MemberDescriptorType:
+        return UNDEFINED if owner is kind else lookup.attributes(owner).get(name, UNDEFINED)
+    is_computed = bool(found) and is_a(found[0], (property, cached_property))
+    if name in own and not is_computed:
+        return own[name]
+    if found:
+        return bind(found[0], owner)
+    has_fallback = "__getattr__" in own or lookup.definitions(type(owner), "__getattr__")
+    return UNKNOWN if has_fallback else UNDEFINED
+
+
 def bind(definition: object, owner: object) -> object:
     """What a class's definition becomes when it is read from an instance or from the class."""
     is_class = is_a(owner, type)
@@ -246,6 +262,8 @@ def bind(definition: object, owner: object) -> object:
         return Bound(definition.fget, receiver)
     if type(definition) is cached_property:
         return Bound(definition.func, receiver)
+    if type(definition) is _TupleField and not is_class:
+        return definition.__get__(owner)
     if type(definition) is partialmethod:
         return Bound(definition.func, (*receiver, *definition.args), definition.keywords)
     if lookup.definitions(type(definition), "__get__"):
@@ -261,12 +279,12 @@ def _members(container: object) -> list[object]:
     return list(dict.values(container)) if is_a(container, dict) else elements(container) or []
 
 
-def _holder(owner: object) -> object:
-    """A module's attributes are also its functions' globals."""
+def holder(owner: object) -> object:
+    """What a write to an attribute changes. A module's attributes are its functions' globals."""
     return lookup.namespace(owner) if is_a(owner, ModuleType) else owner
 
 
-def _is_all_of_it(steps: tuple[Step, ...]) -> bool:
-    """Whether a write may hit any part. ``wells[k].hits = 0`` leaves the wells' other parts."""
+def _may_hit_any_part(steps: tuple[Step, ...]) -> bool:
+    """``wells[k] = 0`` may, while ``wells[k].hits = 0`` leaves the wells' other parts."""
     after = steps[steps.index(COMPUTED) :] if COMPUTED in steps else ()
     return not any(isinstance(step.key, str) for step in after)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from .graph import Node, prune, reachable
-from .walk import Survey
+from .walk import Walk
 
 _MOST_TOLD = 3
 
@@ -35,11 +35,11 @@ class Fingerprint:
 
         Functions that run together are given together, since one may read what another counts.
         """
-        survey = Survey(like._modules if like else frozenset())
-        roots = survey.graphs(functions)
+        walk = Walk(like._modules if like else frozenset())
+        roots = walk.graphs(functions)
         for root in roots.values():
             prune(root)
-        return cls(roots, frozenset(survey.modules))
+        return cls(roots, frozenset(walk.modules))
 
     def __contains__(self, name: str) -> bool:
         return name in self._roots
@@ -54,24 +54,25 @@ class Fingerprint:
         Nothing but calls of the functions may have come between the two. Code shows most of its
         state by writing to it, and this finds the rest, such as a list that a helper appends to.
         """
-        result = Fingerprint.from_json(later.to_json())
+        copies = {name: _copy(root) for name, root in later._roots.items()}
+        result = Fingerprint(copies, later._modules)
         for name in self._roots.keys() & result._roots.keys():
             for was, now in _pairs(self._roots[name], result._roots[name]):
                 if was.is_state or not was.matches(now):
-                    now.is_state = True
+                    now.become_state()
                 elif not now.exact:
                     for new in now.links.keys() - was.links.keys():
-                        now.links[new] = Node(now.links[new].label, is_state=True)
+                        now.links[new] = Node(is_state=True)
         return result
 
     def changes(self, now: Fingerprint) -> dict[str, str]:
-        """What changed, in words, for each function that both have and that is not the same."""
+        """What changed, in words, for each function that both have. `now` is newly taken."""
         found = {}
         for name, root in self._roots.items():
             if name not in now._roots:
                 continue
             pairs = _pairs(root, now._roots[name])
-            told = list(dict.fromkeys(_in_words(a, b) for a, b in pairs if _differ(a, b)))
+            told = list(dict.fromkeys(_in_words(*pair) for pair in pairs if _differ(*pair)))
             if len(told) > _MOST_TOLD:
                 told[_MOST_TOLD:] = [f"{len(told) - _MOST_TOLD} more changed"]
             if told:
@@ -80,17 +81,14 @@ class Fingerprint:
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, with numbers and the names in the code, but no other string and no array."""
-        functions = {}
-        for name, root in self._roots.items():
-            numbers = {node: k for k, node in enumerate(reachable(root))}
-            functions[name] = [_node_to_json(node, numbers) for node in numbers]
+        functions = {name: _rows(root) for name, root in self._roots.items()}
         return {"functions": functions, "modules": sorted(self._modules)}
 
     @classmethod
     def from_json(cls, data: Any) -> Self:
         """The reverse of `to_json`. Raises ValueError for anything else."""
         try:
-            roots = {name: _graph_from_json(rows) for name, rows in data["functions"].items()}
+            roots = {name: _graph(rows) for name, rows in data["functions"].items()}
             return cls(roots, frozenset(map(str, data["modules"])))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(f"the fingerprint is damaged ({error!r})") from error
@@ -106,8 +104,6 @@ def _pairs(first: Node, second: Node) -> Iterator[tuple[Node, Node]]:
     while queue:
         was, now = queue.popleft()
         yield was, now
-        if was.is_state or now.is_state:
-            continue
         for name, part in was.links.items():
             if name in now.links and (pair := (part, now.links[name])) not in seen:
                 seen.add(pair)
@@ -124,25 +120,26 @@ def _in_words(was: Node, now: Node) -> str:
     return f"{now.label} changed"
 
 
-def _node_to_json(node: Node, numbers: Mapping[Node, int]) -> dict[str, object]:
-    if node.is_state:
-        return {"label": node.label, "state": True}
-    row: dict[str, object] = {"label": node.label}
-    row["number" if node.is_number else "hash"] = node.hash
-    if node.exact:
-        row["exact"] = dict(node.exact)
-    if node.links:
-        row["links"] = {name: numbers[part] for name, part in node.links.items()}
-    return row
+def _rows(root: Node) -> list[dict[str, object]]:
+    """The fields that are set in each node, with the numbers of rows for links."""
+    numbers = {node: k for k, node in enumerate(reachable(root))}
+    rows = []
+    for node in numbers:
+        links = {name: numbers[part] for name, part in node.links.items()}
+        fields = vars(node) | {"links": links, "label": None}
+        rows.append({name: value for name, value in fields.items() if value})
+    return rows
 
 
-def _graph_from_json(rows: list[dict[str, Any]]) -> Node:
-    nodes = [Node(str(row["label"])) for row in rows]
+def _graph(rows: list[dict[str, Any]]) -> Node:
+    nodes = [Node(**row) for row in rows]
     for node, row in zip(nodes, rows, strict=True):
-        node.is_state = "state" in row
-        node.is_number = "number" in row
-        if not node.is_state:
-            node.hash = str(row["number" if node.is_number else "hash"])
-        node.exact = dict(row.get("exact", {}))
         node.links = {name: nodes[k] for name, k in row.get("links", {}).items()}
     return nodes[0]
+
+
+def _copy(root: Node) -> Node:
+    copies = {node: replace(node) for node in reachable(root)}
+    for copy in copies.values():
+        copy.links = {name: copies[part] for name, part in copy.links.items()}
+    return copies[root]

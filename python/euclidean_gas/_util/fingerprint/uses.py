@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from inspect import CO_VARKEYWORDS
 from types import CodeType
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from .bytecode import Op, inner, literals, nested, ops, parameters
 
 _NAMING = {"LOAD_ATTR", "LOAD_SUPER_ATTR", "IMPORT_FROM", "LOAD_CONST", "KW_NAMES"}
+_CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "default_timer", "now")
 #: With these, code reads attributes that it does not name.
 REFLECTION = frozenset({"getattr", "vars", "asdict", "astuple", "attrgetter", "__dict__"})
+
+#: To "call" is to read what may be a method that changes its object. To "assign" is to set a value
+#: in every call, or in place of None. To "update" is to add to it, or to set it in some calls.
+Action: TypeAlias = Literal["read", "call", "assign", "update"]
 
 
 class Step(NamedTuple):
@@ -30,158 +36,193 @@ COMPUTED = Step("item", None)
 
 
 class Use(NamedTuple):
-    """A variable or an imported module, and the steps from there."""
+    """A variable or an imported module, the steps from there, and what is done at their end."""
 
     scope: Literal["global", "local", "import"]
     root: str
     steps: tuple[Step, ...] = ()
+    action: Action = "read"
 
-    def then(self, steps: tuple[Step, ...]) -> Use:
-        return self._replace(steps=self.steps + steps)
+    def within(self, source: Use) -> Use:
+        """The same use, for a variable that stands for `source`."""
+        return source._replace(steps=source.steps + self.steps, action=self.action)
 
     def __str__(self) -> str:
         known = self.steps[: self.steps.index(COMPUTED)] if COMPUTED in self.steps else self.steps
         return self.root + "".join(map(str, known))
 
 
-class Uses(NamedTuple):
-    """What some code `reads` and `writes`, and the `names` of attributes and keys in it."""
-
-    reads: list[Use]
-    writes: list[Use]
-    names: frozenset[str]
-    #: Its reads, as far as they may call a method that changes what a variable held on entry.
-    calls: list[Use]
+@lru_cache(maxsize=4096)
+def names(code: CodeType) -> frozenset[str]:
+    """The attributes that a function reads, and the strings in it."""
+    found: set[str] = set()
+    for part in nested(code):
+        found.update({*REFLECTION, "super"}.intersection(part.co_names))
+        for op in ops(part):
+            if op.name in _NAMING:
+                found.update(word for word in literals(op.argument) if isinstance(word, str))
+    return frozenset(found)
 
 
 @lru_cache(maxsize=4096)
-def uses(code: CodeType) -> Uses:
+def uses(code: CodeType) -> list[Use]:
     """What a function and the code within it use. Local roots are parameters and closures."""
-    reads, writes, calls = _scan(code)
-    names: set[str] = set()
-    for part in nested(code):
-        names.update({*REFLECTION, "super"}.intersection(part.co_names))
-        for op in ops(part):
-            if op.name in _NAMING:
-                names.update(word for word in literals(op.argument) if isinstance(word, str))
-    if Use("global", "eval") in reads or Use("global", "globals") in reads:
-        words = re.findall(r"[^\W\d]\w*", " ".join(names))
-        reads += [Use("global", word) for word in words]
-    return Uses(sorted(set(reads), key=repr), writes, frozenset(names), calls)
-
-
-def _scan(code: CodeType) -> tuple[list[Use], list[Use], list[Use]]:
-    steps = ops(code)
-    reads: list[Use] = []
-    writes: list[Use] = []
-    aliases: dict[str, Use] = {}
-    for position, op in enumerate(steps):
-        name = str(op.argument) if isinstance(op.argument, str) else ""
-        # Only some versions of Python load the class for `super()`.
-        if op.name in ("LOAD_GLOBAL", "LOAD_LOCAL") and name != "__class__":
-            scope: Literal["global", "local"] = "global" if op.name == "LOAD_GLOBAL" else "local"
-            path, is_write, end = _follow(steps, position + 1)
-            use = Use(scope, name, path)
-            (writes if is_write else reads).append(use)
-            # A computed item may be a copy, as a slice of a list is.
-            if not is_write and steps[end].name == "STORE_LOCAL" and COMPUTED not in path:
-                aliases[str(steps[end].argument)] = use
-        elif op.name in ("STORE_GLOBAL", "DELETE_GLOBAL"):
-            writes.append(Use("global", name))
-        elif op.name == "STORE_LOCAL" and name in code.co_freevars:
-            writes.append(Use("local", name))
-    calls = list(reads)
-
+    instructions = ops(code)
+    found, aliases = _direct_uses(instructions)
     for part in inner(code):
-        for own, theirs in zip((reads, writes, calls), _scan(part), strict=True):
-            own += [use for use in theirs if use.scope != "local" or use.root in part.co_freevars]
+        found += [use for use in uses(part) if use.scope != "local" or use.root in part.co_freevars]
+    if "super" in code.co_names and code.co_argcount:
+        found.append(Use("local", code.co_varnames[0]))
+    if {"eval", "globals"}.intersection(code.co_names):
+        words = re.findall(r"[^\W\d]\w*", " ".join(names(code)))
+        found += [Use("global", word) for word in words]
+    if "import_module" in code.co_names:
+        found += [Use("import", name) for name in names(code)]
 
-    imports = _imports(steps)
-    stores = Counter(op.argument for op in steps if op.name == "STORE_LOCAL")
+    imports = dict(_imports(instructions))
+    stores = Counter(op.argument for op in instructions if op.name == "STORE_LOCAL")
     stores.update(parameters(code))
     if code.co_flags & CO_VARKEYWORDS:
         stores[parameters(code)[-1]] += 1  # Each call gets a new dictionary of keywords.
 
-    def origin(use: Use) -> Use | None:
-        """The use as one of what came from outside, unless its variable was assigned anew."""
+    def on_entry(use: Use) -> Use | None:
+        """A use in terms of what came from outside. None is a change of something else."""
+        if use.scope != "import" and use.root in imports:
+            return use.within(imports[use.root]) if use.steps or use.action == "read" else None
+        if use.action == "read":
+            return use
         for _ in range(len(aliases) + 1):
             if use.scope != "local" or use.root in code.co_freevars:
                 return use
-            if use.root in imports:
-                return imports[use.root].then(use.steps)
             if stores[use.root] > 1 or not use.steps:
                 return None
             if use.root not in aliases:
                 return use
-            use = aliases[use.root].then(use.steps)
+            use = use.within(aliases[use.root])
         return None
 
-    reads = [
-        imports[use.root].then(use.steps) if use.scope == "local" and use.root in imports else use
-        for use in reads
-    ]
-    if "super" in code.co_names and code.co_argcount:
-        reads.append(Use("local", code.co_varnames[0]))
-    return reads, list(filter(None, map(origin, writes))), list(filter(None, map(origin, calls)))
+    return sorted(set(filter(None, map(on_entry, found))), key=repr)
 
 
-def _follow(steps: list[Op], position: int) -> tuple[tuple[Step, ...], bool, int]:
+def _direct_uses(code: list[Op]) -> tuple[list[Use], dict[str, Use]]:
+    """The uses in some instructions, and the local variables that are short for one of them."""
+    found: list[Use] = []
+    aliases: dict[str, Use] = {}
+    tested_for_none: set[Use] = set()
+    for position, op in enumerate(code):
+        verb, _, place = op.name.partition("_")
+        # Only some versions of Python load the class for `super()`.
+        if place not in ("GLOBAL", "LOCAL") or op.argument == "__class__":
+            continue
+        steps, is_write, end = (
+            _follow(code, position + 1) if verb == "LOAD" else ((), True, position)
+        )
+        use = Use("global" if place == "GLOBAL" else "local", str(op.argument), steps)
+        following = code[end]
+        if is_write:
+            is_assignment = use in tested_for_none or _is_plain_assignment(code, end)
+            found.append(use._replace(action="assign" if is_assignment else "update"))
+        elif _is_start_time(code, position, end):
+            found.append(use._replace(action="update"))
+        else:
+            found += [use, use._replace(action="call")]
+            if following.name.endswith("IF_NOT_NONE"):
+                tested_for_none.add(use)
+            # A computed item may be a copy, as a slice of a list is.
+            if following.name == "STORE_LOCAL" and COMPUTED not in use.steps:
+                aliases[str(following.argument)] = use
+    return found, aliases
+
+
+def _follow(code: list[Op], position: int) -> tuple[tuple[Step, ...], bool, int]:
     """The steps taken from the value just loaded, whether the last one writes, and their end."""
-    path: list[Step] = []
+    steps: list[Step] = []
     while True:
-        op = steps[position]
-        is_augmented = op[:2] == ("COPY", 1) and steps[position + 1].name == "LOAD_ATTR"
-        if is_augmented or op.name in ("STORE_ATTR", "DELETE_ATTR"):
-            target = steps[position + 1] if is_augmented else op
-            return (*path, Step("attribute", str(target.argument))), True, position
+        op = code[position]
         if op.name == "LOAD_ATTR":
-            path.append(Step("attribute", str(op.argument)))
+            if key := _key_of_get(code, position):
+                return (*steps, Step("item", key)), False, position
+            steps.append(Step("attribute", str(op.argument)))
             position += 1
             continue
-        end = _subscript(steps, position)
+        if op.name in ("STORE_ATTR", "DELETE_ATTR"):
+            return (*steps, Step("attribute", str(op.argument))), True, position
+        # An augmented assignment first copies the object.
+        if op[:2] == ("COPY", 1) and code[position + 1].name == "LOAD_ATTR":
+            return (*steps, Step("attribute", str(code[position + 1].argument))), True, position
+        end = _subscript(code, position)
         if end is None:
-            return tuple(path), False, position
+            return tuple(steps), False, position
         is_literal = end == position + 1 and op.name == "LOAD_CONST"
         if is_literal and isinstance(op.argument, str | int):
-            path.append(Step("item", op.argument))
+            steps.append(Step("item", op.argument))
         else:
-            path.append(COMPUTED)
-        if steps[end].name != "BINARY_SUBSCR":
-            return tuple(path), True, end
+            steps.append(COMPUTED)
+        if code[end].name != "BINARY_SUBSCR":
+            return tuple(steps), True, end
         position = end + 1
 
 
-def _subscript(steps: list[Op], start: int) -> int | None:
+def _key_of_get(code: list[Op], position: int) -> str | None:
+    """The key in ``.get("key")`` or in ``.get("key", 0)``, if one of these begins here."""
+    method, key, *others = code[position : position + 4]
+    if method.argument != "get" or key.name != "LOAD_CONST" or not isinstance(key.argument, str):
+        return None
+    after = next((op.name for op in others if op.name != "LOAD_CONST"), "")
+    return key.argument if after in ("PRECALL", "CALL") else None
+
+
+def _subscript(code: list[Op], start: int) -> int | None:
     """The instruction that reads or writes an item of the value just loaded, if there is one."""
     above = 0
-    for position in range(start, len(steps)):
-        op = steps[position]
+    for position in range(start, len(code)):
+        op = code[position]
         if above == 1 and op.name in ("BINARY_SUBSCR", "STORE_SUBSCR", "DELETE_SUBSCR"):
             return position
         # An augmented assignment first copies the container and the key.
-        if above == 1 and op[:2] == ("COPY", 2) and steps[position + 1][:2] == ("COPY", 2):
+        if above == 1 and op[:2] == ("COPY", 2) and code[position + 1][:2] == ("COPY", 2):
             return position
         if above == 2 and op.name == "STORE_SLICE":
             return position
         above += op.effect
-        if above <= 0 or op.jumps or op.name.startswith(("STORE", "RETURN")):
+        if above <= 0 or op.target is not None or op.name.startswith(("STORE", "RETURN")):
             break
     return None
 
 
-def _imports(steps: list[Op]) -> dict[str, Use]:
+def _is_plain_assignment(code: list[Op], position: int) -> bool:
+    """Whether a write is a ``=`` that every call comes to."""
+    store, before = code[position], code[position - 1]
+    is_augmented = before.name == "BINARY_OP" and str(before.argument).endswith("=")
+    may_be_skipped = any(
+        op.name.startswith("RETURN") or (op.target or 0) > store.offset for op in code[:position]
+    )
+    return store.name.startswith("STORE") and not is_augmented and not may_be_skipped
+
+
+def _is_start_time(code: list[Op], start: int, end: int) -> bool:
+    """Whether a value is the second in ``time.time() - value``, which belongs to a log."""
+    before = [
+        op for op in code[max(0, start - 3) : start] if op.name not in ("PRECALL", "PUSH_NULL")
+    ]
+    is_after_clock = (
+        len(before) > 1 and before[-2].argument in _CLOCKS and before[-1].name == "CALL"
+    )
+    return is_after_clock and code[end][:2] == ("BINARY_OP", "-")
+
+
+def _imports(code: list[Op]) -> Iterator[tuple[str, Use]]:
     """The variables that import statements assign. A relative import begins with its dots."""
-    found = {}
-    for position, op in enumerate(steps):
+    for position, op in enumerate(code):
         if op.name != "IMPORT_NAME":
             continue
-        level, names = steps[position - 2].argument, steps[position - 1].argument
+        level, members = code[position - 2].argument, code[position - 1].argument
         module = "." * (level if isinstance(level, int) else 0) + str(op.argument)
-        targets = (str(o.argument) for o in steps[position:] if o.name.startswith("STORE"))
-        if isinstance(names, tuple):
-            for name, target in zip(names, targets, strict=False):
-                found[target] = Use("import", module, (Step("attribute", name),))
+        targets = (str(o.argument) for o in code[position:] if o.name.startswith("STORE"))
+        if isinstance(members, tuple):
+            for member, target in zip(members, targets, strict=False):
+                yield target, Use("import", module, (Step("attribute", member),))
+        elif code[position + 1].name == "IMPORT_FROM":
+            yield next(targets), Use("import", module)
         else:
-            has_alias = steps[position + 1].name == "IMPORT_FROM"
-            found[next(targets)] = Use("import", module if has_alias else module.split(".")[0])
-    return found
+            yield next(targets), Use("import", module.partition(".")[0])

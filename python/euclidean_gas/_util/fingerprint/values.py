@@ -9,16 +9,18 @@ import re
 from collections import deque
 from contextlib import suppress
 from hashlib import sha256
+from itertools import chain
 from pathlib import PurePath
-from types import MappingProxyType, NoneType
+from types import CodeType, MappingProxyType, NoneType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .code import digest
+from .code import digest, outline_hash
 from .lookup import class_name, is_a, namespace, package_of
 
-SEQUENCES = (list, tuple, deque)
+_SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 #: The standard library's modules whose objects are values, and say all in their ``repr``.
 _SELF_DESCRIBING = ("datetime", "decimal", "fractions")
@@ -49,8 +51,9 @@ def items(value: object) -> list[tuple[object, object]] | None:
 def elements(value: object) -> list[object] | None:
     """The members of a sequence, a set, or an array of objects."""
     if is_a(value, np.ndarray):
-        return list(np.asarray(value).ravel().tolist()) if _holds_objects(value) else None
-    for kind in (*SEQUENCES, *SETS):
+        data = np.asarray(value)
+        return list(data.ravel().tolist()) if data.dtype.hasobject else None
+    for kind in (*_SEQUENCES, *SETS):
         if is_a(value, kind):
             return list(kind.__iter__(value))  # type: ignore[arg-type]
     return None
@@ -94,9 +97,8 @@ class Hasher:
 
     def _container(self, value: object, depth: int) -> str | None:
         pairs = items(value)
-        parts = (elements(value) or []) if pairs is None else [p for pair in pairs for p in pair]
         hashes = []
-        for part in parts:
+        for part in chain(*pairs) if pairs else elements(value) or ():
             found = shown(part) or self.whole(part, depth)
             if found is None:
                 return None
@@ -107,12 +109,7 @@ class Hasher:
 
 
 def _is_container(value: object) -> bool:
-    kind = type(value)
-    return any(kind is known for known in (tuple, list, dict, set, frozenset, deque))
-
-
-def _holds_objects(value: np.ndarray[Any, Any]) -> bool:
-    return np.asarray(value).dtype.hasobject
+    return any(type(value) is kind for kind in (*_SEQUENCES, *SETS, dict))
 
 
 def _single(value: object) -> str | None:
@@ -136,6 +133,8 @@ def _single(value: object) -> str | None:
         return digest(class_name(kind), sha256(value).hexdigest())  # type: ignore[arg-type]
     if package == "pathlib" and isinstance(value, PurePath):
         return digest(value.as_posix())
+    if type(value) is CodeType:
+        return outline_hash(value)
     if type(value) is re.Pattern:
         return digest(value.pattern, value.flags)
     if kind is range or package in _SELF_DESCRIBING or is_a(value, np.dtype):
@@ -153,7 +152,7 @@ def _c_data(value: Any) -> str | None:
     return None
 
 
-def _array(data: np.ndarray[Any, Any]) -> str:
+def _array(data: NDArray[np.generic]) -> str:
     """It takes a piece at a time, so that no layout is ever copied whole."""
     if data.dtype.names:
         # Between the fields there may be bytes that were never set.
@@ -163,9 +162,14 @@ def _array(data: np.ndarray[Any, Any]) -> str:
         kind = np.dtype("<c16")
     hashed = sha256()
     if data.size and data.itemsize:
-        flags: Any = ["external_loop", "buffered"]
-        for piece in np.nditer(
-            data, flags, op_dtypes=[kind], casting="unsafe", order="C", buffersize=_CHUNK
-        ):
+        pieces = np.nditer(
+            data,
+            ["external_loop", "buffered"],
+            op_dtypes=[kind],
+            casting="unsafe",
+            order="C",
+            buffersize=_CHUNK,
+        )
+        for piece in pieces:
             hashed.update(np.asarray(piece).tobytes())
     return digest(kind.str, data.shape, hashed.hexdigest())

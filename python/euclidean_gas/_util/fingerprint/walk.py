@@ -16,8 +16,8 @@ from .bytecode import parameters
 from .code import digest, exact_hashes, outline_hash
 from .graph import Node
 from .lookup import is_a
-from .paths import GENERATORS, STATE, UNDEFINED, UNKNOWN, Bound, Named, Paths, bind
-from .uses import REFLECTION, Step, Use, uses
+from .paths import GENERATORS, STATE, UNDEFINED, UNKNOWN, Bound, Named, Paths, bind, holder
+from .uses import REFLECTION, Step, Use, names, uses
 
 #: A larger container of plain values gets one hash, and no node for each member.
 _MOST_MEMBERS = 32
@@ -33,59 +33,44 @@ _INCIDENTAL = {
 _PASSIVE = ("builtins", "abc", "typing", "enum", "types", "argparse", "collections", lookup.PACKAGE)
 
 
-class Survey:
-    """Makes the graphs of functions that run together."""
+class Walk:
+    """Makes the graphs of functions that run together.
+
+    Of an object that is passed around whole, those attributes count whose name is in any of the
+    function's code.
+    """
 
     def __init__(self, users_modules: frozenset[str]) -> None:
         self._paths, self._hasher = Paths(users_modules), values.Hasher()
         self.modules = self._paths.modules
-
-    def graphs(self, functions: Mapping[str, object]) -> dict[str, Node]:
-        """A write may be found after its target was walked, so it goes on until none is new."""
-        while True:
-            writes = len(self._paths.written)
-            graphs = {name: self._graph(name, function) for name, function in functions.items()}
-            if len(self._paths.written) == writes:
-                return graphs
-
-    def _graph(self, name: str, function: object) -> Node:
-        names: set[str] = set()
-        while True:
-            walk = _Walk(self._paths, self._hasher, frozenset(names))
-            root = walk.run(name, function)
-            if walk.is_complete():
-                return root
-            names |= walk.names
-
-
-class _Walk:
-    """One pass over a function.
-
-    Of an object that is passed around whole, those attributes count whose name is in any of the
-    code. `known` has the names that earlier passes found.
-    """
-
-    def __init__(self, paths: Paths, hasher: values.Hasher, known: frozenset[str]) -> None:
-        self._paths, self._hasher = paths, hasher
-        self.names = set(known)
-        #: The names for which something was left out.
-        self._passed_over: set[str] = set()
+        self._names: set[str] = set()
+        #: By the ids in a value. Each holds on to its value, so that no other gets those ids.
         self._nodes: dict[object, tuple[Node, object]] = {}
         self._queue: deque[tuple[Node, object]] = deque()
 
-    def run(self, label: str, function: object) -> Node:
+    def graphs(self, functions: Mapping[str, object]) -> dict[str, Node]:
+        """A name or a write may be met after its target, so it walks until none is new."""
+        found: dict[str, set[str]] = {name: set() for name in functions}
+        known = None
+        while True:
+            graphs = {name: self._graph(name, functions[name], found[name]) for name in functions}
+            counts = [len(self._paths.written), len(self._paths.updated), *map(len, found.values())]
+            if counts == known:
+                return graphs
+            known = counts
+
+    def _graph(self, label: str, function: object, known_names: set[str]) -> Node:
+        self._names, self._nodes = known_names, {}
         root = self._node(label, function)
         while self._queue:
-            self._fill(*self._queue.popleft())
+            node, value = self._queue.popleft()
+            if type(value) is not Bound:
+                self._object(node, value)
+            elif type(value.function) is FunctionType:
+                self._function(node, value.function, value)
+            else:
+                self._other_call(node, value)
         return root
-
-    def is_complete(self) -> bool:
-        return self._passed_over.isdisjoint(self.names)
-
-    def _is_named(self, name: str) -> bool:
-        if name not in self.names:
-            self._passed_over.add(name)
-        return name in self.names
 
     def _node(self, label: str, value: object) -> Node:
         if len(label) > _LONGEST_LABEL:
@@ -128,57 +113,50 @@ class _Walk:
             else:
                 return call
 
-    def _fill(self, node: Node, value: object) -> None:
-        if type(value) is not Bound:
-            self._object(node, value)
-        elif type(value.function) is FunctionType:
-            self._function(node, value.function, value)
-        else:
-            self._other_call(node, value)
-
     def _function(self, node: Node, function: FunctionType, call: Bound) -> None:
         code, paths = function.__code__, self._paths
-        used, is_users = uses(code), paths.is_users_function(function)
-        arguments = _arguments(function, call)
+        is_users, arguments = paths.is_users_function(function), _arguments(function, call)
         module = str(dict.get(function.__globals__, "__name__", "__main__"))
+        for use in uses(code):
+            # Of an installed function, only the closure may hold something of the user's.
+            if not (is_users or (use.scope == "local" and use.root in code.co_freevars)):
+                continue
+            if use.action == "call":
+                paths.note_call(*paths.read(function, arguments, use))
+            elif use.action != "read":
+                paths.note_write(function, arguments, use)
+            else:
+                value, left = paths.read(function, arguments, use)
+                # An installed wrapper keeps its documentation in its closure.
+                if is_users or not is_a(value, str):
+                    self._link(node, str(use), value, _label(function, module, use, len(left)))
 
-        def counts(use: Use) -> bool:
-            """Of an installed function, only the closure may hold something of the user's."""
-            return is_users or (use.scope == "local" and use.root in code.co_freevars)
-
-        for use in filter(counts, used.writes):
-            paths.note_write(function, arguments, use)
-        for use in filter(counts, used.calls):
-            paths.note_call(*paths.read(function, arguments, use))
-        for use in filter(counts, used.reads):
-            value, left = paths.read(function, arguments, use)
-            # An installed wrapper keeps its documentation in its closure.
-            if is_users or not is_a(value, str):
-                self._link(node, str(use), value, _label(function, module, use, len(left)))
-
-        wrapped = lookup.namespace(function).get("__wrapped__")
-        if wrapped is not None and (call.positional or not is_users):
-            self._link(node, "(wrapped)", Bound(wrapped, call.positional[:1]), node.label)
-        if is_users:
-            self.names |= used.names
-            node.hash, node.exact = outline_hash(code), exact_hashes(code)
-            given = Named(",".join(sorted(arguments)))
-            self._link(node, "(given)", given, f"the arguments of {node.label}")
-            if code.co_name != "<lambda>":
-                node.label = _qualified(module, code.co_qualname.rpartition("<locals>.")[2])
-            node.label = f"the code of {node.label}"
-        else:
+        held = lookup.attributes(function)
+        if "__wrapped__" in held and (call.positional or not is_users):
+            wrapped = Bound(held["__wrapped__"], call.positional[:1])
+            self._link(node, "(wrapped)", wrapped, node.label)
+        if not is_users:
             node.hash = digest(lookup.public_name(module, code.co_name))
             # The defaults of a dataclass's `__init__` are the user's too.
             own = arguments if paths.is_users_module(module) else _given(function, call)
             for name, value in sorted(own.items()):
                 self._link(node, f"({name})", value, f"{name} of {node.label}")
+            return
+        self._names |= names(code)
+        node.hash, node.exact = outline_hash(code), exact_hashes(code)
+        if code.co_name != "<lambda>":
+            node.label = _qualified(module, code.co_qualname.rpartition("<locals>.")[2])
+        for name in sorted(held.keys() & self._names):
+            self._link(node, f".{name}", paths.attribute(function, name))
+        given = Named(",".join(sorted(arguments)))
+        self._link(node, "(given)", given, f"the arguments of {node.label}")
+        node.label = f"the code of {node.label}"
 
     def _other_call(self, node: Node, call: Bound) -> None:
         """Arguments that are bound to something other than a Python function."""
         node.hash = digest("call", len(call.positional), sorted(call.keywords))
         self._link(node, "(function)", call.function, node.label)
-        wrapped = lookup.namespace(call.function).get("__wrapped__")
+        wrapped = lookup.wrapped(call.function)
         if wrapped is not None:
             self._link(node, "(wrapped)", replace(call, function=wrapped), node.label)
             if not self._paths.has_named_parts(call.function):
@@ -219,10 +197,12 @@ class _Walk:
 
     def _members(self, node: Node, value: object) -> object:
         """Links the members of a container. Returns what its own hash has to cover."""
-        if self._paths.is_written(value) and is_a(value, dict):
-            self._settings(node, value)
-            return None
         pairs = values.items(value)
+        if pairs is not None and self._paths.is_written(value):
+            # What the calls fill may hold settings too, under keys that the code names.
+            named = [(key, part) for key, part in pairs if type(key) is str and key in self._names]
+            self._pairs(node, value, named)
+            return None
         members = values.elements(value)
         shape = np.asarray(value).shape if is_a(value, np.ndarray) else None
         if len(pairs or members or ()) > _MOST_MEMBERS and (plain := self._hasher.members(value)):
@@ -233,17 +213,12 @@ class _Walk:
             return None
         if is_a(value, values.SETS):
             members.sort(key=self._order)
-        steps = [f"[{position}]" for position in range(len(members))]
-        for fields in lookup.definitions(type(value), "_fields"):
-            if type(fields) is tuple and len(fields) == len(members):
-                steps = [f".{name}" for name in fields]
-        for position, (step, member) in enumerate(zip(steps, members, strict=True)):
+        for position, member in enumerate(members):
             is_state = self._paths.is_written(value, position)
-            self._link(node, step, STATE if is_state else member)
+            self._link(node, f"[{position}]", STATE if is_state else member)
         return shape, len(members)
 
     def _pairs(self, node: Node, owner: object, pairs: list[tuple[object, object]]) -> None:
-        """A key is shown only if it is a number, or stands in the code."""
         found: dict[str, tuple[str, object]] = {}
         for position, (key, part) in enumerate(pairs):
             if (type(key) is str or type(key) is int) and self._paths.is_written(owner, key):
@@ -252,21 +227,12 @@ class _Walk:
             if step is None:
                 step = f"at {position}"
                 found[f"key {step}"] = f"a key of {node.label}", key
-            is_shown = type(key) is str and self._is_named(key)
-            text = repr(key) if is_shown else values.shown(key) or "..."
+            text = repr(key) if type(key) is str else values.shown(key) or "..."
             found[step] = f"{node.label}[{text}]", part
         for step, (label, part) in sorted(found.items()):
             self._link(node, f"[{step}]", part, label)
-        self._link(node, "(keys)", Named(digest(sorted(found))), f"the keys of {node.label}")
-
-    def _settings(self, node: Node, table: dict[object, object]) -> None:
-        """In a dictionary that the calls fill, only numbers and strings under named keys count."""
-        for key, part in list(dict.items(table)):
-            if type(key) is not str or self._paths.is_written(table, key):
-                continue
-            if (type(part) is str or values.shown(part)) and self._is_named(key):
-                self._link(node, f"[{digest(key)}]", part, f"{node.label}[{key!r}]")
-        node.links = dict(sorted(node.links.items()))
+        if not self._paths.is_written(owner):
+            self._link(node, "(keys)", Named(digest(sorted(found))), f"the keys of {node.label}")
 
     def _order(self, member: object) -> str:
         """A place in a set that does not depend on addresses."""
@@ -286,28 +252,29 @@ class _Walk:
             lookup.package_of(base) not in _PASSIVE and not self._paths.is_users_class(base)
             for base in lookup.bases(kind)
         )
-        all_count = is_driven or any(map(self._is_named, REFLECTION))
+        all_count = is_driven or not REFLECTION.isdisjoint(self._names)
         present = []
         for name in sorted({*own, *(name for body in bodies for name in body)}):
             defined = [body[name] for body in bodies if name in body]
             if name.startswith("__") and name.endswith("__"):
                 is_used = bool(defined) and self._is_special_method(name, defined[0], value is kind)
                 part = self._paths.attribute(value, name) if is_used else UNDEFINED
-            elif self._is_named(name):
+            elif name in self._names:
                 part = self._paths.attribute(value, name)
             elif all_count and not name.startswith("_abc"):
                 # A method that may never be called is not bound, lest a setter make state.
                 part = self._paths.attribute(value if name in own else kind, name)
             else:
                 part = UNDEFINED
-            is_tuples_field = type(part) is Bound and not callable(part.function)
-            if part is UNDEFINED or is_tuples_field or (is_driven and is_a(part, GENERATORS)):
+            if part is UNDEFINED or part is STATE or self._paths.is_written(holder(value), name):
+                continue
+            if is_driven and is_a(part, GENERATORS):
                 continue
             self._link(node, f".{name}", part)
-            for depth, overridden in enumerate(defined[1:]):
-                if self._is_named("super"):
+            if "super" in self._names:
+                for depth, overridden in enumerate(defined[1:]):
                     self._link(node, f".{name}({depth})", bind(overridden, value))
-            if part is not STATE and not is_a(value, ModuleType):
+            if not is_a(value, ModuleType):
                 present.append(name)
         self._link(node, "(parts)", Named(",".join(present)), f"the attributes of {node.label}")
 
@@ -339,10 +306,10 @@ def _label(function: FunctionType, module: str, use: Use, left: int) -> str:
 def _given(function: FunctionType, call: Bound) -> dict[str, object]:
     """The arguments of a call, by the names of the parameters that take them."""
     code = function.__code__
-    names, count = parameters(code), code.co_argcount
-    named = names[: count + code.co_kwonlyargcount]
-    starred = list(names[len(named) :])
-    given = dict(zip(names[:count], call.positional, strict=False))
+    count = code.co_argcount
+    named = parameters(code)[: count + code.co_kwonlyargcount]
+    starred = parameters(code)[len(named) :]
+    given = dict(zip(named[:count], call.positional, strict=False))
     given |= {name: value for name, value in call.keywords.items() if name in named}
     if starred and call.positional[count:]:
         given[starred[0]] = call.positional[count:]
@@ -354,6 +321,6 @@ def _given(function: FunctionType, call: Bound) -> dict[str, object]:
 
 def _arguments(function: FunctionType, call: Bound) -> dict[str, object]:
     """The arguments of a call, and the defaults of the others."""
-    names = function.__code__.co_varnames[: function.__code__.co_argcount]
-    defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
+    named = function.__code__.co_varnames[: function.__code__.co_argcount]
+    defaults = dict(zip(reversed(named), reversed(function.__defaults__ or ()), strict=False))
     return defaults | (function.__kwdefaults__ or {}) | _given(function, call)
