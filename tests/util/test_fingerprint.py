@@ -11,6 +11,7 @@ import tracemalloc
 from textwrap import dedent
 from types import ModuleType
 
+import cloudpickle
 import numpy as np
 import pytest
 
@@ -225,7 +226,7 @@ def test_an_edit_under_a_compiler_is_seen_and_compiling_is_none(define, package,
 def test_a_copy_of_a_jax_function_is_looked_into(define):
     pytest.importorskip("jax")
     f = define("import jax\nCUT = 1.9\ndef g(x): return x > CUT\nf = jax.jit(g)")
-    was = taken(pickle.loads(pickle.dumps(f)))
+    was = taken(pickle.loads(cloudpickle.dumps(f)))
     assert told(was, taken(f)) is None
     sys.modules["model"].CUT = 1.2
     assert told(was, taken(f)) == "model.CUT was 1.9 and is 1.2"

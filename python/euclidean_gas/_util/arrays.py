@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from numbers import Number, Real
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, SupportsIndex, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +16,20 @@ Marks: TypeAlias = NDArray[np.bool_]
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
-def real_array(name: str, value: Any) -> Floats:
+def real_array(name: str, value: object) -> Floats:
     """`value` as a C-ordered float64 array, without a copy if it is one."""
-    is_plain = type(value) is np.ndarray and value.dtype == np.float64
-    if is_plain and value.flags.c_contiguous and value.flags.aligned:
-        return cast(Floats, value)
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        flags = value.flags
+        if flags.c_contiguous and flags.aligned:
+            return value
     if hasattr(value, "mask") and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked entries; fill them first")
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
-    if not (numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
+    holds_numbers = array.dtype == object and all(isinstance(entry, Number) for entry in array.flat)
+    if not (holds_numbers or np.can_cast(array.dtype, np.float64, "same_kind")):
         found = _first_not_real(value)
         raise TypeError(f"{name} must hold real numbers, got {found!r} ({type(found).__name__})")
     array = np.asarray(array, np.float64, order="C")
@@ -41,15 +42,16 @@ def _first_not_real(value: object) -> object:
     return next((entry for entry in entries if not isinstance(entry, Real | np.bool_)), value)
 
 
-def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Floats:
+def shaped(name: str, value: object, shape: tuple[int, ...]) -> Floats:
     """`value` as a float64 array of this shape. At d = 1, rows may come as plain numbers."""
     array = real_array(name, value)
-    if array.shape != shape and not (len(shape) == 2 and (*array.shape, 1) == shape):
+    is_column = array.ndim == 1 and shape == (len(array), 1)
+    if array.shape != shape and not is_column:
         raise ValueError(f"{name} must have shape {shape}, got {array.shape}")
     return array.reshape(shape)
 
 
-def points_of(name: str, value: Any) -> Floats:
+def points_of(name: str, value: object) -> Floats:
     """`value` as an array with coordinates along its last axis."""
     points = np.atleast_1d(real_array(name, value))
     if points.shape[-1] == 0:
@@ -57,34 +59,36 @@ def points_of(name: str, value: Any) -> Floats:
     return points
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, got {value!r}")
     return bool(value)
 
 
-def marks(name: str, value: Any, shape: int | tuple[int, ...]) -> Marks:
+def marks(name: str, value: object, shape: int | tuple[int, ...]) -> Marks:
     """`value` as booleans: so many, or an array of this shape."""
     array = shaped(name, value, shape if isinstance(shape, tuple) else (shape,))
-    if (wrong := array[(array != 0) & (array != 1)]).size:
+    wrong = array[(array != 0) & (array != 1)]
+    if wrong.size:
         raise ValueError(f"{name} must hold True or False in each place, got {wrong[0]:g}")
     return array.astype(np.bool_)
 
 
-def indices(name: str, value: Any, n: int) -> Ints:
+def indices(name: str, value: object, n: int) -> Ints:
     """`value` as `n` integers."""
     array = shaped(name, value, (n,))
-    if (wrong := array[(array != np.rint(array)) | (np.abs(array) > 2**53)]).size:
+    wrong = array[(array != np.rint(array)) | (np.abs(array) > 2**53)]
+    if wrong.size:
         raise ValueError(f"{name} must hold integers, got {wrong[0]:g}")
     return array.astype(np.int64)
 
 
-def integer(name: str, value: Any, low: int, bits: int = 63) -> int:
+def integer(name: str, value: object, low: int, bits: int = 63) -> int:
     """`value` as an integer from `low` up to, but without, 2**bits."""
     try:
         if isinstance(value, bool):
             raise TypeError
-        number = operator.index(value)
+        number = operator.index(cast(SupportsIndex, value))
     except TypeError:
         raise TypeError(f"{name} must be an integer, got {value!r}") from None
     if not low <= number < 2**bits:
@@ -93,7 +97,7 @@ def integer(name: str, value: Any, low: int, bits: int = 63) -> int:
     return number
 
 
-def seed_or_random(seed: Any) -> int:
+def seed_or_random(seed: object) -> int:
     """A seed of up to 128 bits. For `None` it comes from the operating system."""
     return int.from_bytes(os.urandom(16)) if seed is None else integer("seed", seed, 0, bits=128)
 

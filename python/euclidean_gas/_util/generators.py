@@ -70,7 +70,9 @@ class Watch:
     """
 
     def __init__(self, sources: Iterable[Source]) -> None:
-        self._states = [(source, _state(source)) for source in sources]
+        #: Those that have not moved so far, and their states, by id.
+        self._sources = {id(source): source for source in sources}
+        self._states = {key: _state(source) for key, source in self._sources.items()}
         self.has_renewed = False
 
     def call(self, function: Callable[[], _Result]) -> _Result:
@@ -84,8 +86,8 @@ class Watch:
             return result
         result = function()
         noise = self._moved()
-        judged = set(map(id, moved + noise))
-        self._states = [pair for pair in self._states if id(pair[0]) not in judged]
+        for source in moved + noise:
+            self._sources.pop(id(source), None)
         if not noise:
             return result
         for source in noise:
@@ -95,9 +97,13 @@ class Watch:
 
     def _moved(self) -> list[Source]:
         """The generators whose state changed since this was last asked."""
-        before = self._states
-        self._states = [(source, _state(source)) for source, _ in before]
-        return [now[0] for was, now in zip(before, self._states, strict=True) if was[1] != now[1]]
+        moved = []
+        for key, source in self._sources.items():
+            state = _state(source)
+            if state != self._states[key]:
+                self._states[key] = state
+                moved.append(source)
+        return moved
 
 
 def _is_source(part: object) -> bool:

@@ -6,7 +6,10 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from time import monotonic
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Never, Self, TypeAlias
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 Show: TypeAlias = bool | Callable[[int], object] | None
 
@@ -25,7 +28,7 @@ class Progress:
         self._due = monotonic() + (_SECONDS_BEFORE_SHOWING if show is None else 0.0)
         self._options: dict[str, Any] = {"total": total, "unit": unit, "leave": bool(show)}
         self._listener = show if callable(show) else None
-        self._bar: Any = None
+        self._bar: tqdm[Never] | None = None
 
     def reach(self, done: int) -> None:
         """Reports that `done` units are finished."""

@@ -25,6 +25,7 @@ class Raised:
     def __reduce__(self) -> tuple[object, ...]:
         error, kind = self.error, type(self.error)
         held = {name: value for name, value in vars(error).items() if _travels(value)}
+        # From the most faithful copy to the plainest. The first that works is used.
         forms = [_packed(error), _packed((kind, error.args, held))]
         with suppress(Exception):
             forms.append(_packed((kind, (str(error),), held)))

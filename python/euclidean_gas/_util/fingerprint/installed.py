@@ -131,9 +131,9 @@ def _values(value: Any, package: str) -> dict[str, object]:
         return {"values": value.values}
     if package == "numba" and isinstance(value, Collection):
         return {"values": dict(value) if isinstance(value, Mapping) else list(value)}
-    if package in ("numba", "abc") and hasattr(value, "_numba_type_"):
+    if package == "numba" and hasattr(value, "_numba_type_"):
         compiled = value._numba_type_
-        return {name: getattr(value, name) for name in compiled.struct} | compiled.jit_methods
+        return {**compiled.jit_methods, **{name: getattr(value, name) for name in compiled.struct}}
     return {}
 
 

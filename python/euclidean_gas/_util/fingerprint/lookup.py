@@ -66,10 +66,12 @@ def attributes(value: object) -> dict[str, object]:
 
 def wrapped(value: object) -> object:
     """The function inside a decorator's result, or None."""
-    # A copy of what `jax.jit` returned has lost its ``__wrapped__``.
-    if class_name(type(value)) == "PjitFunction":
-        return getattr(value, "_fun", None)
-    return namespace(value).get("__wrapped__")
+    found = namespace(value).get("__wrapped__")
+    # What `jax.jit` returned loses that attribute in a pickle.
+    if found is None and class_name(type(value)) == "PjitFunction":
+        state = value.__getstate__()
+        return state.get("fun") if isinstance(state, dict) else None
+    return found
 
 
 def module_of(kind: type) -> str:

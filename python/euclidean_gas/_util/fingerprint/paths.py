@@ -65,6 +65,9 @@ class Reached(NamedTuple):
     left: tuple[Step, ...]
 
 
+_TUPLE_FIELD = type(Reached.value)
+
+
 class Paths:
     """Follows names, and remembers the places that the code writes to."""
 
@@ -223,9 +226,6 @@ class Paths:
         return part
 
 
-_TupleField = type(Reached.value)
-
-
 def _item(container: object, key: object) -> object:
     if type(container) is dict:
         return container.get(key, UNDEFINED)
@@ -262,8 +262,8 @@ def bind(definition: object, owner: object) -> object:
         return Bound(definition.fget, receiver)
     if type(definition) is cached_property:
         return Bound(definition.func, receiver)
-    if type(definition) is _TupleField and not is_class:
-        return definition.__get__(owner)
+    if type(definition) is _TUPLE_FIELD and not is_class:
+        return definition.__get__(owner)  # type: ignore[attr-defined]
     if type(definition) is partialmethod:
         return Bound(definition.func, (*receiver, *definition.args), definition.keywords)
     if lookup.definitions(type(definition), "__get__"):

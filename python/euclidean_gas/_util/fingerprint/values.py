@@ -152,7 +152,7 @@ def _c_data(value: Any) -> str | None:
     return None
 
 
-def _array(data: NDArray[np.generic]) -> str:
+def _array(data: NDArray[Any]) -> str:
     """It takes a piece at a time, so that no layout is ever copied whole."""
     if data.dtype.names:
         # Between the fields there may be bytes that were never set.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType
@@ -218,7 +218,7 @@ class Walk:
             self._link(node, f"[{position}]", STATE if is_state else member)
         return shape, len(members)
 
-    def _pairs(self, node: Node, owner: object, pairs: list[tuple[object, object]]) -> None:
+    def _pairs(self, node: Node, owner: object, pairs: Sequence[tuple[object, object]]) -> None:
         found: dict[str, tuple[str, object]] = {}
         for position, (key, part) in enumerate(pairs):
             if (type(key) is str or type(key) is int) and self._paths.is_written(owner, key):
