@@ -151,6 +151,7 @@ EDITS = {
     ),
     "key that the code lacks": ("P = {'cut': ?}\nf = lambda x: P[x]", "model.P['cut'] was 1.9"),
     "on a passed function": ("g = lambda: 0\ng.cut = ?\nf = lambda x: [g][0].cut", ".cut was 1.9"),
+    "simulated time": ("T0 = ?\ndef f(x): return x.time() - T0", "model.T0 was 1.9"),
     "frompyfunc": ("CUT = ?\nf = np.frompyfunc(lambda x: x > CUT, 1, 1)", "model.CUT was 1.9"),
     "compiled expression": ("E = compile('x > ?', '', 'eval')\nf = lambda x: eval(E)", "E changed"),
     "tree": ("import scipy.spatial\nf = scipy.spatial.KDTree([[?]]).query", "data changed"),

@@ -34,7 +34,6 @@ _FIELDS = {
     "configparser.RawConfigParser": "_sections _defaults",
     "configparser.SectionProxy": "parser name",
     "enum.Enum": "_name_ _value_",
-    "networkx.Graph": "_adj _node",
     "numpy.BitGenerator": "state",
     "numpy.Generator": "bit_generator",
     "numpy.SeedSequence": "entropy spawn_key",

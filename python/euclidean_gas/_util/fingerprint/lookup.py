@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
-from typing import TypeGuard, TypeVar
+from typing import Any, TypeGuard, TypeVar, cast
 
 _Kind = TypeVar("_Kind")
 PACKAGE = __name__.partition(".")[0]
@@ -26,16 +26,19 @@ def is_a(value: object, kind: type[_Kind] | tuple[type[_Kind], ...]) -> TypeGuar
     return issubclass(type(value), kind)
 
 
+def _of_class(kind: type, name: str) -> Any:
+    """A class's own attribute, past any ``__getattribute__`` of its metaclass."""
+    return vars(type)[name].__get__(kind)
+
+
 def bases(kind: type) -> tuple[type, ...]:
     """A class and its ancestors, in the order in which attributes are looked up."""
-    found: tuple[type, ...] = vars(type)["__mro__"].__get__(kind)
-    return found
+    return tuple(_of_class(kind, "__mro__"))
 
 
 def class_variables(kind: type) -> Mapping[str, object]:
     """What the body of one class defines."""
-    found: Mapping[str, object] = vars(type)["__dict__"].__get__(kind)
-    return found
+    return cast("Mapping[str, object]", _of_class(kind, "__dict__"))
 
 
 def definitions(kind: type, name: str) -> list[object]:
@@ -77,7 +80,7 @@ def wrapped(value: object) -> object:
 def module_of(kind: type) -> str:
     """The name of the module that defines a class."""
     with suppress(AttributeError):
-        name = vars(type)["__module__"].__get__(kind)
+        name = _of_class(kind, "__module__")
         return name if type(name) is str else ""
     return ""
 
@@ -87,7 +90,7 @@ def package_of(kind: type) -> str:
 
 
 def class_name(kind: type) -> str:
-    return str(vars(type)["__name__"].__get__(kind))
+    return str(_of_class(kind, "__name__"))
 
 
 def public_name(module: str, name: str) -> str:
@@ -98,7 +101,7 @@ def public_name(module: str, name: str) -> str:
 
 
 def is_compiled(kind: type) -> bool:
-    flags: int = vars(type)["__flags__"].__get__(kind)
+    flags = _of_class(kind, "__flags__")
     return bool(flags & _IS_IMMUTABLE_TYPE or not flags & _IS_HEAP_TYPE)
 
 

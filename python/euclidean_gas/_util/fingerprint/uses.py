@@ -7,13 +7,17 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from inspect import CO_VARKEYWORDS
+from itertools import pairwise
 from types import CodeType
 from typing import Literal, NamedTuple, TypeAlias
 
 from .bytecode import Op, inner, literals, nested, ops, parameters
 
 _NAMING = {"LOAD_ATTR", "LOAD_SUPER_ATTR", "IMPORT_FROM", "LOAD_CONST", "KW_NAMES"}
-_CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "default_timer", "now")
+_CLOCKS = {
+    *("time.time", "time.perf_counter", "time.monotonic", "time.process_time", "datetime.now"),
+    *("time", "perf_counter", "monotonic", "process_time"),
+}
 #: With these, code reads attributes that it does not name.
 REFLECTION = frozenset({"getattr", "vars", "asdict", "astuple", "attrgetter", "__dict__"})
 
@@ -76,8 +80,9 @@ def uses(code: CodeType) -> list[Use]:
     if {"eval", "globals"}.intersection(code.co_names):
         words = re.findall(r"[^\W\d]\w*", " ".join(names(code)))
         found += [Use("global", word) for word in words]
-    if "import_module" in code.co_names:
-        found += [Use("import", name) for name in names(code)]
+    for op, following in pairwise(op for op in instructions if op.name != "PUSH_NULL"):
+        if op.argument == "import_module" and following.name == "LOAD_CONST":
+            found.append(Use("import", str(following.argument)))
 
     imports = dict(_imports(instructions))
     stores = Counter(op.argument for op in instructions if op.name == "STORE_LOCAL")
@@ -202,13 +207,13 @@ def _is_plain_assignment(code: list[Op], position: int) -> bool:
 
 def _is_start_time(code: list[Op], start: int, end: int) -> bool:
     """Whether a value is the second in ``time.time() - value``, which belongs to a log."""
-    before = [
-        op for op in code[max(0, start - 3) : start] if op.name not in ("PRECALL", "PUSH_NULL")
-    ]
-    is_after_clock = (
-        len(before) > 1 and before[-2].argument in _CLOCKS and before[-1].name == "CALL"
-    )
-    return is_after_clock and code[end][:2] == ("BINARY_OP", "-")
+    if code[end][:2] != ("BINARY_OP", "-") or code[start - 1].name != "CALL":
+        return False
+    callee = [op for op in code[: start - 1] if op.name not in ("PRECALL", "PUSH_NULL")]
+    if callee[-1].name not in ("LOAD_ATTR", "LOAD_GLOBAL"):
+        return False
+    length = 2 if callee[-1].name == "LOAD_ATTR" else 1
+    return ".".join(str(op.argument) for op in callee[-length:]) in _CLOCKS
 
 
 def _imports(code: list[Op]) -> Iterator[tuple[str, Use]]:
