@@ -89,15 +89,13 @@ def contents(value: Any, kind: type) -> dict[str, object]:
     if type(value) is np.ufunc:
         # One from `frompyfunc` calls a Python function.
         return _called_by(value)
-    classes = (
-        f"{lookup.package_of(base)}.{lookup.class_name(base)}" for base in lookup.bases(kind)
-    )
-    fields = next((_FIELDS[name].split() for name in classes if name in _FIELDS), [])
+    fields = _fields(kind)
     if type(value) is not kind:
         # A user's subclass may have overridden any property.
         return {name: held[name] for name in fields if name in held}
     with suppress(Exception):
-        if found := _values(value, package) | {name: getattr(value, name) for name in fields}:
+        found = {name: getattr(value, name) for name in fields} | _values(value, package)
+        if found:
             return found
     is_record = bool(lookup.definitions(kind, "__dataclass_fields__"))
     is_function = callable(value) and package not in ("unittest", "typing")
@@ -109,6 +107,13 @@ def contents(value: Any, kind: type) -> dict[str, object]:
         for name, part in held.items()
         if name == "__name__" or not (name.startswith("__") or is_a(part, GENERATORS))
     }
+
+
+def _fields(kind: type) -> list[str]:
+    for base in lookup.bases(kind):
+        if listed := _FIELDS.get(f"{lookup.package_of(base)}.{lookup.class_name(base)}"):
+            return listed.split()
+    return []
 
 
 def _values(value: Any, package: str) -> dict[str, object]:

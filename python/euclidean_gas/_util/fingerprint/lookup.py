@@ -26,6 +26,11 @@ def is_a(value: object, kind: type[_Kind] | tuple[type[_Kind], ...]) -> TypeGuar
     return issubclass(type(value), kind)
 
 
+def class_of(value: object) -> type:
+    """The class of an instance. A class stands for itself."""
+    return value if is_a(value, type) else type(value)
+
+
 def _of_class(kind: type, name: str) -> Any:
     """A class's own attribute, past any ``__getattribute__`` of its metaclass."""
     return vars(type)[name].__get__(kind)

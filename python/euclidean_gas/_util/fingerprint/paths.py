@@ -65,6 +65,7 @@ class Reached(NamedTuple):
     left: tuple[Step, ...]
 
 
+#: The class of a named tuple's fields, which has no public name.
 _TUPLE_FIELD = type(Reached.value)
 
 
@@ -106,9 +107,8 @@ class Paths:
         """Whether only those attributes of an object count that some code names."""
         if is_a(value, ModuleType):
             return self.is_users_module(str(lookup.namespace(value).get("__name__")))
-        if is_a(value, type):
-            return self.is_users_class(value)
-        return is_a(value, (SimpleNamespace, Namespace)) or self.is_users_class(type(value))
+        is_namespace = is_a(value, (SimpleNamespace, Namespace))
+        return is_namespace or self.is_users_class(lookup.class_of(value))
 
     def is_written(self, owner: object, key: object = None) -> bool:
         return (id(owner), key) in self.written
@@ -147,14 +147,14 @@ class Paths:
         """Marks an object if the steps end in a method that changes it."""
         if not steps or steps[-1].kind != "attribute":
             return
-        *way, method = steps
+        *between, method = steps
         if is_a(owner, GENERATORS) and steps[0].key not in _NO_DRAWS:
             self._mark(owner)
-        elif method.key in _MUTATORS and is_a(owner, _MUTABLE) and len(way) <= 1:
+        elif method.key in _MUTATORS and is_a(owner, _MUTABLE) and len(between) <= 1:
             # An object in a container may have an `update` of its own.
-            targets = _members(owner) if way else [owner]
+            targets = _members(owner) if between else [owner]
             if all(is_a(target, _MUTABLE) for target in targets):
-                self._mark(owner, way[0].key if way else None)
+                self._mark(owner, between[0].key if between else None)
 
     def _mark(self, owner: object, key: object = None, is_update: bool = True) -> None:
         self.written[id(owner), key] = owner
@@ -170,9 +170,8 @@ class Paths:
     def attribute(self, owner: object, name: str) -> object:
         """An attribute of a module, a class or an instance, with a method as a `Bound`."""
         value = _attribute(owner, name)
-        kind = owner if is_a(owner, type) else type(owner)
         if name not in lookup.namespace(owner):
-            for base in lookup.bases(kind):
+            for base in lookup.bases(lookup.class_of(owner)):
                 value = self._unless_state(base, name, value)
         return self._unless_state(holder(owner), name, value)
 
@@ -199,7 +198,7 @@ class Paths:
             top = name.partition(".")[0]
             is_listed = any(module.partition(".")[0] == top for module in self._users_modules)
             if is_listed or lookup.is_users_package(top):
-                # `members` may name a module in a package, which is then imported too.
+                # The first step may lead to a module in a package, which is then imported too.
                 members = [str(step.key) for step in use.steps[:1]]
                 __import__(name, fromlist=members)
                 return sys.modules[name]
@@ -236,7 +235,7 @@ def _item(container: object, key: object) -> object:
 
 def _attribute(owner: object, name: str) -> object:
     """As `getattr`, but without running a property or a ``__getattr__``."""
-    kind = owner if is_a(owner, type) else type(owner)
+    kind = lookup.class_of(owner)
     found = lookup.definitions(kind, name)
     own = owner._member_map_ if is_a(owner, EnumType) else lookup.namespace(owner)
     if found and type(found[0]) is MemberDescriptorType:
@@ -256,7 +255,7 @@ def bind(definition: object, owner: object) -> object:
     if type(definition) is staticmethod:
         return definition.__func__
     if type(definition) is classmethod:
-        return Bound(definition.__func__, (owner if is_class else type(owner),))
+        return Bound(definition.__func__, (lookup.class_of(owner),))
     receiver = () if is_class else (owner,)
     if type(definition) is property:
         return Bound(definition.fget, receiver)

@@ -41,11 +41,8 @@ class Fingerprint:
             prune(root)
         return cls(roots, frozenset(walk.modules))
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._roots
-
     def without_functions(self) -> Fingerprint:
-        """As little of it as serves for `like`."""
+        """The part of it that `of` needs as `like`."""
         return Fingerprint({}, self._modules)
 
     def settled(self, later: Fingerprint) -> Fingerprint:

@@ -119,9 +119,10 @@ def _direct_uses(code: list[Op]) -> tuple[list[Use], dict[str, Use]]:
         # Only some versions of Python load the class for `super()`.
         if place not in ("GLOBAL", "LOCAL") or op.argument == "__class__":
             continue
-        steps, is_write, end = (
-            _follow(code, position + 1) if verb == "LOAD" else ((), True, position)
-        )
+        steps: tuple[Step, ...] = ()
+        is_write, end = True, position
+        if verb == "LOAD":
+            steps, is_write, end = _follow(code, position + 1)
         use = Use("global" if place == "GLOBAL" else "local", str(op.argument), steps)
         following = code[end]
         if is_write:

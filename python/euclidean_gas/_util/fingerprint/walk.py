@@ -51,13 +51,13 @@ class Walk:
     def graphs(self, functions: Mapping[str, object]) -> dict[str, Node]:
         """A name or a write may be met after its target, so it walks until none is new."""
         found: dict[str, set[str]] = {name: set() for name in functions}
-        known = None
+        earlier_sizes = None
         while True:
             graphs = {name: self._graph(name, functions[name], found[name]) for name in functions}
-            counts = [len(self._paths.written), len(self._paths.updated), *map(len, found.values())]
-            if counts == known:
+            sizes = [len(self._paths.written), len(self._paths.updated), *map(len, found.values())]
+            if sizes == earlier_sizes:
                 return graphs
-            known = counts
+            earlier_sizes = sizes
 
     def _graph(self, label: str, function: object, known_names: set[str]) -> Node:
         self._names, self._nodes = known_names, {}
@@ -73,6 +73,7 @@ class Walk:
         return root
 
     def _node(self, label: str, value: object) -> Node:
+        """The node of a value. One that has parts waits in the queue for its hash and links."""
         if len(label) > _LONGEST_LABEL:
             label = "..." + label[-_LONGEST_LABEL // 2 :]
         if (number := values.shown(value)) is not None:
@@ -179,7 +180,7 @@ class Walk:
                 node.hash = digest(str(lookup.namespace(value).get("__name__")))
             return
 
-        kind = value if is_a(value, type) else type(value)
+        kind = lookup.class_of(value)
         users = [base for base in lookup.bases(kind) if paths.is_users_class(base)]
         nearest = next(base for base in lookup.bases(kind) if not paths.is_users_class(base))
         name = installed.name_of(nearest if users else value)
@@ -205,7 +206,8 @@ class Walk:
             return None
         members = values.elements(value)
         shape = np.asarray(value).shape if is_a(value, np.ndarray) else None
-        if len(pairs or members or ()) > _MOST_MEMBERS and (plain := self._hasher.members(value)):
+        is_large = len(pairs or members or ()) > _MOST_MEMBERS
+        if is_large and (plain := self._hasher.members(value)):
             return shape, plain
         if pairs is not None:
             self._pairs(node, value, pairs)
@@ -219,6 +221,7 @@ class Walk:
         return shape, len(members)
 
     def _pairs(self, node: Node, owner: object, pairs: Sequence[tuple[object, object]]) -> None:
+        """Links the values of a dictionary by the hashes of their keys."""
         found: dict[str, tuple[str, object]] = {}
         for position, (key, part) in enumerate(pairs):
             if (type(key) is str or type(key) is int) and self._paths.is_written(owner, key):
@@ -244,31 +247,28 @@ class Walk:
 
     def _named_parts(self, node: Node, value: object, classes: list[type]) -> None:
         """Links the attributes and methods of a user's object that its functions may come to."""
-        kind = value if is_a(value, type) else type(value)
+        kind = lookup.class_of(value)
         own = {} if value is kind else lookup.attributes(value)
         bodies = [lookup.class_variables(base) for base in classes]
         # An installed base class may use any part, as one that calls `forward` does.
-        is_driven = any(
+        has_active_base = any(
             lookup.package_of(base) not in _PASSIVE and not self._paths.is_users_class(base)
             for base in lookup.bases(kind)
         )
-        all_count = is_driven or not REFLECTION.isdisjoint(self._names)
+        all_count = has_active_base or not REFLECTION.isdisjoint(self._names)
         present = []
         for name in sorted({*own, *(name for body in bodies for name in body)}):
             defined = [body[name] for body in bodies if name in body]
             if name.startswith("__") and name.endswith("__"):
-                is_used = bool(defined) and self._is_special_method(name, defined[0], value is kind)
-                part = self._paths.attribute(value, name) if is_used else UNDEFINED
-            elif name in self._names:
-                part = self._paths.attribute(value, name)
-            elif all_count and not name.startswith("_abc"):
-                # A method that may never be called is not bound, lest a setter make state.
-                part = self._paths.attribute(value if name in own else kind, name)
+                counts = bool(defined) and self._is_special_method(name, defined[0], value is kind)
             else:
-                part = UNDEFINED
-            if part is UNDEFINED or part is STATE or self._paths.is_written(holder(value), name):
+                counts = name in self._names or (all_count and not name.startswith("_abc"))
+            if not counts or self._paths.is_written(holder(value), name):
                 continue
-            if is_driven and is_a(part, GENERATORS):
+            # A method that may never be called is not bound, lest a setter make state.
+            may_be_used = name in own or name in self._names or name.endswith("__")
+            part = self._paths.attribute(value if may_be_used else kind, name)
+            if part is UNDEFINED or part is STATE or (has_active_base and is_a(part, GENERATORS)):
                 continue
             self._link(node, f".{name}", part)
             if "super" in self._names:
@@ -288,6 +288,7 @@ class Walk:
 
 
 def _method_step(function: object) -> tuple[Step, ...]:
+    """The step to a method from its object. Only a compiled class is safe to ask for a name."""
     is_safe = lookup.is_compiled(type(function))
     return (Step("attribute", getattr(function, "__name__", None) if is_safe else None),)
 
