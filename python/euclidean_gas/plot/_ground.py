@@ -2,36 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._figures.colours import OUTSIDE
-from .._figures.ground import border, level_labels, terrain
-from .._figures.space import Domain, View, seam_copies
-from .._model.circles import nearest_image
+from .._figures.colours import GREY, INK, OUTSIDE
+from .._figures.ground import Border, border, level_labels, terrain
+from .._figures.space import Domain, View
 from .._model.config import GasConfig
 from .._model.functions import Valid, checked
 from .._model.objective import Objective, as_objective
 from .._util.arrays import Floats, flag, shaped
 from .._util.extras import require
-from ._canvas import (
-    GREY,
-    INK,
-    Dims,
-    arrows,
-    canvas,
-    chosen_dims,
-    colour_bar,
-    expect,
-    keep_shape,
-    key,
-    label_axes,
-)
+from ._arguments import Dims, canvas, chosen_dims, expect
+from ._canvas import colour_bar, keep_shape, label_axes, legend_below
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.transforms import Transform
 
 _NODES = {1: 600, 2: 150}
 _LIGHTEST, _DARKEST = (1.0, 1.0, 1.0), (0.66, 0.71, 0.76)
@@ -70,15 +60,18 @@ def landscape(
     shown = chosen_dims(dims, config.d)
     domain = Domain(config, None if valid is None else checked("valid", valid))
     given = np.zeros(config.d) if through is None else shaped("through", through, (config.d,))
-    point, colorbar = np.clip(given, *config.bounds), flag("colorbar", colorbar)
+    point = np.clip(given, *config.bounds)
+    colorbar = flag("colorbar", colorbar)
     ends = np.array([point - 2, point + 2])
     for k in shown:
-        ends[:, k] = np.where(np.isfinite(extent := domain.extent(k)), extent, ends[:, k])
-    view, ax = domain.view(ends, shown), canvas(ax)
+        extent = domain.extent(k)
+        ends[:, k] = np.where(np.isfinite(extent), extent, ends[:, k])
+    view = domain.view(ends, shown)
+    ax = canvas(ax)
     draw_ground(ax, objective, domain, view, point, colorbar=colorbar)
     draw_box(ax, config, view)
     label_axes(ax, shown, "objective")
-    key(ax)
+    legend_below(ax)
     return ax
 
 
@@ -103,66 +96,51 @@ def draw_ground(
             ax.contour(bands, colors=GREY, linewidths=0.3, linestyles="solid", zorder=0)
             if colorbar:
                 ticks = levels[::2] if len(levels) > 7 else levels
-                colour_bar(ax, bands, "objective").set_ticks(
-                    list(ticks), labels=level_labels(ticks)
-                )
-    _draw_region(ax, domain, view, through)
-
-
-def _draw_region(ax: Axes, domain: Domain, view: View, through: Floats) -> None:
-    """Outlines the valid region, and tints the rest of the box."""
+                bar = colour_bar(ax, bands, "objective")
+                bar.set_ticks(list(ticks), labels=level_labels(ticks))
     edge = border(domain, view, through)
-    frame = ax.transData if len(view) == 2 else ax.get_xaxis_transform()
     if edge.outside:
         path = require("matplotlib.path", "plot").Path
         rings = path.make_compound_path(*(path(ring, closed=True) for ring in edge.outside))
         style = {"color": OUTSIDE, "linewidth": 0, "zorder": 0.2, "label": "outside the region"}
-        patch = require("matplotlib.patches", "plot").PathPatch(rings, transform=frame, **style)
-        ax.add_artist(patch)
+        patch = require("matplotlib.patches", "plot").PathPatch
+        ax.add_artist(patch(rings, transform=_coordinates(ax, view), **style))
+    draw_border(ax, edge, view)
+
+
+def draw_border(ax: Axes, edge: Border, view: View) -> None:
     if edge.lines:
         style = {"color": INK, "linewidth": 1, "zorder": 1.5, "gid": "region"}
         collection = require("matplotlib.collections", "plot").LineCollection
-        ax.add_collection(collection(edge.lines, transform=frame, **style), autolim=False)
+        lines = collection(edge.lines, transform=_coordinates(ax, view), **style)
+        ax.add_collection(lines, autolim=False)
+
+
+def _coordinates(ax: Axes, view: View) -> Transform:
+    """Along one axis of space, heights run from 0 at the bottom to 1 at the top."""
+    return ax.transData if len(view) == 2 else ax.get_xaxis_transform()
 
 
 def draw_box(ax: Axes, config: GasConfig, view: View) -> None:
     """Sets the view, and draws the walls that are in it. Those of a periodic axis are dashed."""
     low, high = config.bounds
+    # Only the first periodic axis gets an entry in the legend.
     label: str | None = "periodic"
-    drawers: list[Any] = [ax.vlines, ax.hlines]
+    drawers: list[Callable[..., object]] = [ax.vlines, ax.hlines]
     for k, draw in zip(view, drawers, strict=False):
-        start, stop = view[k]
-        style: dict[str, Any] = {"color": INK, "linewidth": 1, "gid": "wall"}
+        style: dict[str, object] = {"color": INK, "linewidth": 1, "gid": "wall"}
         if config.periodic_axes[k]:
             style |= {"linestyles": "dashed", "gid": "seam", "label": label}
             label = None
+        start, stop = view[k]
         walls = [wall for wall in (low[k], high[k]) if start <= wall <= stop]
-        if len(view) == 1:
-            draw(walls, 0, 1, transform=ax.get_xaxis_transform(), **style)
-        else:
+        ends = np.array([0, 1])
+        if len(view) == 2:
             (other,) = view.keys() - {k}
             ends = np.clip([low[other], high[other]], *view[other])
-            draw(walls, ends[0], ends[1], **style)
+        draw(walls, *ends, transform=_coordinates(ax, view), **style)
     across, *up = view.values()
     ax.set_xlim(across)
     if up:
         ax.set_ylim(up[0])
         keep_shape(ax, [float(np.ptp(ends)) for ends in view.values()])
-
-
-def links(
-    ax: Axes, start: Floats, end: Floats, config: GasConfig, dims: list[int], **style: Any
-) -> None:
-    """Draws arrows between (K, 2) points, the shorter way round a periodic axis."""
-    period = config.periods[dims]
-    low = np.pad(config.bounds[0][dims], (0, 2 - len(dims)))
-    period = np.pad(period, (0, 2 - len(dims)), constant_values=np.inf)
-    end = nearest_image(end, start, period)
-    rows, shifts = seam_copies(start, end, low, period)
-    colours = np.broadcast_to(style.pop("color"), len(start))[rows]
-    quiver = arrows(ax, start[rows] + shifts, (end - start)[rows], color=colours, **style)
-    if quiver is not None and (wraps := np.isfinite(period)).any():
-        view = np.array([ax.get_xlim(), ax.get_ylim()]).T
-        corners = np.where(wraps, [low, low + period], view)
-        transforms = require("matplotlib.transforms", "plot")
-        quiver.set_clip_box(transforms.TransformedBbox(transforms.Bbox(corners), ax.transData))
