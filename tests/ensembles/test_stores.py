@@ -176,6 +176,29 @@ def test_a_long_replica_goes_on_from_its_checkpoint(store, short_stretches):
     assert_same_ensemble(found, run(None, bowl(), **options))
 
 
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_replica_that_paused_before_its_first_kept_step_goes_on(store, short_stretches, steps):
+    def stop(done):
+        if done >= steps:
+            raise KeyboardInterrupt
+
+    observe = {"spread": spread, "parent": eg.observables.Step(lambda step: step.parent)}
+    options = {"every": 5, "observe": observe, "record": "summary"}
+    with pytest.raises(KeyboardInterrupt):
+        run(store, bowl(), progress=stop, **options)
+    assert eg.load(store).replicas[0].steps_taken == steps
+    assert_same_ensemble(run(store, bowl(), **options), run(None, bowl(), **options))
+
+
+def test_observables_of_the_start_are_kept_though_no_step_was_taken(store):
+    calls = itertools.count()
+    flaky = {"one": lambda state: 1 / (next(calls) != 3)}
+    with pytest.warns(ReplicaWarning):
+        run(store, steps=0, observe=flaky)
+    np.testing.assert_array_equal(eg.load(store).observed["one"].ravel(), [1, 1, 1, np.nan])
+    assert eg.resume(store, observe=flaky).observed["one"].sum() == 4
+
+
 def test_a_replica_whose_observable_failed_starts_over(store):
     calls = itertools.count()
     flaky = {"one": lambda state: 1 / (next(calls) != 12)}

@@ -20,6 +20,7 @@ from .._resuming import (
     own_functions,
     own_observables,
 )
+from .._util.arrays import Floats
 from ..storage import MismatchError
 from ._design import Design
 from ._dispatch import Dispatcher
@@ -104,19 +105,23 @@ def _first_steps(
 def _first_difference(was: Trace, now: Trace) -> str | None:
     if len(now) != min(len(was), 1):
         return f"it takes {len(now)} steps in place of {len(was)}"
-    pairs = [
-        (name, 1, was.summary[name][0], rows[0]) for name, rows in now.summary.items() if len(now)
-    ]
-    kept = {**now.recorded.states, **now.observed}
-    stored = {**was.recorded.states, **was.observed}
-    for row, step in enumerate(kept.pop("steps", ())):
-        if step == was.steps[row]:
-            # An observable of steps has no value at the start, and perhaps no shape yet.
-            has_value = {name: rows for name, rows in kept.items() if not np.isnan(rows).all()}
-            pairs += [
-                (name, step, stored[name][row], rows[row]) for name, rows in has_value.items()
-            ]
-    for name, step, old, new in sorted(pairs, key=lambda pair: pair[1]):
+    for name, step, old, new in _common_rows(was, now):
         if not np.array_equal(old, new, equal_nan=True):
             return f"its {name} at step {step} is {brief(new)}, not {brief(old)}"
     return None
+
+
+def _common_rows(was: Trace, now: Trace) -> Iterator[tuple[str, int, Floats, Floats]]:
+    """The name and the step of each row that both runs have, with both values, in order of time."""
+    stored, again = ({**run.recorded.states, **run.observed} for run in (was, now))
+    stored_steps, steps = stored.pop("steps", ()), again.pop("steps", ())
+    for step in range(len(now) + 1):
+        if step > 0:
+            for name, rows in now.summary.items():
+                yield name, step, was.summary[name][0], rows[0]
+        if step in steps and step in stored_steps:
+            for name, rows in again.items():
+                old, new = stored[name][step], rows[step]
+                # An observable is NaN where it failed or has no value, and may have no shape yet.
+                if not (np.isnan(old).all() or np.isnan(new).all()):
+                    yield name, step, old, new

@@ -84,7 +84,7 @@ class GridArrays:
 
     def stage(self, standing: Standing, is_broken_off: bool) -> Contents:
         plan, is_first = self.plan, not self._lists
-        is_under_way = bool(standing.steps_taken.any() or standing.finished.all())
+        is_under_way = bool(self._shapes)
         # The axes of time stay empty until there are lives to cut the chunks by.
         if is_under_way:
             self._horizon = max(self._horizon, standing.horizon)
