@@ -18,7 +18,7 @@ from ._util.progress import Show
 from .ensembles._api import EnsembleJob
 from .ensembles._dispatch import Where
 from .ensembles._results import Ensemble
-from .ensembles._store import Stored
+from .ensembles._reuse import Stored
 from .storage import Location, Reader, locate
 
 
@@ -37,7 +37,7 @@ def load(path: Location) -> Trace | Ensemble:
 
 
 def _results(reader: Reader) -> Trace | Ensemble:
-    return reader.trace if reader.kind == "run" else Ensemble(Stored.read(reader).table())
+    return reader.trace if reader.kind == "run" else Ensemble(Stored(reader).table)
 
 
 def resume(
@@ -107,12 +107,13 @@ def resume(
         if reader.kind == "run":
             places = {"together": together or None, "workers": workers, "executor": executor}
             _refuse("an ensemble", f"{root} holds none", **laws, **places)
-            options = config, verify, threads, progress, callback
-            return _resuming.RunJob(reader, given, observe, *options)
+            return _resuming.RunJob(
+                reader, given, observe, config, verify, threads, progress, callback
+            )
         fact = f"{root} holds an ensemble"
         _refuse("a single run", fact, config=config, threads=threads, callback=callback)
-        where = Where(workers, executor)
-        return EnsembleJob(reader, given, observe, laws, together, verify, where, progress)
+        where, stored = Where(workers, executor), Stored(reader)
+        return EnsembleJob(reader, stored, given, observe, laws, together, verify, where, progress)
 
     return _resuming.resume(root, prepare)
 

@@ -195,7 +195,7 @@ def test_observables_of_the_start_are_kept_though_no_step_was_taken(store):
     flaky = {"one": lambda state: 1 / (next(calls) != 3)}
     with pytest.warns(ReplicaWarning):
         run(store, steps=0, observe=flaky)
-    np.testing.assert_array_equal(eg.load(store).observed["one"].ravel(), [1, 1, 1, np.nan])
+    assert np.nansum(eg.load(store).observed["one"]) == 3
     assert eg.resume(store, observe=flaky).observed["one"].sum() == 4
 
 

@@ -18,7 +18,7 @@ import euclidean_gas as eg
 from euclidean_gas import _core, storage
 from euclidean_gas.storage import BusyError, MismatchError, StoreError
 from euclidean_gas.storage import _chunks as chunks
-from euclidean_gas.storage import _run_arrays as run_arrays
+from euclidean_gas.storage import _run_writer as run_writer
 from euclidean_gas.storage import _writer as writer
 from support import FIXTURES
 from support.kills import killed_at_each_change, killed_at_random, posix
@@ -54,7 +54,7 @@ def path(quick_path):
 @pytest.fixture(params=["at once", "in the background"])
 def writing(request, monkeypatch):
     if request.param == "in the background":
-        monkeypatch.setattr(run_arrays, "_NUMBERS_WORTH_A_THREAD", 0)
+        monkeypatch.setattr(run_writer, "_NUMBERS_WORTH_A_THREAD", 0)
 
 
 @pytest.fixture
@@ -238,7 +238,7 @@ def test_a_commit_that_fails_in_the_background_ends_the_run(path, commit_often, 
 @pytest.mark.parametrize("record", ["states", "full"])
 def test_a_run_survives_ctrl_c_wherever_it_lands(path, interrupt, monkeypatch, writing, record):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 20_000)
-    monkeypatch.setattr("euclidean_gas.storage._recorders.SECONDS_A_BATCH", 1e-4)
+    monkeypatch.setattr("euclidean_gas.storage._run_writer.SECONDS_A_BATCH", 1e-4)
     options = {"record": record, "every": 2}
     make_swarm().run(10**4, store=path, callback=stop_at(1), **options)
 

@@ -21,7 +21,7 @@ import itertools, os, random, shutil, signal, sys, time, warnings, zipfile
 sys.path.insert(0, {str(ROOT / "tests")!r})
 import google_crc32c, numcodecs, numpy as np, euclidean_gas as eg
 from euclidean_gas.ensembles import _dispatch
-from euclidean_gas.storage import _chunks, _run_arrays, _writer
+from euclidean_gas.storage import _chunks, _run_writer, _writer
 from support.storing import bowl, make_swarm
 warnings.simplefilter("ignore")
 sys.stderr = open(os.devnull, "w")
@@ -54,7 +54,7 @@ for number in itertools.count(0, {stride}):
 """
 _AT_RANDOM = """
 _writer.SECONDS_BETWEEN_COMMITS, _writer._CHECKPOINT_BYTES_A_SECOND = 0, 1e30
-_run_arrays._NUMBERS_WORTH_A_THREAD, _dispatch._SECONDS_HERE = 500, 0.002
+_run_writer._NUMBERS_WORTH_A_THREAD, _dispatch._SECONDS_HERE = 500, 0.002
 began = time.monotonic()
 in_child(str, "whole")
 assert os.wait()[1] == 0

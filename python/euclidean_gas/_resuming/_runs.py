@@ -42,9 +42,9 @@ _RESTORE = (
 
 def new_recorder(
     store: storage.Store, run: Trace, plan: Plan, functions: Functions
-) -> storage.RunRecorder:
+) -> storage.RunWriter:
     own = own_functions(functions.by_role()) | own_observables(plan.observe)
-    return storage.RunRecorder(store, run, plan, Watch(own))
+    return storage.RunWriter(store, run, plan, Watch(own))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class RunJob:
             watch = _require_same(reader, own, partial(retake.of_all, functions, plan.observe))
         else:
             watch = Watch(own)
-        recorder = storage.RunRecorder(store, run, plan, watch, reader)
+        recorder = storage.RunWriter(store, run, plan, watch, reader)
         last_step = None
         is_kept_again = plan.is_kept(now.steps_taken) and not recorder.has_present_state
         if is_kept_again and any(isinstance(f, Step) for f in plan.observe.values()):

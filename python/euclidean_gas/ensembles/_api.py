@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,17 +24,14 @@ from .._run.plan import Observable, Plan, checked_metadata
 from .._run.start import Law
 from .._util.arrays import flag
 from .._util.progress import Progress, Show
-from ._design import Design
+from ._design import Design, checked_seeds, sweep_axes
 from ._dispatch import Dispatcher, Where
+from ._exports import grid_of
 from ._memory import MemoryWatch
 from ._results import Ensemble
-from ._reuse import kept_metadata, require_same_streams, stored_design, take_over
-from ._store import Stored, grid_of
+from ._reuse import Stored, kept_metadata, stored_design, with_stored_numbers
 from ._table import Table
 from ._verify import all_functions, require_same_functions
-
-#: The fields of an outline that say which release ran its replicas.
-_RELEASE = ("version", "stream_version")
 
 
 class ReplicaWarning(RuntimeWarning):
@@ -137,172 +133,145 @@ def ensemble(
     """
     if seeds is None or seed is not None:
         raise TypeError("give seeds, and not seed: their number such as 100, or a list such as [3]")
-    settings = {"n": n, "objective": objective, "potential": potential, "extra_force": extra_force}
-    design = Design.checked(
-        config,
-        settings | {"valid": valid, "fitness": fitness},
-        {"x": x, "v": v, "alive": alive},
-        sweep,
-        seeds,
-        Plan.checked(0, steps, record, every, schedule, observe),
-        checked_metadata(metadata),
-        together,
-    )
+    roles = {"objective": objective, "potential": potential, "extra_force": extra_force}
+    settings = {"n": n, **roles, "valid": valid, "fitness": fitness}
+    starts = {"x": x, "v": v, "alive": alive}
+    plan = Plan.checked(0, steps, record, every, schedule, observe)
+    axes, seeds, notes = sweep_axes(sweep), checked_seeds(seeds), checked_metadata(metadata)
+    design = Design.checked(config, settings, starts, axes, seeds, plan, notes, together)
     where = Where(workers, executor)
     overwrite = flag("overwrite", overwrite)
     verify = flag("verify", verify)
-    watch = MemoryWatch(design, stored=store is not None)
+    memory = MemoryWatch(design, stored=store is not None)
     if store is None:
         with Dispatcher(design, where) as dispatcher:
-            return _reported(_run(Table(design.outline), dispatcher, progress, watch, None))
+            return _reported(_run(Table(design.outline), dispatcher, progress, memory))
+
     with storage.Store(storage.locate(store), "ensemble") as opened:
         if overwrite or not opened.is_taken:
-            return _reported(_run_anew(design, opened, where, progress, watch))
-        stored = Stored.read(storage.open_reader(opened.path))
+            grid, watch = grid_of(design.outline), Watch(all_functions(design))
+            arrangement = storage.Arrangement.plain(design.outline.lengths)
+            table = Table(design.outline, opened.path)
+            table.writer = storage.GridWriter(opened, grid, arrangement, watch, replaces=True)
+            with Dispatcher(design, where) as dispatcher:
+                return _reported(_run(table, dispatcher, progress, memory))
+
+        stored = Stored(storage.open_reader(opened.path))
         stored.reader.require_chunks()
-        given = None if metadata is None else design.outline.metadata
-        outline = replace(design.outline, metadata=kept_metadata(stored.outline.metadata, given))
-        job = _Reuse(stored, verify, where, progress)
-        return _reported(job.go_on(replace(design, outline=outline), opened, watch))
-
-
-class EnsembleJob:
-    """`euclidean_gas.resume` for the store of an ensemble."""
-
-    def __init__(
-        self,
-        reader: storage.Reader,
-        given: Mapping[str, Any],
-        observe: Mapping[str, Observable] | None,
-        laws: Mapping[str, Law | None],
-        together: bool,
-        verify: bool,
-        where: Where,
-        progress: Show,
-    ) -> None:
-        self.reader, stored = reader, Stored.read(reader)
-        self._table = stored.table()
-        self._reuse = _Reuse(stored, verify, where, progress)
-        self._design = partial(stored_design, stored.outline, given, observe, laws, together)
-        self._has_functions = bool(given or observe or any(laws.values()))
-
-    @property
-    def ending(self) -> str | None:
-        return f"all {len(self._table.outline):,} replicas" if self._table.finished.all() else None
-
-    def confirm(self) -> Ensemble:
-        if self._has_functions:
-            self._reuse.confirm(self._design())
-        return Ensemble(self._table)
-
-    def go_on(self, store: storage.Store) -> Ensemble:
-        design = self._design()
-        runs = self._reuse.go_on(design, store, MemoryWatch(design, stored=True))
-        return _reported(runs, calls_below=2)
+        if axes and stored.difference(design.outline):
+            axes = with_stored_numbers(axes, stored.outline)
+            design = Design.checked(config, settings, starts, axes, seeds, plan, notes, together)
+        notes = kept_metadata(stored.outline.metadata, None if metadata is None else notes)
+        design = replace(design, outline=replace(design.outline, metadata=notes))
+        with Dispatcher(design, where) as dispatcher:
+            return _reported(_extend(stored, opened, dispatcher, verify, progress, memory))
 
 
 @dataclass(frozen=True)
-class _Reuse:
-    """Builds on the replicas that a store holds."""
+class EnsembleJob:
+    """`euclidean_gas.resume` for the store of an ensemble."""
 
+    reader: storage.Reader
     stored: Stored
+    given: Mapping[str, Any]
+    observe: Mapping[str, Observable] | None
+    laws: Mapping[str, Law | None]
+    together: bool
     verify: bool
     where: Where
     progress: Show
 
-    def confirm(self, design: Design) -> None:
-        design, batches, _ = take_over(self.stored, design)
+    @property
+    def ending(self) -> str | None:
+        table = self.stored.table
+        return f"all {len(table.outline):,} replicas" if table.finished.all() else None
+
+    def confirm(self) -> Ensemble:
+        if self.given or self.observe or any(self.laws.values()):
+            with Dispatcher(self._design(), self.where) as dispatcher:
+                self.stored.require_part_of(dispatcher.design.outline)
+                if self.verify:
+                    require_same_functions(self.stored, self.stored.table, dispatcher)
+        return Ensemble(self.stored.table)
+
+    def go_on(self, store: storage.Store) -> Ensemble:
+        design = self._design()
+        memory = MemoryWatch(design, stored=True)
         with Dispatcher(design, self.where) as dispatcher:
-            self._checked(Table.of(design.outline, batches), design, dispatcher)
+            runs = _extend(self.stored, store, dispatcher, self.verify, self.progress, memory)
+        return _reported(runs, calls_below=2)
 
-    def go_on(self, asked: Design, store: storage.Store, memory: MemoryWatch) -> Ensemble:
-        stored = self.stored
-        taken = take_over(stored, asked)
-        design, outline = taken.design, taken.design.outline
-        table = Table.of(outline, taken.batches, store.path)
-        changes = not (table.finished.all() and outline.is_arranged_as(stored.outline))
-        if changes:
-            require_same_streams(stored)
-        with Dispatcher(design, self.where) as dispatcher:
-            watch = self._checked(table, design, dispatcher)
-            if reused := np.count_nonzero(table.finished):
-                message = f"{store.path}: reused {reused:,} of {len(outline):,} replicas"
-                print(message, file=sys.stderr)
-            store.tidy()
-            if not changes:
-                if not (all_functions(design) and self._lacks(watch)):
-                    return Ensemble(stored.table())
-                # Only the fingerprint is new, and the replicas stay those of their release.
-                same = {name: getattr(stored.outline, name) for name in _RELEASE}
-                outline = replace(outline, **same)
-                table = Table.of(outline, taken.batches, store.path)
-            if not stored.reader.is_current:
-                storage.migrate(store, stored.reader, stored.batches, grid_of(stored.outline))
-                stored = Stored.read(storage.open_reader(store.path))
-                taken = take_over(stored, asked)
-                table = Table.of(outline, taken.batches, store.path)
-            earlier = stored.reader, taken.batches
-            arrangement = taken.arrangement(stored)
-            recorder = storage.GridRecorder(store, grid_of(outline), arrangement, watch, earlier)
-            return _run(table, dispatcher, self.progress, memory, recorder)
-
-    def _checked(self, table: Table, design: Design, dispatcher: Dispatcher) -> Watch:
-        if not self.verify:
-            return Watch(all_functions(design))
-        reader, streams = self.stored.reader, self.stored.outline.stream_version
-        fingerprint = reader.checkpoint.fingerprint
-        return require_same_functions(table, design, dispatcher, fingerprint, streams, reader.path)
-
-    def _lacks(self, watch: Watch) -> bool:
-        """Whether the store has no fingerprint yet, or has been told to take edited functions."""
-        stored = self.stored.reader.checkpoint.fingerprint
-        return stored is None or (not self.verify and watch.differs_from(stored))
+    def _design(self) -> Design:
+        outline = self.stored.outline
+        return stored_design(outline, self.given, self.observe, self.laws, self.together)
 
 
-def _run_anew(
-    design: Design, store: storage.Store, where: Where, progress: Show, memory: MemoryWatch
-) -> Ensemble:
-    outline, watch = design.outline, Watch(all_functions(design))
-    arrangement = storage.Arrangement.plain(outline.lengths)
-    recorder = storage.GridRecorder(store, grid_of(outline), arrangement, watch)
-    with Dispatcher(design, where) as dispatcher:
-        return _run(Table(outline, store.path), dispatcher, progress, memory, recorder)
-
-
-def _run(
-    table: Table,
+def _extend(
+    stored: Stored,
+    store: storage.Store,
     dispatcher: Dispatcher,
+    verify: bool,
     progress: Show,
     memory: MemoryWatch,
-    recorder: storage.GridRecorder | None,
 ) -> Ensemble:
+    """Builds on the replicas that a store holds."""
+    old, outline = stored.outline, dispatcher.design.outline
+    stored.require_part_of(outline)
+    table = Table.of(outline, stored.batches_in(outline))
+    is_complete = table.finished.all() and outline.is_arranged_as(old)
+    if not is_complete:
+        stored.require_same_streams()
+    functions = all_functions(dispatcher.design)
+    watch = require_same_functions(stored, table, dispatcher) if verify else Watch(functions)
+    if reused := np.count_nonzero(table.finished):
+        print(f"{store.path}: reused {reused:,} of {len(outline):,} replicas", file=sys.stderr)
+    store.remove_first_format()
+
+    if is_complete:
+        # An earlier release kept no fingerprint, and verify=False takes edited functions.
+        known = stored.reader.checkpoint.fingerprint
+        is_known = known is not None and (verify or not watch.differs_from(known))
+        if is_known or not functions:
+            return Ensemble(stored.table)
+        # Only the fingerprint is new, and the replicas stay those of their release.
+        outline = replace(outline, version=old.version, stream_version=old.stream_version)
+    if not stored.reader.is_current:
+        storage.migrate(store, grid_of(old), stored.reader, stored.batches)
+        stored = Stored(storage.open_reader(store.path))
+    batches = stored.batches_in(outline)
+    arrangement = stored.reader.arrangement.grown(outline.lengths, stored.places_in(outline))
+    table = Table.of(outline, batches, store.path)
+    grid = grid_of(outline)
+    table.writer = storage.GridWriter(store, grid, arrangement, watch, batches, replaces=False)
+    return _run(table, dispatcher, progress, memory)
+
+
+def _run(table: Table, dispatcher: Dispatcher, progress: Show, memory: MemoryWatch) -> Ensemble:
     """Runs the replicas that are not finished. An exception gets what was done until then."""
-    steps, earlier = table.outline.steps, len(table.batches)
+    steps, earlier, writer = table.outline.steps, len(table.batches), table.writer
 
     def report() -> None:
-        if recorder is not None:
-            recorder.keep_up()
+        if writer is not None:
+            writer.keep_up()
         memory.check(table)
         bar.reach(table.steps_done)
 
     def results(*, is_cut_short: bool) -> Ensemble:
         table.catch_up()
-        if recorder is None:
-            return Ensemble(table)
-        added = recorder.finish(table.batches[earlier:], is_cut_short=is_cut_short)
-        if added is None:
-            return Ensemble(storage.read(recorder.path, Stored.read).table())
-        table.batches[earlier:], table.pass_on = added, Table.keep_whole
+        if writer is not None:
+            if is_cut_short and not writer.can_finish(table.batches[earlier:]):
+                return Ensemble(storage.read(writer.store.path, Stored).table)
+            table.batches[earlier:] = writer.finish(table.batches[earlier:])
+            table.writer = None
         return Ensemble(table)
 
     try:
         with Progress(len(table.outline) * steps, progress) as bar:
-            if recorder is not None:
-                table.pass_on = recorder.add
+            if writer is not None:
                 # A replica that has begun, but has no checkpoint, starts over.
                 begun = np.flatnonzero(~table.finished & table.has_begun)
                 table.start_over(np.setdiff1d(begun, list(table.paused)))
-                recorder.keep_up()
+                writer.keep_up()
             dispatcher.run(table, np.flatnonzero(~table.finished), steps, report)
         return results(is_cut_short=False)
     except BaseException as error:

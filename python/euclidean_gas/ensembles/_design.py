@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -26,6 +26,10 @@ from .._run.swarm import Swarm
 from .._util.arrays import Floats, flag, integer, real_array
 from ..storage import PRIVATE
 from ._outline import Label, Outline, Point, in_words, label, per_seed, start_of
+
+#: For each axis of a sweep and each of its labels, the settings that it stands for. It is itself a
+#: valid sweep.
+Axes: TypeAlias = dict[str, dict[Label, dict[str, Any]]]
 
 MAX_REPLICAS = 1_000_000
 #: About the numbers that a step touches in replicas that share their calls to Python. Fewer would
@@ -51,11 +55,11 @@ class Design:
     @classmethod
     def checked(
         cls,
-        config: Any,
+        config: object,
         settings: Mapping[str, Any],
         starts: Mapping[str, Any],
-        sweep: Any,
-        seeds: Any,
+        sweep: object,
+        seeds: object,
         plan: Plan,
         metadata: Mapping[str, Any],
         together: bool = False,
@@ -70,10 +74,8 @@ class Design:
             )
         _require_free_names(axes, plan)
         laws = {name: part for name, part in starts.items() if callable(part)}
-        given = {
-            name: part for name, part in starts.items() if part is not None and name not in laws
-        }
-        arrays = {name: real_array(name, part) for name, part in given.items()}
+        given = [name for name in starts if starts[name] is not None and name not in laws]
+        arrays = {name: real_array(name, starts[name]) for name in given}
         for name in per_seed(arrays):
             if len(arrays[name]) != len(seeds):
                 raise ValueError(
@@ -86,7 +88,7 @@ class Design:
         for row in itertools.product(*axes.values()):
             labels = dict(zip(axes, row, strict=True))
             changes = {k: v for name in axes for k, v in axes[name][labels[name]].items()}
-            own = {name: changes.pop(name, given) for name, given in settings.items()}
+            own = {name: changes.pop(name, usual) for name, usual in settings.items()}
             with _located(labels):
                 for role in ROLES:
                     own[role] = _with_swept_arguments(role, own[role], changes)
@@ -98,6 +100,7 @@ class Design:
             points.append(Point(labels, own_config, size, known[key].describe()))
             functions.append(known[key])
 
+        axis_of = {setting: name for name in axes for setting in chain(*axes[name].values())}
         outline = Outline(
             config=config,
             sweep={name: tuple(axis) for name, axis in axes.items()},
@@ -113,7 +116,7 @@ class Design:
             laws={name: function_name(law) for name, law in laws.items()},
             schedule=plan.schedule,
             observables=tuple(plan.observe),
-            swept=tuple({s: name for name in axes for s in chain(*axes[name].values())}.items()),
+            swept=tuple(axis_of.items()),
         )
         design = cls(outline, tuple(functions), plan, laws, flag("together", together))
         design._try_starts()
@@ -123,13 +126,12 @@ class Design:
         """Makes a swarm at each point, and for each start that was given."""
         outline = self.outline
         seeds = outline.seeds if outline.varied_starts else outline.seeds[:1]
-        for (index, point), (k, seed) in itertools.product(
-            enumerate(outline.points), enumerate(seeds)
-        ):
-            start: dict[str, Any] = {**outline.start_of(k), **self.laws}
+        for index, point in enumerate(outline.points):
             n = None if "x" in outline.starts else point.n
-            with _located(point.labels | ({"seed": seed} if outline.varied_starts else {})):
-                Swarm(point.config, n=n, seed=seed, **self._roles(index), **start)
+            for k, seed in enumerate(seeds):
+                start: dict[str, Any] = {**outline.start_of(k), **self.laws}
+                with _located(point.labels | ({"seed": seed} if outline.varied_starts else {})):
+                    Swarm(point.config, n=n, seed=seed, **self._roles(index), **start)
 
     def _roles(self, point: int) -> dict[str, Any]:
         """A point's functions for a swarm of its own, which calls them in the ensemble's shapes."""
@@ -192,7 +194,7 @@ def _with_swept_arguments(role: str, function: Any, changes: dict[str, Any]) -> 
     return type(function)(**function.parameters | arguments)
 
 
-def _require_free_names(axes: Mapping[str, Mapping[Label, dict[str, Any]]], plan: Plan) -> None:
+def _require_free_names(axes: Axes, plan: Plan) -> None:
     for name, axis in axes.items():
         if name in plan.observe:
             raise ValueError(f"the observable {name!r} has the name of a sweep's axis; rename it")
@@ -206,12 +208,8 @@ def checked_seeds(seeds: Any) -> Sequence[int]:
     """The seeds, from themselves or from their number."""
     if isinstance(seeds, str | bytes) or not np.iterable(seeds):
         seeds = range(integer("seeds", seeds, 1))
-    if (
-        isinstance(seeds, range)
-        and (seeds.start, seeds.step) == (0, 1)
-        and 0 < seeds.stop <= MAX_REPLICAS
-    ):
-        return seeds
+    if isinstance(seeds, range) and 0 < seeds.stop <= MAX_REPLICAS and seeds == range(seeds.stop):
+        return range(seeds.stop)
     given = _listed("seeds", seeds)
     checked = tuple(integer("each of seeds", seed, 0, bits=128) for seed in given)
     _require_distinct("seeds", checked)
@@ -234,8 +232,7 @@ def _require_distinct(name: str, values: Iterable[Label], advice: str = "") -> N
         seen.add(value)
 
 
-def sweep_axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
-    """For each axis and each of its labels, the settings that it stands for."""
+def sweep_axes(sweep: object) -> Axes:
     if not isinstance(sweep, Mapping | None):
         raise TypeError(f'sweep must be a dictionary such as {{"h": [0.02, 0.04]}}, got {sweep!r}')
     axes = {name: _axis(name, values) for name, values in (sweep or {}).items()}
@@ -249,7 +246,7 @@ def sweep_axes(sweep: Any) -> dict[str, dict[Label, dict[str, Any]]]:
     return axes
 
 
-def _axis(name: Any, given: Any) -> dict[Label, dict[str, Any]]:
+def _axis(name: object, given: Any) -> dict[Label, dict[str, Any]]:
     where = f"sweep[{name!r}]"
     if not (isinstance(name, str) and name.isidentifier()):
         raise ValueError(f"an axis must be named with letters, digits and _, got {name!r}")
@@ -259,9 +256,11 @@ def _axis(name: Any, given: Any) -> dict[Label, dict[str, Any]]:
         raise TypeError(f"{where} must be a list of values, got {given!r}")
     values = _listed(where, given.values() if isinstance(given, Mapping) else given)
     labels = [label(value) for value in (given if isinstance(given, Mapping) else values)]
-    _require_distinct(where, labels, "; a dictionary gives each value a label of your choice")
+    advice = "; a dictionary gives each value a label of your choice"
+    _require_distinct(where, labels, advice)
     if any(isinstance(entry, str) for entry in labels):
         labels = [str(entry) for entry in labels]
+        _require_distinct(where, labels, advice)
     settings = [dict(value) if isinstance(value, Mapping) else {name: value} for value in values]
     return dict(zip(labels, settings, strict=True))
 

@@ -62,7 +62,7 @@ class Dispatcher:
     """Runs the replicas of a design. Use it in a ``with`` block, which ends any processes."""
 
     def __init__(self, design: Design, where: Where) -> None:
-        self._design, self._where = design, where
+        self.design, self._where = design, where
         self._driver = Driver(
             configs=tuple(point.config for point in design.outline.points),
             functions=design.functions,
@@ -78,7 +78,7 @@ class Dispatcher:
         """Takes replicas to step number `steps`. `report` is called as the table grows."""
         queue = deque([replicas] if len(replicas) else [])
         executor, workers = self._where.executor, self._where.workers
-        if executor is None and not (self._design.runs_python and (workers or 1) > 1):
+        if executor is None and not (self.design.runs_python and (workers or 1) > 1):
             while queue:
                 if work := self._work(table, self._take(queue, self._offered(queue)), steps):
                     self._settle(table, queue, work, self._driver.run(work, workers, _SECONDS_HERE))
@@ -116,9 +116,8 @@ class Dispatcher:
         most = 2 * (self._where.workers or _ASSUMED_WORKERS)
         while queue and len(backlog.pending) < most:
             share = math.ceil(sum(map(len, queue)) / most)
-            if work := self._work(
-                table, self._take(queue, min(share, self._offered(queue))), steps
-            ):
+            replicas = self._take(queue, min(share, self._offered(queue)))
+            if work := self._work(table, replicas, steps):
                 yield work
 
     def _receive(
@@ -140,13 +139,13 @@ class Dispatcher:
 
     def _make_courier(self) -> Courier[Driver]:
         """Its trial is one step of the smallest point that has each set of functions."""
-        outline, table = self._design.outline, Table(self._design.outline)
+        outline, table = self.design.outline, Table(self.design.outline)
         by_cost = sorted(range(len(outline.points)), key=lambda k: -outline.points[k].n)
-        smallest = {self._design.functions[k]: k * len(outline.seeds) for k in by_cost}
+        smallest = {self.design.functions[k]: k * len(outline.seeds) for k in by_cost}
         works = (self._work(table, np.array([k]), min(1, outline.steps)) for k in smallest.values())
         first_steps = partial(_trial, [work for work in works if work])
         named = {f"functions[{k}]": functions for k, functions in enumerate(smallest)}
-        functions = {**named, **self._design.plan.observe}
+        functions = {**named, **self.design.plan.observe}
         if self._where.executor is not None:
             return Courier(self._driver, first_steps, functions)
         count = min(self._where.workers or 1, len(outline))
@@ -165,14 +164,14 @@ class Dispatcher:
 
     def _offered(self, queue: deque[Ints]) -> int:
         """How many of the next replicas to offer. It is never fewer than can share their calls."""
-        outline = self._design.outline
+        outline = self.design.outline
         n = outline.points[queue[0][0] // len(outline.seeds)].n
-        side_by_side = max(1, self._design.shared_rows // n)
+        side_by_side = max(1, self.design.shared_rows // n)
         return math.ceil(self._offer / side_by_side) * side_by_side
 
     def _take(self, queue: deque[Ints], most: int) -> Ints:
         """The next replicas, as far as they have one N and d."""
-        outline, taken = self._design.outline, queue.popleft()
+        outline, taken = self.design.outline, queue.popleft()
         while queue and len(taken) < most:
             more = queue.popleft()
             taken = np.concatenate([taken, more[:most]])
@@ -180,8 +179,9 @@ class Dispatcher:
                 queue.appendleft(more[most:])
         sizes, size_of_point = outline.sizes
         size = size_of_point[taken[:most] // len(outline.seeds)]
-        count = int(np.argmax(size != size[0])) or len(size)
-        if not (self._design.has_uniform_starts or self._design.has_one_start_a_point):
+        others = np.flatnonzero(size != size[0])
+        count = int(others[0]) if len(others) else len(size)
+        if not (self.design.has_uniform_starts or self.design.has_one_start_a_point):
             count = min(count, 1 + _STARTING_COORDINATES // int(np.prod(sizes[size[0]])))
         if count < len(taken):
             queue.appendleft(taken[count:])
@@ -189,7 +189,7 @@ class Dispatcher:
 
     def _work(self, table: Table, replicas: Ints, steps: int) -> Work | None:
         """The work for some replicas. One whose start cannot be drawn fails here."""
-        design, seeds = self._design, self._design.outline.seeds
+        design, seeds = self.design, self.design.outline.seeds
         points = replicas // len(seeds)
         size = design.outline.points[replicas[0] // len(seeds)].size
         start = np.full(len(replicas), -1)
@@ -203,9 +203,8 @@ class Dispatcher:
             replica = int(replicas[position])
             start[position] = len(snapshots)
             try:
-                snapshots.append(
-                    table.paused[replica] if is_paused[position] else design.start(replica)
-                )
+                own = table.paused[replica] if is_paused[position] else design.start(replica)
+                snapshots.append(own)
             except Exception as error:
                 table.add(_failed(table, size, replicas[position : position + 1], error))
                 usable[position] = False

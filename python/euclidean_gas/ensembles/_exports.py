@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,14 @@ from .._model.schema import FIGURES
 from .._model.trace import flat_columns
 from .._util.arrays import Floats, Ints, ranges, starts_of
 from .._util.extras import require
-from ..storage import MARK, attributes_of, later_dimensions, observable_names, schedule_arrays
+from ..storage import MARK, Grid, column_in_grid, observable_names, schedule_arrays
 from ._design import RESERVED
 from ._outline import Label, Outline, Point
 from ._table import Table
+
+if TYPE_CHECKING:
+    import pandas
+    import xarray
 
 
 def objective_in_words(points: Iterable[Point]) -> str:
@@ -25,14 +30,12 @@ def objective_in_words(points: Iterable[Point]) -> str:
     return " or ".join(dict.fromkeys(texts))
 
 
-def attributes(config: GasConfig, points: Iterable[Point], version: str) -> dict[str, Any]:
+def attributes(config: GasConfig, points: Iterable[Point], version: str) -> dict[str, str]:
     return {"config": repr(config), "objective": objective_in_words(points), "version": version}
 
 
-def array_names(outline: Outline) -> dict[str, str]:
-    """The variable of each figure and observable."""
-    taken = {*RESERVED, *map(str.lower, outline.sweep)}
-    return {name: name for name in FIGURES} | observable_names(outline.observables, taken)
+def _observable_names(outline: Outline) -> dict[str, str]:
+    return observable_names(outline.observables, {*RESERVED, *map(str.lower, outline.sweep)})
 
 
 def coordinates(
@@ -43,10 +46,10 @@ def coordinates(
     def coordinate(labels: Sequence[Label]) -> NDArray[Any]:
         if isinstance(labels, range):
             return np.arange(len(labels))
+        array = np.array(labels)
         # No integer type of NumPy holds a seed of 128 bits.
-        if (array := np.array(labels)).dtype.kind not in "bif" or any(
-            isinstance(entry, int) and not -(2**63) <= entry < 2**63 for entry in labels
-        ):
+        is_huge = any(isinstance(entry, int) and not -(2**63) <= entry < 2**63 for entry in labels)
+        if is_huge or array.dtype.kind not in "bif":
             return np.array(list(map(str, labels)), object)
         return array
 
@@ -74,28 +77,44 @@ def settings_along(
     return found
 
 
+def grid_of(outline: Outline) -> Grid:
+    """What a store is told of an ensemble."""
+    points_of_size = Counter(point.size for point in outline.points)
+    return Grid(
+        plan=outline.plan,
+        labels=coordinates(outline.sweep, outline.seeds),
+        coordinates=settings_along(outline, outline.sweep, outline.points),
+        sizes={size: count * len(outline.seeds) for size, count in points_of_size.items()},
+        observables=_observable_names(outline),
+        attributes=attributes(outline.config, outline.points, outline.version),
+        description=outline.to_archive(),
+    )
+
+
 def to_xarray(
     table: Table,
     sweep: Mapping[str, Sequence[Label]],
     points: Sequence[Point],
     arrays: Mapping[str, Floats],
     status: NDArray[np.str_],
-    about: Mapping[str, Any],
-) -> Any:
-    xarray = require("xarray", "store")
-    outline = table.outline
-    axes = [*sweep, "seed"]
+    about: dict[str, str],
+) -> xarray.Dataset:
+    outline, axes = table.outline, [*sweep, "seed"]
+    names = _observable_names(outline)
     variables: dict[str, Any] = {}
-    for column, name in array_names(outline).items():
-        later = later_dimensions(column, name, arrays[column].ndim - len(axes) - 1)
-        variables[name] = [*axes, *later], arrays[column], attributes_of(column)
+    for column, values in arrays.items():
+        name = names.get(column, column)
+        later, own_attributes = column_in_grid(column, name, values.ndim - len(axes) - 1)
+        variables[name] = [*axes, *later], values, own_attributes
     for array, values in schedule_arrays(outline.schedule):
         variables[array.name] = array.dimensions, values, array.attributes
     variables["status"] = axes, status.astype(object)
     times = {"step": np.arange(1, table.horizon + 1)}
-    times |= {"kept_step": table.kept_steps()} if outline.observables else {}
+    if outline.observables:
+        times["kept_step"] = table.kept_steps()
     labels = coordinates(sweep, outline.seeds) | times | settings_along(outline, sweep, points)
-    return xarray.Dataset(variables, labels, MARK | dict(about))
+    dataset: xarray.Dataset = require("xarray", "store").Dataset(variables, labels, MARK | about)
+    return dataset
 
 
 def to_dataframe(
@@ -104,8 +123,8 @@ def to_dataframe(
     points: Sequence[Point],
     replicas: Ints,
     shapes: Mapping[str, tuple[int, ...]],
-) -> Any:
-    pandas, outline = require("pandas", "store"), table.outline
+) -> pandas.DataFrame:
+    pd, outline = require("pandas", "store"), table.outline
     taken = table.steps_taken[replicas]
     owner = np.repeat(np.arange(len(replicas)), taken)
     step = ranges(np.ones_like(taken), taken)
@@ -123,15 +142,13 @@ def to_dataframe(
     labels = coordinates(sweep, outline.seeds)
     places = np.unravel_index(owner, [len(axis) for axis in labels.values()])
     levels = [axis[place] for axis, place in zip(labels.values(), places, strict=True)]
-    index = pandas.MultiIndex.from_arrays([*levels, step], names=[*labels, "step"])
+    index = pd.MultiIndex.from_arrays([*levels, step], names=[*labels, "step"])
     place_on = dict(zip(labels, places, strict=True))
     along = settings_along(outline, sweep, points).items()
     settings = {name: values[place_on[axis]] for name, (axis, values) in along}
     # An observable may be named like a scheduled field, and then both have their columns.
-    parts = (
-        pandas.DataFrame(flat_columns(part), index) for part in (settings | scheduled, columns)
-    )
-    frame = pandas.concat(parts, axis=1)
-    status = pandas.Categorical.from_codes(table.status[replicas][owner], STATUSES)
+    parts = [pd.DataFrame(flat_columns(part), index) for part in (settings | scheduled, columns)]
+    frame: pandas.DataFrame = pd.concat(parts, axis=1)
+    status = pd.Categorical.from_codes(table.status[replicas][owner], STATUSES)
     frame.insert(len(frame.columns), "status", status, allow_duplicates=True)
     return frame

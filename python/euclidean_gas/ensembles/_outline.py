@@ -25,6 +25,8 @@ Label: TypeAlias = int | float | str
 
 #: The dimensions of a starting array that holds one start for each seed.
 _PER_SEED = {"x": 3, "v": 3, "alive": 2}
+#: The fields of an outline that JSON holds as they are.
+_PLAIN = ("steps", "record", "every", "version", "stream_version", "metadata", "laws")
 
 
 @pickled_as("ensembles.Point")
@@ -135,12 +137,10 @@ class Outline:
     def to_archive(self) -> dict[str, NDArray[Any]]:
         arrays = {f"start_{name}": array for name, array in self.starts.items()}
         arrays |= {f"schedule_{name}": array for name, array in self.schedule.items()}
-        plain = {name: getattr(self, name) for name in _PLAIN} | {
-            "config": self.config.to_dict(),
-            "swept": self.swept,
-            "points": [vars(point) | {"config": point.config.to_dict()} for point in self.points],
-            "seeds": len(self.seeds) if isinstance(self.seeds, range) else self.seeds,
-        }
+        plain = {name: getattr(self, name) for name in (*_PLAIN, "sweep", "observables", "swept")}
+        plain["config"] = self.config.to_dict()
+        plain["points"] = [vars(p) | {"config": p.config.to_dict()} for p in self.points]
+        plain["seeds"] = len(self.seeds) if isinstance(self.seeds, range) else self.seeds
         return arrays | {"outline": as_bytes(plain)}
 
     @classmethod
@@ -150,26 +150,18 @@ class Outline:
 
         plain = json.loads(arrays["outline"].tobytes())
         points = (Point(**p | {"config": GasConfig(**p["config"])}) for p in plain["points"])
+        seeds = plain["seeds"]
         return cls(
-            **{name: plain[name] for name in _PLAIN[2:]},
+            **{name: plain[name] for name in _PLAIN},
             sweep={name: tuple(labels) for name, labels in plain["sweep"].items()},
             observables=tuple(plain["observables"]),
             swept=tuple(map(tuple, plain.get("swept", ()))),
             config=GasConfig(**plain["config"]),
             points=tuple(points),
-            seeds=range(plain["seeds"])
-            if isinstance(plain["seeds"], int)
-            else tuple(plain["seeds"]),
+            seeds=range(seeds) if isinstance(seeds, int) else tuple(seeds),
             starts=named("start_"),
             schedule=named("schedule_"),
         )
-
-
-#: The fields that JSON holds as they are, the first two but for their tuples.
-_PLAIN = (
-    *("sweep", "observables", "steps", "record", "every"),
-    *("version", "stream_version", "metadata", "laws"),
-)
 
 
 def per_seed(starts: Mapping[str, Floats]) -> list[str]:
@@ -180,7 +172,7 @@ def start_of(starts: Mapping[str, Floats], k: int) -> dict[str, Floats]:
     return {**starts, **{name: starts[name][k] for name in per_seed(starts)}}
 
 
-def label(value: Any) -> Label:
+def label(value: object) -> Label:
     """A number or a string stands for itself, and anything else is written out."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()

@@ -99,8 +99,10 @@ class Replicas(Sequence[Replica]):
         table, number = self._table, int(self._numbers[index])
         k, position = divmod(number, len(table.outline.seeds))
         point = table.outline.points[k]
-        (error, traceback) = table.failures.get(number, (None, None))
+        error, traceback = table.failures.get(number, (None, None))
         status: Any = _core.STATUSES[table.status[number]]
-        about = point.labels, table.outline.seeds[position], point.config, point.n
-        steps = int(table.steps_taken[number])
-        return Replica(*about, status, steps, error, traceback, partial(table.trace, number))
+        seed, steps = table.outline.seeds[position], int(table.steps_taken[number])
+        make_trace = partial(table.trace, number)
+        return Replica(
+            point.labels, seed, point.config, point.n, status, steps, error, traceback, make_trace
+        )

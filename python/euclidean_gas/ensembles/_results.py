@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     import pandas
     import xarray
 
+#: A mean goes through its values twice. Up to this many are held in between, and not fetched again.
+_MOST_HELD = 1 << 20
+
 
 class _Arrays(Mapping[str, NDArray[Any]]):
     """Named arrays, each of which is made when it is first asked for."""
@@ -204,12 +207,9 @@ class Ensemble:
         for k, value in values.items():
             is_shorter = extinct[k] and value.ndim == len(shape) and value.shape[1:] == shape[1:]
             if value.shape != shape and not is_shorter:
-                found = (
-                    f"{values[j].shape} at {replicas[j].name}" for j in sorted((k, shapes[shape]))
-                )
-                raise ValueError(
-                    f"{name} must have one shape for all replicas, got {' and '.join(found)}"
-                )
+                both = sorted((k, shapes[shape]))
+                found = " and ".join(f"{values[j].shape} at {replicas[j].name}" for j in both)
+                raise ValueError(f"{name} must have one shape for all replicas, got {found}")
             collected[k, *corner(value.shape)] = value
         return collected.reshape((*self.shape, *shape))
 
@@ -229,26 +229,21 @@ class Ensemble:
             )
         table, shape = self._table, self._row_shape(of)
         length = table.slots(of, table.horizon)
-        _core.require_memory(
-            64.0 * len(self._points) * length * math.prod(shape), f"the mean of {of}"
-        )
+        whole = (*self.shape[:-1], length, *shape)
+        _core.require_memory(64.0 * math.prod(whole), f"the mean of {of}")
 
         def blocks() -> Iterator[tuple[Ints, Floats]]:
             for rows in table.rows(of, self._numbers.ravel(), shape):
                 yield known_cells(rows.owner // seeds * length + rows.slot, rows.values)
 
         lives = table.slots(of, self._taken)
-        whole = (*self.shape[:-1], length, *shape)
-        extinct = at_or_before(lives - 1, is_extinct, length).reshape(
-            whole[: len(self.shape)] + (1,) * len(shape)
-        )
-        zeros = (
-            at_or_before(lives, is_extinct, length)
-            if column(of).is_count
-            else np.zeros(whole, np.int64)
-        )
-        source = blocks if lives.sum() * math.prod(shape) > _MOST_HELD else list(blocks()).__iter__
-        return self._on_circles(of, average(source, zeros.reshape(whole), extinct), 0)
+        extinct = at_or_before(lives - 1, is_extinct, length)
+        extinct = extinct.reshape(*self.shape[:-1], length, *[1] * len(shape))
+        zeros = np.zeros(whole, np.int64)
+        if column(of).is_count:
+            zeros = at_or_before(lives, is_extinct, length).reshape(whole)
+        held = list(blocks()) if lives.sum() * math.prod(shape) <= _MOST_HELD else None
+        return self._on_circles(of, average(lambda: held or blocks(), zeros, extinct), 0)
 
     def time_average(self, name: str, burn_in: int = 0) -> Average:
         """The mean over seeds of each replica's mean over time, for each point of the sweep.
@@ -292,10 +287,8 @@ class Ensemble:
         length, is_extinct = self._table.horizon, self._codes == EXTINCT
         extinct = at_or_before(self._taken - 1, is_extinct, length)
         count = self.shape[-1] - at_or_before(self._taken, ~is_extinct, length)
-        parts = (
-            part.reshape((*self.shape[:-1], length)) for part in (count - extinct, count, extinct)
-        )
-        return share(*parts)
+        shape = (*self.shape[:-1], length)
+        return share((count - extinct).reshape(shape), count.reshape(shape), extinct.reshape(shape))
 
     def extinction_rate(self, burn_in: int = 0) -> Average:
         """The chance to die out in a step: extinctions over steps at risk, after `burn_in` steps.
@@ -335,10 +328,7 @@ class Ensemble:
         """`summary`, `observed`, `schedule` and `status`, over the sweep's axes and ``seed``."""
         arrays = {name: self._padded(name) for name in (*FIGURES, *self.observed)}
         about = _exports.attributes(self.config, self.points, self.version)
-        dataset: xarray.Dataset = _exports.to_xarray(
-            self._table, self.sweep, self.points, arrays, self.status, about
-        )
-        return dataset
+        return _exports.to_xarray(self._table, self.sweep, self.points, arrays, self.status, about)
 
     def to_dataframe(self) -> pandas.DataFrame:
         """The summaries and the observables, with a row for each step that a replica took.
@@ -404,9 +394,8 @@ class Ensemble:
         if name == "step":
             return np.arange(1, table.horizon + 1)
         shape = (table.slots(name, table.horizon), *self._row_shape(name))
-        _core.require_memory(
-            8.0 * len(self) * math.prod(shape), f"{name} of all replicas and steps"
-        )
+        needed = 8.0 * len(self) * math.prod(shape)
+        _core.require_memory(needed, f"{name} of all replicas and steps")
         padded = np.full((len(self), *shape), np.nan)
         if column(name).is_count:
             padded[(self._codes == EXTINCT).ravel()] = 0
@@ -424,7 +413,7 @@ class Ensemble:
             # The fixed values may have a meaning only with those of the axes that remain.
             return self.points[0].config
 
-    def _position(self, name: str, value: Any) -> int:
+    def _position(self, name: str, value: object) -> int:
         if name not in self.sweep:
             axes = f"its axes are {', '.join(self.sweep)}" if self.sweep else "it has none"
             raise ValueError(f"{name!r} is not an axis of the sweep; {axes}")
@@ -436,7 +425,3 @@ class Ensemble:
         if len(near) == 1:
             return near[0]
         raise ValueError(f"{name} must be one of {self.sweep[name]}, got {value!r}")
-
-
-#: A mean goes through its values twice. Up to this many are held in between, and not fetched again.
-_MOST_HELD = 1 << 20

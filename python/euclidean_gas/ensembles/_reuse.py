@@ -2,27 +2,100 @@
 
 from __future__ import annotations
 
+import bisect
+import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from .._model.functions import SOURCE_KEY, Description, Functions, could_be, rebuild
+from .._model.functions import SOURCE_KEY, Functions, could_be, is_built_in, rebuild
 from .._resuming import complete, other_fields, other_streams
 from .._run.batch import Batch
 from .._run.plan import Observable, checked_observables
 from .._run.start import Law
 from .._util.arrays import Ints
-from ..storage import Arrangement, MismatchError, MissingFunctionError
-from ._design import Design
-from ._outline import Label, Outline, Point, in_words, is_near
-from ._store import Stored
+from ..storage import MismatchError, MissingFunctionError, Reader
+from ._design import Axes, Design
+from ._outline import Outline, Point, in_words, is_near
+from ._table import Table
 
 ADVICE = "Give another store, or replace this one with overwrite=True"
-_FRACTION = re.compile(r"(\d+\.\d+(?:e[-+]\d+)?)")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
+
+
+class Stored:
+    """What one commit of a store holds. Seeds and values may be added to it, and nothing else."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.outline = Outline.from_archive(reader.description)
+        self.batches = reader.batches()
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.of(self.outline, self.batches, self.reader.path)
+
+    def require_part_of(self, new: Outline) -> None:
+        self._refuse(self.difference(new))
+
+    def require_same_streams(self) -> None:
+        for point in self.outline.points:
+            self._refuse(self.other_streams(point))
+
+    def other_streams(self, point: Point) -> str | None:
+        """Why this release would not give the replicas at a point the same bits."""
+        version, schedule = self.outline.stream_version, self.outline.schedule
+        return other_streams(version, point.config, point.n, point.functions, schedule)
+
+    def difference(self, new: Outline) -> str | None:
+        """The first reason why it is no part of the ensemble `new`."""
+        return next(self._differences(new), None)
+
+    def places_in(self, new: Outline) -> dict[str, Ints]:
+        """For each axis, the index that each stored label has in `new`, or -1."""
+        places = {}
+        for axis, labels in self.outline.sweep.items():
+            # A value that joins an axis of strings becomes a string.
+            is_text = isinstance(labels[0], str) or isinstance(new.sweep[axis][0], str)
+            was, now = ([*map(str, own)] if is_text else own for own in (labels, new.sweep[axis]))
+            index = {label: k for k, label in enumerate(now)}
+            places[axis] = np.array([index.get(label, -1) for label in was])
+        places["seed"] = np.array([new.seed_positions.get(seed, -1) for seed in self.outline.seeds])
+        return places
+
+    def batches_in(self, new: Outline) -> list[Batch]:
+        """Its batches, with the numbers that their replicas have in `new`."""
+        places = self.places_in(new)
+        numbers = (self._points_in(new, places)[:, None] * len(new.seeds) + places["seed"]).ravel()
+        return [_renumbered(batch, numbers) for batch in self.batches]
+
+    def _points_in(self, new: Outline, places: Mapping[str, Ints]) -> Ints:
+        axes = self.outline.sweep
+        in_stored_axes = new.point_grid.transpose([list(new.sweep).index(axis) for axis in axes])
+        return np.ravel(in_stored_axes[np.ix_(*(places[axis] for axis in axes))])
+
+    def _differences(self, new: Outline) -> Iterator[str]:
+        """Each comparison counts on those before it to have found none."""
+        old = self.outline
+        yield from _other_plans(old, new)
+        places = self.places_in(new)
+        for axis, labels in old.sweep.items():
+            for k in np.flatnonzero(places[axis] < 0).tolist():
+                yield f"it also has {in_words({axis: labels[k]})}; to add values, list the old too"
+        for k in np.flatnonzero(places["seed"] < 0).tolist():
+            yield f"it also has seed {old.seeds[k]}; to add seeds, list the stored ones too"
+        yield from _other_starts(old, new)
+        for was, k in zip(old.points, self._points_in(new, places), strict=True):
+            yield from _other_settings(was, new.points[k])
+
+    def _refuse(self, reason: str | None) -> None:
+        if reason is not None:
+            raise MismatchError(f"{self.reader.path} holds another ensemble: {reason}", ADVICE)
 
 
 def stored_design(
@@ -36,17 +109,15 @@ def stored_design(
     first = outline.points[0].functions
     swept = {r for r in given if any(p.functions.get(r) != first.get(r) for p in outline.points)}
     known: dict[str, Functions] = {}
+    functions, points = [], []
     for point in outline.points:
-        # Where a sweep varies a role, what is given stands for its one function of the user's.
-        skipped = {r for r in swept if not point.functions.get(r) or rebuild(point.functions[r])}
         if (key := repr(point.functions)) not in known:
-            known[key] = complete(
-                point.functions, {r: f for r, f in given.items() if r not in skipped}
-            )
-    functions = tuple(known[repr(point.functions)] for point in outline.points)
-    points = (
-        replace(p, functions=f.describe()) for p, f in zip(outline.points, functions, strict=True)
-    )
+            # Where a sweep varies a role, what is given stands for its one function of the user's.
+            own = {role for role, about in point.functions.items() if about and not rebuild(about)}
+            used = {role: f for role, f in given.items() if role in own or role not in swept}
+            known[key] = complete(point.functions, used)
+        functions.append(known[key])
+        points.append(replace(point, functions=known[key].describe()))
 
     observe = checked_observables(observe)
     own_laws = {k: law for k, law in laws.items() if law is not None}
@@ -56,7 +127,8 @@ def stored_design(
         raise MissingFunctionError(name, outline.laws[name])
     texts = {name: outline.laws.get(name, "") for name in own_laws}
     outline = replace(outline, points=tuple(points), observables=tuple(observe), laws=texts)
-    return Design(outline, functions, replace(outline.plan, observe=observe), own_laws, together)
+    plan = replace(outline.plan, observe=observe)
+    return Design(outline, tuple(functions), plan, own_laws, together)
 
 
 def kept_metadata(stored: Mapping[str, Any], given: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -67,47 +139,53 @@ def kept_metadata(stored: Mapping[str, Any], given: Mapping[str, Any] | None) ->
     return source | dict(given)
 
 
-class TakenOver(NamedTuple):
-    """A design, the stored batches with its replicas' numbers, and their places in the store."""
-
-    design: Design
-    batches: list[Batch]
-    #: For each axis, the index that each stored label has in the design.
-    moved: dict[str, Ints]
-
-    def arrangement(self, stored: Stored) -> Arrangement:
-        return stored.reader.arrangement.grown(self.design.outline.lengths, self.moved)
-
-
-def take_over(stored: Stored, design: Design) -> TakenOver:
-    """Seeds and values may be added to a stored ensemble. Nothing else may change."""
-    old, new = stored.outline, design.outline
-    _refuse(stored, _other_plans(old, new))
-    moved = {axis: _places(labels, new.sweep[axis]) for axis, labels in old.sweep.items()}
-    moved["seed"] = np.array([new.seed_positions.get(seed, -1) for seed in old.seeds])
-    _refuse(stored, _left_out(old, moved))
-    _refuse(stored, _other_starts(old, new))
-
-    in_old_axes = new.point_grid.transpose([list(new.sweep).index(axis) for axis in old.sweep])
-    points = np.ravel(in_old_axes[np.ix_(*(moved[axis] for axis in old.sweep))])
-    swept = {setting.partition(".")[0] for setting, _ in new.swept}
-    for was, k in zip(old.points, points, strict=True):
-        _refuse(stored, _other_settings(was, new.points[k], swept))
-    numbers = (points[:, None] * len(new.seeds) + moved["seed"]).ravel()
-    batches = [_renumbered(batch, numbers) for batch in stored.batches]
-    return TakenOver(_with_stored_values(design, old, moved), batches, moved)
+def with_stored_numbers(axes: Axes, old: Outline) -> Axes:
+    """The sweep with each number that came back a rounding away as it is stored, so that all
+    replicas at that value have the same bits."""
+    changed = {}
+    for name, axis in axes.items():
+        settings = set(chain(*axis.values()))
+        values = [p.functions.get(s) or p.setting(s) for p in old.points for s in settings]
+        known = sorted(set(_numbers_in([old.sweep.get(name), values])))
+        own = {_rounded_to(known, label): _rounded_to(known, axis[label]) for label in axis}
+        # Two values of one call stay apart, however near they are.
+        changed[name] = own if len(own) == len(axis) else axis
+    return changed
 
 
-def require_same_streams(stored: Stored) -> None:
-    old = stored.outline
-    for point in old.points:
-        setting = point.config, point.n, point.functions, old.schedule
-        _refuse(stored, filter(None, [other_streams(old.stream_version, *setting)]))
+def _numbers_in(data: object) -> Iterator[float]:
+    if isinstance(data, str):
+        yield from map(float, _NUMBER.findall(data))
+    elif isinstance(data, int | float) and not math.isnan(data):
+        yield data
+    elif isinstance(data, Mapping | list | tuple):
+        for part in data.values() if isinstance(data, Mapping) else data:
+            yield from _numbers_in(part)
 
 
-def _refuse(stored: Stored, reasons: Iterator[str]) -> None:
-    for reason in reasons:
-        raise MismatchError(f"{stored.reader.path} holds another ensemble: {reason}", ADVICE)
+def _rounded_to(known: Sequence[float], value: Any) -> Any:
+    """A label or a setting, with each of its numbers replaced by a `known` one that is near."""
+
+    def in_text(match: re.Match[str]) -> str:
+        number = _rounded_to(known, float(match[0]))
+        return match[0] if number == float(match[0]) else repr(number)
+
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, str):
+        return _NUMBER.sub(in_text, value)
+    if isinstance(value, Mapping):
+        return {name: _rounded_to(known, part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded_to(known, part) for part in value]
+    if is_built_in(value):
+        return type(value)(**_rounded_to(known, value.parameters))
+    if isinstance(value, int | float):
+        k = bisect.bisect_left(known, value)
+        neighbours = known[max(k - 1, 0) : k + 1]
+        if value not in neighbours:
+            return next((number for number in neighbours if is_near(number, value)), value)
+    return value
 
 
 def _renumbered(batch: Batch, numbers: Ints) -> Batch:
@@ -117,97 +195,6 @@ def _renumbered(batch: Batch, numbers: Ints) -> Batch:
         snapshots={int(numbers[k]): snapshot for k, snapshot in batch.snapshots.items()},
         failures={int(numbers[k]): failure for k, failure in batch.failures.items()},
     )
-
-
-def _places(old: Sequence[Label], new: Sequence[Label]) -> Ints:
-    """The index of each old label among the new ones, or -1. It may differ there by rounding."""
-    # A value that joins an axis of strings becomes a string.
-    if isinstance(old[0], str) or isinstance(new[0], str):
-        old, new = list(map(str, old)), list(map(str, new))
-    exact = {label: k for k, label in enumerate(new)}
-    places = [exact.pop(label, -1) for label in old]
-    unclaimed = defaultdict(list)
-    for label, k in exact.items():
-        unclaimed[_roughly(label)].append(k)
-    for position, label in enumerate(old):
-        if places[position] < 0:
-            near = [
-                k for k in unclaimed[_roughly(label)] if _is_alike(_parts(label), _parts(new[k]))
-            ]
-            if near:
-                places[position] = near[0]
-                unclaimed[_roughly(label)].remove(near[0])
-    return np.array(places)
-
-
-def _parts(label: Label) -> list[Label]:
-    """A label's numbers, and the text between them."""
-    if not isinstance(label, str):
-        return [label]
-    return [float(part) if k % 2 else part for k, part in enumerate(_FRACTION.split(label))]
-
-
-def _roughly(label: Label) -> tuple[str, ...]:
-    return tuple(part if isinstance(part, str) else f"{part:.9g}" for part in _parts(label))
-
-
-def _is_alike(a: object, b: object) -> bool:
-    """Whether plain data differs by no more than rounding."""
-    if isinstance(a, Mapping) and isinstance(b, Mapping):
-        return a.keys() == b.keys() and all(_is_alike(a[key], b[key]) for key in a)
-    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
-        return len(a) == len(b) and all(map(_is_alike, a, b))
-    return a == b or is_near(a, b)
-
-
-def _with_stored_values(design: Design, old: Outline, moved: Mapping[str, Ints]) -> Design:
-    """The design with each value that came back a rounding away as it is stored, so that all
-    replicas at that value have the same bits."""
-    new = design.outline
-    sweep = {axis: list(labels) for axis, labels in new.sweep.items()}
-    #: By axis and index along it, a stored point that has that value.
-    holders: dict[tuple[str, int], Point] = {}
-    for number, (axis, labels) in enumerate(old.sweep.items()):
-        for position, k in enumerate(moved[axis].tolist()):
-            if isinstance(sweep[axis][k], str):
-                sweep[axis][k] = str(labels[position])
-            elif not isinstance(labels[position], str) and labels[position] != sweep[axis][k]:
-                sweep[axis][k] = labels[position]
-            holders[axis, k] = old.points[np.take(old.point_grid, position, number).flat[0]]
-
-    points, functions = [], []
-    for index, point, own in zip(
-        np.ndindex(new.shape[:-1]), new.points, design.functions, strict=True
-    ):
-        place = dict(zip(sweep, index, strict=True))
-        config = point.config
-        for setting, axis in new.swept:
-            if (holder := holders.get((axis, place[axis]))) is None:
-                continue
-            name = setting.partition(".")[0]
-            if name in holder.functions:
-                own = _with_stored_arguments(own, setting, holder.functions[name])
-            elif holder.setting(name) != point.setting(name):
-                config = config.replace(**{name: holder.setting(name)})
-        labels_here = {axis: sweep[axis][k] for axis, k in place.items()}
-        points.append(Point(labels_here, config, point.n, own.describe()))
-        functions.append(own)
-    axes = {axis: tuple(labels) for axis, labels in sweep.items()}
-    outline = replace(new, sweep=axes, points=tuple(points))
-    return replace(design, outline=outline, functions=tuple(functions))
-
-
-def _with_stored_arguments(own: Functions, setting: str, stored: Description | None) -> Functions:
-    """`setting` is a role, or one argument of a ready-made function such as objective.center."""
-    role, _, argument = setting.partition(".")
-    now = own.describe().get(role)
-    if stored is None or now is None or "name" not in stored:
-        return own
-    arguments = {argument: stored["parameters"][argument]} if argument else stored["parameters"]
-    parameters = now["parameters"] | arguments
-    if parameters == now["parameters"]:
-        return own
-    return replace(own, **{role: rebuild(now | {"parameters": parameters})})
 
 
 def _other_plans(old: Outline, new: Outline) -> Iterator[str]:
@@ -224,14 +211,6 @@ def _other_plans(old: Outline, new: Outline) -> Iterator[str]:
             yield f"it has another schedule of {name}"
 
 
-def _left_out(old: Outline, moved: Mapping[str, Ints]) -> Iterator[str]:
-    for axis, labels in old.sweep.items():
-        for k in np.flatnonzero(moved[axis] < 0):
-            yield f"it also has {in_words({axis: labels[k]})}; to add values, list the old too"
-    for k in np.flatnonzero(moved["seed"] < 0).tolist():
-        yield f"it also has seed {old.seeds[k]}; to add seeds, list the stored ones too"
-
-
 def _other_starts(old: Outline, new: Outline) -> Iterator[str]:
     is_varied = old.varied_starts or new.varied_starts
     for k, seed in enumerate(old.seeds if is_varied else old.seeds[:1]):
@@ -240,17 +219,14 @@ def _other_starts(old: Outline, new: Outline) -> Iterator[str]:
             yield f"its seed {seed} has another start"
 
 
-def _other_settings(old: Point, new: Point, swept: set[str]) -> Iterator[str]:
-    """What is `swept` may differ by rounding."""
-    for name, was, now in [*other_fields(old.config, new.config), ("n", old.n, new.n)]:
-        if was != now and not (name in swept and _is_alike(was, now)):
-            yield f"its {name} is {was!r}, not {now!r}"
-    for role in {**old.functions, **new.functions}:
+def _other_settings(old: Point, new: Point) -> Iterator[str]:
+    for name, was, now in other_fields(old.config, new.config):
+        yield f"its {name} is {was!r}, not {now!r}"
+    if old.n != new.n:
+        yield f"its n is {old.n}, not {new.n}"
+    for role in old.functions | new.functions:
         was, now = old.functions.get(role), new.functions.get(role)
-        if was is None or now is None:
-            if was is not now:
-                yield f"it has {'no' if was is None else 'its own'} {role}"
-            continue
-        is_rounded = role in swept and _is_alike(was | {"text": ""}, now | {"text": ""})
-        if not (could_be(was, now) or is_rounded):
+        if was and now and not could_be(was, now):
             yield f"its {role} is {was['text']}, not {now['text']}"
+        elif bool(was) != bool(now):
+            yield f"it has {'its own' if was else 'no'} {role}"

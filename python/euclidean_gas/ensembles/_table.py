@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +21,10 @@ from .._run.batch import NOT_RUN, UNFINISHED, Batch, Failure
 from .._run.recording import Recording
 from .._run.standing import Standing
 from .._util.arrays import Floats, Ints, Marks, corner, groups_of, ranges, starts_of
-from ..storage import StoredArray, still_count
+from ..storage import GridWriter, StoredArray, still_count
 from ._outline import Outline
+
+_Steps = TypeVar("_Steps", int, Ints)
 
 _ROWS_A_BLOCK = 1 << 16
 #: The fields of a batch that a pickle holds as they are.
@@ -56,8 +59,8 @@ class Table(Standing):
         super().__init__(len(outline), outline.steps)
         self.outline, self.path = outline, path
         self.batches: list[Batch] = []
-        #: Each new batch goes through this, which returns what is to stay in memory.
-        self.pass_on: Callable[[Batch], Batch] = self.keep_whole
+        #: It gets each new batch, whose states then need not stay in memory.
+        self.writer: GridWriter | None = None
         self.best_values = np.full(len(outline), np.nan)
         #: The shape of each observable, for each N and d.
         self.observed_shapes: dict[str, dict[tuple[int, int], tuple[int, ...]]] = {
@@ -66,10 +69,6 @@ class Table(Standing):
         self._applied = 0
         #: By their number, batches without the states that they have on disk.
         self._in_memory: dict[int, Batch] = {}
-
-    @staticmethod
-    def keep_whole(batch: Batch) -> Batch:
-        return batch
 
     @classmethod
     def of(cls, outline: Outline, batches: Iterable[Batch], path: Path | None = None) -> Self:
@@ -106,7 +105,7 @@ class Table(Standing):
                     f"replica to the next, got {shape}"
                 )
             shapes[batch.size] = shape
-        self.batches.append(self.pass_on(batch))
+        self.batches.append(batch if self.writer is None else self.writer.add(batch))
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -139,7 +138,7 @@ class Table(Standing):
         ended = len(going) - int(np.count_nonzero(going))
         return ended * self.outline.steps + int(self.steps_taken.sum(where=going))
 
-    def slots(self, name: str, steps: Any) -> Any:
+    def slots(self, name: str, steps: _Steps) -> _Steps:
         """The rows that a column has for so many steps."""
         return steps if name in FIGURES else self.outline.plan.slot(steps) + 1
 
@@ -161,8 +160,8 @@ class Table(Standing):
         The order does not depend on how the work was shared, so neither does a sum over them.
         """
         numbers = np.cumsum(self.slots(name, self.steps_taken[replicas]))
-        block = numbers // max(1, _ROWS_A_BLOCK // max(1, int(np.prod(shape))))
-        for places in np.split(np.arange(len(replicas)), np.flatnonzero(np.diff(block)) + 1):
+        rows_a_block = max(1, _ROWS_A_BLOCK // max(1, math.prod(shape)))
+        for _, places in groups_of(numbers // rows_a_block):
             rows = self._gather(name, replicas[places], shape)
             yield rows._replace(owner=rows.owner + places[0])
 
@@ -265,12 +264,12 @@ class Table(Standing):
     @cached_property
     def _index(self) -> _Index:
         lengths = np.array([len(batch.replica) for batch in self.batches], np.int64)
-        replicas = np.concatenate([lengths[:0], *(batch.replica for batch in self.batches)])
-        firsts = np.concatenate([lengths[:0], *(batch.first for batch in self.batches)])
+        none = np.empty(0, np.int64)
+        replicas = np.concatenate([none, *(batch.replica for batch in self.batches)])
+        firsts = np.concatenate([none, *(batch.first for batch in self.batches)])
         live = still_count(replicas, firsts)
         order = live[np.argsort(replicas[live], kind="stable")]
         batch = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[order]
         position = (order - starts_of(lengths)[batch]).astype(np.int32)
-        return _Index(
-            batch, position, np.searchsorted(replicas[order], np.arange(len(self.outline) + 1))
-        )
+        bounds = np.searchsorted(replicas[order], np.arange(len(self.outline) + 1))
+        return _Index(batch, position, bounds)

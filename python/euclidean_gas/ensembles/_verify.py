@@ -5,34 +5,25 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from .._model.functions import Functions
 from .._model.trace import Trace
-from .._resuming import (
-    Difference,
-    Judge,
-    Watch,
-    brief,
-    other_streams,
-    own_functions,
-    own_observables,
-)
+from .._resuming import Difference, Judge, Watch, brief, own_functions, own_observables
 from .._util.arrays import Floats
 from ..storage import MismatchError
 from ._design import Design
 from ._dispatch import Dispatcher
 from ._outline import in_words
-from ._reuse import ADVICE
+from ._reuse import ADVICE, Stored
 from ._table import Table
 
 #: A function may matter at some points only, so a step is taken at so many for each set of them.
 _POINTS_TRIED = 4
 
 
-def functions_at(design: Design, point: int) -> dict[str, object]:
+def _functions_at(design: Design, point: int) -> dict[str, object]:
     """The user's functions at a point. One that an axis sets is named with its label there."""
     labels, axes = design.outline.points[point].labels, dict(design.outline.swept)
     named = own_observables(design.plan.observe)
@@ -45,48 +36,39 @@ def functions_at(design: Design, point: int) -> dict[str, object]:
 
 def all_functions(design: Design) -> dict[str, object]:
     points = range(len(design.functions))
-    return {name: f for point in points for name, f in functions_at(design, point).items()}
+    return {name: f for point in points for name, f in _functions_at(design, point).items()}
 
 
-def require_same_functions(
-    table: Table, design: Design, dispatcher: Dispatcher, stored: object, streams: int, path: Path
-) -> Watch:
-    """`table` has the stored replicas, and `stored` is the fingerprint that they were made with."""
-    outline = design.outline
+def require_same_functions(stored: Stored, table: Table, dispatcher: Dispatcher) -> Watch:
+    """`table` has the stored replicas, numbered as the dispatcher's design has them."""
+    design, outline, path = dispatcher.design, dispatcher.design.outline, stored.reader.path
     is_built_on = table.finished
     is_built_on[list(table.paused)] = True
     by_point = is_built_on.reshape(len(outline.points), -1)
 
     used: set[str] = set()
-    candidates: dict[Functions, list[int]] = defaultdict(list)
+    points_of: dict[Functions, list[int]] = defaultdict(list)
     for point in np.flatnonzero(by_point.any(axis=1)).tolist():
-        if names := functions_at(design, point):
+        if names := _functions_at(design, point):
             used.update(names)
-            replica = point * len(outline.seeds) + int(by_point[point].argmax())
-            candidates[design.functions[point]].append(replica)
-    replicas = [
-        own[k]
-        for own in candidates.values()
-        for k in np.linspace(0, len(own) - 1, min(len(own), _POINTS_TRIED)).astype(int)
-    ]
-    for replica in replicas:
-        about = outline.points[replica // len(outline.seeds)]
-        if reason := other_streams(
-            streams, about.config, about.n, about.functions, outline.schedule
-        ):
-            raise MismatchError(
-                f"your functions cannot be checked against {path}: {reason}",
-                "Open it with eg.load, or give verify=False",
-            )
-    take_step = partial(_first_steps, table, design, dispatcher, sorted(replicas))
-    return Judge(path, ADVICE).require_same(stored, all_functions(design), used, take_step)
+            points_of[design.functions[point]].append(point)
+    replicas = []
+    for points in points_of.values():
+        for k in np.linspace(0, len(points) - 1, min(len(points), _POINTS_TRIED), dtype=int):
+            point = points[k]
+            if reason := stored.other_streams(outline.points[point]):
+                reason = f"your functions cannot be checked against {path}: {reason}"
+                raise MismatchError(reason, "Open it with eg.load, or give verify=False")
+            replicas.append(point * len(outline.seeds) + int(by_point[point].argmax()))
+    take_step = partial(_first_steps, table, dispatcher, sorted(replicas))
+    fingerprint = stored.reader.checkpoint.fingerprint
+    return Judge(path, ADVICE).require_same(fingerprint, all_functions(design), used, take_step)
 
 
-def _first_steps(
-    table: Table, design: Design, dispatcher: Dispatcher, replicas: list[int]
-) -> Iterator[Difference]:
+def _first_steps(table: Table, dispatcher: Dispatcher, replicas: list[int]) -> Iterator[Difference]:
     """Takes these replicas' first step again, from their starts."""
-    outline, again = design.outline, Table(design.outline)
+    design, outline = dispatcher.design, dispatcher.design.outline
+    again = Table(outline)
     dispatcher.run(again, np.array(replicas, np.int64), min(1, outline.steps), lambda: None)
     for replica in replicas:
         was, now = table.trace(replica), again.trace(replica)
@@ -98,7 +80,7 @@ def _first_steps(
         if proof is not None:
             point, position = divmod(replica, len(outline.seeds))
             name = in_words({**outline.points[point].labels, "seed": outline.seeds[position]})
-            roles = " or the ".join(functions_at(design, point))
+            roles = " or the ".join(_functions_at(design, point))
             yield Difference(roles, f"when {name} is run again, {proof}")
 
 

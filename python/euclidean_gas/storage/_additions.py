@@ -6,10 +6,10 @@ import json
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from ._chunks import METADATA
-from ._files import PRIVATE, read_bytes
+from ._files import PRIVATE, Json, read_bytes
 
 #: What xarray notes about an array's encoding, which is no attribute of the user's.
 _ENCODING = ("_FillValue", "dtype")
@@ -19,13 +19,13 @@ class Additions(NamedTuple):
     """What a store holds besides its own results. Zarr's metadata stands for arrays and groups."""
 
     #: The root's, with the store's own among them.
-    attributes: dict[str, Any]
+    attributes: Json
     #: Those of each of the store's arrays and groups, likewise.
-    node_attributes: dict[str, dict[str, Any]]
+    node_attributes: dict[str, Json]
     #: The user's arrays at the root.
-    arrays: dict[str, Any]
+    arrays: Json
     #: The user's groups with all that is in them, and what the user has put in the store's groups.
-    others: dict[str, Any]
+    others: Json
 
     @classmethod
     def read(cls, path: Path, own: Collection[str]) -> Self:
@@ -47,7 +47,7 @@ class Additions(NamedTuple):
         return found
 
     @property
-    def listed(self) -> dict[str, Any]:
+    def listed(self) -> Json:
         """Their part of the consolidated metadata. xarray fails on an array with unnamed axes."""
         named = {name: array for name, array in self.arrays.items() if all(_dimensions(array))}
         return named | self.others
@@ -60,7 +60,7 @@ class Additions(NamedTuple):
                 "another store, or move that folder out of this one"
             )
 
-    def fitted(self, sizes: Mapping[str, int], *, same_labels: bool) -> dict[str, Any]:
+    def fitted(self, sizes: Mapping[str, int], *, same_labels: bool) -> Json:
         """The arrays beside dimensions of these `sizes`."""
         return {k: _fitted(k, array, sizes, same_labels) for k, array in self.arrays.items()}
 
@@ -70,7 +70,7 @@ def groups_of(names: Collection[str]) -> set[str]:
     return {name.rpartition("/")[0] for name in names} - {""}
 
 
-def group(attributes: Mapping[str, Any], nodes: Mapping[str, Any] | None) -> dict[str, Any]:
+def group(attributes: Json, nodes: Json | None) -> Json:
     """The metadata of a group, which may list that of all `nodes` below it."""
     listing = None
     if nodes is not None:
@@ -82,9 +82,7 @@ def group(attributes: Mapping[str, Any], nodes: Mapping[str, Any] | None) -> dic
     return about | {"consolidated_metadata": listing}
 
 
-def _fitted(
-    name: str, array: dict[str, Any], sizes: Mapping[str, int], same_labels: bool
-) -> dict[str, Any]:
+def _fitted(name: str, array: Json, sizes: Mapping[str, int], same_labels: bool) -> Json:
     """Along a dimension that has grown, floats go on as NaN. An array that cannot follow gets a
     dimension of its own, or xarray would not open the group."""
     shape, dimensions = list(array["shape"]), _dimensions(array)
@@ -105,7 +103,7 @@ def _fitted(
     return array | {"shape": shape}
 
 
-def _node(folder: Path) -> dict[str, Any]:
+def _node(folder: Path) -> Json:
     """The metadata of the array or group in a folder. It is empty if there is none."""
     try:
         node = json.loads(read_bytes(folder / METADATA))
@@ -114,13 +112,13 @@ def _node(folder: Path) -> dict[str, Any]:
     return node if isinstance(node, dict) and "node_type" in node else {}
 
 
-def _children(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def _children(folder: Path) -> Iterator[tuple[str, Json]]:
     for child in sorted(folder.iterdir()) if folder.is_dir() else ():
         if not child.is_symlink() and (node := _node(child)):
             yield child.name, node
 
 
-def _tree(root: Path, name: str, node: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _tree(root: Path, name: str, node: Json) -> Iterator[tuple[str, Json]]:
     """A node and all below it, as consolidated metadata lists them."""
     if node["node_type"] == "array":
         yield name, node
@@ -130,5 +128,5 @@ def _tree(root: Path, name: str, node: dict[str, Any]) -> Iterator[tuple[str, di
         yield from _tree(root, f"{name}/{child}", below)
 
 
-def _dimensions(array: Mapping[str, Any]) -> list[str]:
+def _dimensions(array: Json) -> list[str]:
     return list(array.get("dimension_names") or [""] * len(array["shape"]))

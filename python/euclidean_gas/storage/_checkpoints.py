@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from hashlib import sha256
 from itertools import count, takewhile
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._model.state import Best, Frame, Snapshot, State
-from .._run.batch import Evidence, Failure
+from .._run.batch import COMPLETED, EXTINCT, Batch, Evidence, Failure
+from .._run.plan import Plan
 from .._util.arrays import Floats
 from ._files import Archive, as_bytes
 
@@ -92,8 +92,18 @@ class Checkpoint:
         return cls(paused, failures, broken_off, notes["fingerprint"], last_step)
 
 
+def broken_off_rows(batch: Batch, plan: Plan) -> dict[int, int]:
+    """By replica, the row of a last kept state that will give way when the replica goes on."""
+    can_go_on = (batch.status != COMPLETED) & (batch.status != EXTINCT)
+    stretches = np.flatnonzero(can_go_on & (batch.state_count > 0))
+    rows = batch.state_starts[stretches] + batch.state_count[stretches] - 1
+    gives_way = ~plan.is_kept(batch.kept_steps[rows]) | batch.unobserved[stretches]
+    replicas = batch.replica[stretches[gives_way]]
+    return dict(zip(replicas.tolist(), rows[gives_way].tolist(), strict=True))
+
+
 def unpack_snapshot(
-    arrays: Mapping[str, NDArray[Any]], prefix: str, steps_taken: int, best: Best | None = None
+    arrays: Archive, prefix: str, steps_taken: int, best: Best | None = None
 ) -> Snapshot:
     """The walkers and their history, from the arrays whose names begin with `prefix`."""
     ages = takewhile(lambda age: f"{prefix}x_{age}" in arrays, count(1))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,12 +20,17 @@ from numpy.typing import NDArray
 
 from .._util.extras import require
 from ._errors import StoreError, damaged, rechunked
-from ._files import Directory, checksum, opened, read_bytes
+from ._files import Directory, Json, checksum, opened, read_bytes
 
 METADATA = "zarr.json"
 _CHUNK_BYTES = 1 << 18
-_FILL: dict[str, Any] = {"float64": "NaN", "int64": 0, "int8": 0, "bool": False, "string": ""}
+_FILL: Json = {"float64": "NaN", "int64": 0, "int8": 0, "bool": False, "string": ""}
 _ZSTD_LEVEL = 1
+
+
+def chunk_count(length: int, extent: int) -> int:
+    """The number of chunks of this extent that cover a length."""
+    return (length + extent - 1) // extent
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Array:
     keys: Literal["default", "v2"] = "default"
     compressed: bool = False
     #: What a missing chunk stands for, if not the usual value for the type.
-    fill: Any = None
+    fill: float | str | None = None
     attributes: Mapping[str, Any] = field(default_factory=dict)
     #: The chunks that hold only the fill value. Zarr's writers delete such a chunk.
     blank: frozenset[str] = frozenset()
@@ -59,26 +64,20 @@ class Array:
         """An empty array whose chunks of whole rows share out `most_rows` with little padding."""
         # Each commit rewrites every array's last chunk, so only the few largest have big ones.
         size = _CHUNK_BYTES * (4 if name.rpartition("/")[2] in ("x", "v") else 1)
-        row_bytes = math.prod(row_shape) * (
-            8 if data_type == "string" else np.dtype(data_type).itemsize
-        )
-        rows = max(1, -(-most_rows // max(1, most_rows * row_bytes // size)))
+        entry_bytes = 8 if data_type == "string" else np.dtype(data_type).itemsize
+        count = max(1, most_rows * math.prod(row_shape) * entry_bytes // size)
+        rows = max(1, chunk_count(most_rows, count))
         chunks = (rows, *(max(length, 1) for length in row_shape))
         return cls(name, tuple(dimensions), data_type, (0, *row_shape), chunks)
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
-        tuples: dict[str, Any] = {
-            name: tuple(fields[name]) for name in ("dimensions", "shape", "chunks")
-        }
-        tuples["blank"] = frozenset(fields["blank"])
-        return cls(**fields | tuples)
+    def from_dict(cls, fields: Json) -> Self:
+        fields = fields | {name: tuple(fields[name]) for name in ("dimensions", "shape", "chunks")}
+        fields["blank"] = frozenset(fields["blank"])
+        return cls(**fields)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         return vars(self) | {"blank": sorted(self.blank)}
-
-    def replacing(self, old: Array | None) -> Self:
-        return replace(self, keys="v2" if old is not None and old.keys == "default" else "default")
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -96,7 +95,7 @@ class Array:
 
     def row_keys(self) -> list[str]:
         """The files of all chunks, if these are whole rows."""
-        count = -(-self.shape[0] // self.chunks[0]) if math.prod(self.shape) else 0
+        count = chunk_count(self.shape[0], self.chunks[0]) if math.prod(self.shape) else 0
         return [self.key(index) for index in range(count)]
 
     def index_of(self, key: str) -> tuple[int, ...]:
@@ -104,19 +103,22 @@ class Array:
         numbers = key.rpartition("/")[2].removeprefix("c.")
         return tuple(map(int, numbers.split(".")))
 
-    def owns(self, file: str) -> bool:
-        """Whether a file in its folder is named as one of its chunks."""
+    def keys_in(self, directory: Directory) -> Iterator[str]:
+        """The files in its folder that are named as its chunks."""
         prefix = r"c\." if self.keys == "default" else ""
         pattern = prefix + r"\.".join(["(0|[1-9][0-9]*)"] * len(self.shape))
-        if (match := re.fullmatch(pattern, file)) is None:
-            return False
-        places = zip(match.groups(), self.chunks, self.shape, strict=True)
-        return all(int(index) * size < length for index, size, length in places)
+        for file in directory.listing(self.name):
+            if match := re.fullmatch(pattern, file):
+                places = zip(match.groups(), self.chunks, self.shape, strict=True)
+                if all(int(index) * size < length for index, size, length in places):
+                    yield f"{self.name}/{file}"
 
-    def metadata(self) -> dict[str, Any]:
+    def metadata(self) -> Json:
         plain = {"name": "bytes", "configuration": {"endian": "little"}}
         text = {"name": "vlen-utf8", "configuration": {}}
         zstd = {"name": "zstd", "configuration": {"level": _ZSTD_LEVEL, "checksum": False}}
+        encoding = text if self.data_type == "string" else plain
+        codecs = [encoding, zstd] if self.compressed else [encoding]
         return {
             "zarr_format": 3,
             "node_type": "array",
@@ -126,34 +128,26 @@ class Array:
             "fill_value": _FILL[self.data_type] if self.fill is None else self.fill,
             "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(self.chunks)}},
             "chunk_key_encoding": {"name": self.keys, "configuration": {"separator": "."}},
-            "codecs": [
-                text if self.data_type == "string" else plain,
-                *[zstd] * self.compressed,
-                {"name": "crc32c"},
-            ],
+            "codecs": [*codecs, {"name": "crc32c"}],
             "attributes": dict(self.attributes),
         }
 
-    def is_laid_out_as(self, metadata: Mapping[str, Any]) -> bool:
+    def is_laid_out_as(self, metadata: Json) -> bool:
         """Whether a Zarr array with this metadata has the same chunks."""
-        own = self.metadata()
 
-        def codecs(of: Mapping[str, Any]) -> list[str]:
-            return [codec["name"] for codec in of["codecs"]]
+        def layout(of: Json) -> tuple[object, ...]:
+            codecs = [codec["name"] for codec in of["codecs"]]
+            return of["chunk_key_encoding"], of["chunk_grid"], codecs
 
-        same_keys = own["chunk_key_encoding"] == metadata["chunk_key_encoding"]
-        return (
-            same_keys
-            and own["chunk_grid"] == metadata["chunk_grid"]
-            and codecs(own) == codecs(metadata)
-        )
+        return layout(self.metadata()) == layout(metadata)
 
     def is_blank(self, values: NDArray[Any]) -> bool:
-        fill = self.fill_value
-        test = np.isnan if fill != fill else lambda part: part == fill
-        return bool(test(values.flat[0]) and test(values).all())
+        # The first value nearly always settles it.
+        if self.fill is None and self.data_type == "float64":
+            return bool(np.isnan(values.flat[0]) and np.isnan(values).all())
+        return bool(values.flat[0] == self.fill_value and (values == self.fill_value).all())
 
-    def encode(self, chunk: NDArray[Any]) -> tuple[Any, bytes]:
+    def encode(self, chunk: NDArray[Any]) -> tuple[bytes | memoryview, bytes]:
         """The contents of a chunk's file, in two parts."""
         data: Any = np.ascontiguousarray(chunk, self.dtype)
         if self.data_type == "string":
@@ -218,21 +212,28 @@ class GrowingArray:
     def row_shape(self) -> tuple[int, ...]:
         return self._array.shape[1:]
 
-    def put(self, start: int, rows: NDArray[Any]) -> None:
-        """Appends the rows from `start` on that it lacks, so a broken call may be repeated."""
-        while self.length < start + len(rows):
+    def put(self, start: int, rows: NDArray[Any], count: int | None = None) -> None:
+        """Appends what it lacks of the first `count` rows, which belong at `start`. So a broken
+        call may be repeated. It takes a chunk's rows at a time, since they may be on disk too."""
+        stop = start + (len(rows) if count is None else count)
+        while self.length < stop:
             index, filled = divmod(self.length, self._rows)
-            piece = rows[self.length - start :][: self._rows - filled]
+            end = min(stop, (index + 1) * self._rows)
+            piece = rows[self.length - start : end - start]
             if len(piece) == self._rows:
                 self._write(index, piece, self._rows)
             else:
                 self._tail[filled : filled + len(piece)] = piece
                 if filled + len(piece) == self._rows:
                     self._write(index, self._tail, self._rows)
-            self.length += len(piece)
+            self.length = end
 
     def append(self, rows: NDArray[Any]) -> None:
         self.put(self.length, rows)
+
+    def pad(self, length: int) -> None:
+        """Appends the fill value until it has this length."""
+        self.put(0, np.broadcast_to(self._array.fill_value, (length, *self.row_shape)))
 
     def stage(self) -> Array:
         """Drafts its last chunk, and returns the array as the next commit will have it."""

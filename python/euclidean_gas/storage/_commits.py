@@ -11,11 +11,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from ._chunks import METADATA, Array
 from ._errors import StoreError, damaged, rechunked
-from ._files import PRIVATE, checksum, patiently, read_bytes
+from ._files import PRIVATE, Json, checksum, patiently, read_bytes
 
 Kind: TypeAlias = Literal["run", "ensemble"]
 
@@ -35,16 +35,16 @@ class Header:
     path: Path
     kind: Kind
     #: Numbers and strings. Zarr's JSON has no infinity, and netCDF no nesting.
-    attributes: Mapping[str, Any]
+    attributes: Json
     arrays: Mapping[str, Array] = field(default_factory=dict)
     #: The ``.npz`` files that belong to it, by their use.
     archives: Mapping[str, str] = field(default_factory=dict)
     #: What a reader needs to know of the arrays besides.
-    notes: Mapping[str, Any] = field(default_factory=dict)
+    notes: Json = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
     @classmethod
-    def parse(cls, path: Path, group: Mapping[str, Any]) -> Self:
+    def parse(cls, path: Path, group: Json) -> Self:
         """From the metadata of a group that has all its attributes."""
         known = group["attributes"]
         try:
@@ -59,10 +59,11 @@ class Header:
         for name in arrays.keys() & listed.keys():
             if not arrays[name].is_laid_out_as(listed[name]):
                 raise rechunked(path, name)
-        rest = contents["archives"], contents.get("notes", {}), known["format_version"]
-        return cls(path, contents["kind"], attributes, arrays, *rest)
+        archives, notes = contents["archives"], contents.get("notes", {})
+        version = known["format_version"]
+        return cls(path, contents["kind"], attributes, arrays, archives, notes, version)
 
-    def all_attributes(self) -> dict[str, Any]:
+    def all_attributes(self) -> Json:
         """The attributes that `parse` reads it from."""
         contents = {
             "kind": self.kind,
@@ -79,6 +80,11 @@ class Header:
     def identity(self) -> str:
         """It stays while the store grows, and changes when its results are replaced."""
         return str(self.attributes["id"])
+
+    def marked(self, attribute: str) -> dict[str, str]:
+        """The names of the arrays that have this attribute, by its value."""
+        arrays = (array for array in self.arrays.values() if attribute in array.attributes)
+        return {array.attributes[attribute]: array.name for array in arrays}
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -104,9 +110,9 @@ def _trusted_file(path: Path) -> str:
     return HEADER if os.path.exists(path / HEADER) else METADATA
 
 
-def listed_in(group: Mapping[str, Any]) -> dict[str, Any]:
+def listed_in(group: Json) -> Json:
     """The consolidated metadata of a group."""
-    listed: dict[str, Any] = (group.get("consolidated_metadata") or {}).get("metadata", {})
+    listed: Json = (group.get("consolidated_metadata") or {}).get("metadata", {})
     return listed
 
 
@@ -114,9 +120,9 @@ def json_checksum(value: object) -> str:
     return checksum(json.dumps(value, sort_keys=True).encode()).hex()
 
 
-def read_group(path: Path, name: str) -> dict[str, Any]:
+def read_group(path: Path, name: str) -> Json:
     try:
-        group: dict[str, Any] = json.loads(read_bytes(path / name))
+        group: Json = json.loads(read_bytes(path / name))
         if group["node_type"] == "group":
             return group
         fault = f"its {name} is that of another format"
@@ -129,7 +135,7 @@ def read_group(path: Path, name: str) -> dict[str, Any]:
     raise _no_store(path, fault)
 
 
-def readable_version(path: Path, group: Mapping[str, Any]) -> int:
+def readable_version(path: Path, group: Json) -> int:
     """The format of a store, which must not be a later one."""
     attributes = group.get("attributes", {})
     if attributes.get("format") != FORMAT:

@@ -34,6 +34,8 @@ Location: TypeAlias = str | os.PathLike[str]
 #: Drafts by the names that they will have in the store.
 Drafts: TypeAlias = dict[str, str]
 Archive: TypeAlias = dict[str, NDArray[Any]]
+#: An object of JSON, such as the metadata of a Zarr array or group.
+Json: TypeAlias = dict[str, Any]
 _Result = TypeVar("_Result")
 
 #: The folder for all that is no part of the Zarr group.
@@ -134,15 +136,16 @@ class Directory:
             self.close()
             raise
 
-    def write(self, name: str, *parts: Any) -> None:
+    def write(self, name: str, *parts: bytes | memoryview) -> None:
         """Drafts a file, which the next commit gives this name."""
-        with self._draft(name) as file:
+        with self._open_draft(self._drafts.setdefault(name, self._new_draft())) as file:
             file.writelines(parts)
 
     def write_archive(self, label: object, arrays: Mapping[str, Any]) -> str:
         """Drafts an ``.npz`` file under a name that no other file has had, and returns that."""
         name = f"{PRIVATE}/{label}-{os.urandom(8).hex()}.npz"
-        with self._draft(name) as file:
+        self._drafts[name] = self._new_draft()
+        with self._open_draft(self._drafts[name]) as file:
             try:
                 np.savez(file, **arrays)
             except ValueError as error:
@@ -164,8 +167,8 @@ class Directory:
 
     def publish(self, name: str, content: bytes, *, durable: bool) -> None:
         """Puts one file in place at once, whatever else has been drafted."""
-        draft = f"{self._own}/{next(self._numbers)}.tmp"
-        with self._in_place(), open(f"{self._root}/{draft}", "wb") as file:
+        draft = self._new_draft()
+        with self._open_draft(draft) as file:
             file.write(content)
         self.commit({name: draft}, (), durable=durable)
 
@@ -198,7 +201,7 @@ class Directory:
         """Removes files, and the folders that this leaves empty."""
         for name in names:
             self._unflushed.discard(name)
-            draft = self._root / self._own / f"{next(self._numbers)}.tmp"
+            draft = self._root / self._new_draft()
             # Windows refuses while a reader has the file open. It then stays, and harms nothing.
             with suppress(OSError):
                 os.replace(self._root / name, draft)
@@ -216,9 +219,11 @@ class Directory:
         if self._root != self.path:
             shutil.rmtree(self._root, ignore_errors=True)
 
+    def _new_draft(self) -> str:
+        return f"{self._own}/{next(self._numbers)}.tmp"
+
     @contextmanager
-    def _draft(self, name: str) -> Iterator[IO[bytes]]:
-        draft = self._drafts.setdefault(name, f"{self._own}/{next(self._numbers)}.tmp")
+    def _open_draft(self, draft: str) -> Iterator[IO[bytes]]:
         with self._in_place(), open(f"{self._root}/{draft}", "wb") as file:
             yield file
 
@@ -308,7 +313,8 @@ def lock(path: Path, store: Path) -> FileIO:
         if error.errno not in _NO_LOCKS:
             file.close()
             raise
-    _locks[:] = [*(held for held in _locks.copy() if held() is not None), ref(file)]
+    still_held = [held for held in _locks.copy() if held() is not None]
+    _locks[:] = [*still_held, ref(file)]
     return file
 
 

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,11 @@ from .._model.config import GasConfig
 from .._model.state import Best
 from .._model.step_trace import FIELDS, Rotations, StepTrace
 from .._model.trace import Level, Trace
+from .._run.batch import Batch
 from .._run.plan import Plan
 from .._util.arrays import Floats, read_only
 from ._chunks import Array
-from ._files import PRIVATE
-
-#: The name of an array, and rows to add to it.
-Rows: TypeAlias = tuple[str, NDArray[Any]]
+from ._files import PRIVATE, Json
 
 #: The attributes that give an array's name among a trace's observables, or in its schedule.
 OBSERVABLE, SCHEDULED = "observable", "scheduled"
@@ -56,8 +54,7 @@ _SUMMARY = {
 }
 _KEPT = _arrays("step", "int64", "step")
 _STATES = {
-    **_arrays("step walker dim", "float64", "x", "v"),
-    **_arrays("step walker", "bool", "alive"),
+    name: (("step", *column.dimensions), column.dtype) for name, column in schema.WALKERS.items()
 }
 _STEPS = {
     **_arrays("traced_step", "int64", "traced_step", "rotation_count"),
@@ -74,7 +71,8 @@ _STEPS = {
 }
 _ALL = _SUMMARY | _KEPT | _STATES | _STEPS
 #: Every name that a run's arrays, dimensions and folders may have.
-_RESERVED = {PRIVATE, "planned_step", *(n for k in _ALL for n in (k.lower(), *_ALL[k][0]))}
+_RESERVED = {PRIVATE, "planned_step", *map(str.lower, _ALL)}
+_RESERVED.update(*(dimensions for dimensions, _ in _ALL.values()))
 
 
 def kept_arrays(record: Level, observes: bool) -> list[str]:
@@ -105,16 +103,19 @@ def observable_names(names: Iterable[str], taken: Collection[str] = _RESERVED) -
     return {name: name if is_fit(name) else f"observed_{k}" for k, name in enumerate(names)}
 
 
-def own_dimensions(name: str, count: int) -> list[str]:
-    """The dimensions of an observable's value."""
-    return list(schema.observable(name, count).dimensions)
+def column_in_grid(column: str, name: str, row_axes: int) -> tuple[list[str], Json]:
+    """For the array `name` of a figure or an observable: the dimensions that follow those of a
+    grid of replicas, and its attributes."""
+    if column in schema.FIGURES:
+        return ["step", *schema.FIGURES[column].dimensions], {}
+    return ["kept_step", *schema.observable(name, row_axes).dimensions], {OBSERVABLE: column}
 
 
 def schedule_arrays(schedule: Mapping[str, Floats]) -> Iterator[tuple[Array, Floats]]:
     """An empty array for each scheduled field, and its values."""
     for field, values in schedule.items():
         name = f"schedule_{field}"
-        dimensions = ["planned_step", "dim"][: values.ndim]
+        dimensions = ["planned_step"] if values.ndim == 1 else ["planned_step", "dim"]
         array = Array.of_rows(name, dimensions, "float64", len(values), values.shape[1:])
         yield replace(array, attributes={SCHEDULED: field}), values
 
@@ -128,12 +129,13 @@ def run_arrays(run: Trace, plan: Plan, observes: bool) -> list[Array]:
 
 def observable_array(observable: str, name: str, plan: Plan, shape: tuple[int, ...]) -> Array:
     """The empty array `name` for an observable of a run, whose values have this shape."""
-    dimensions = ["step", *own_dimensions(name, len(shape))]
+    dimensions = ["step", *schema.observable(name, len(shape)).dimensions]
     array = Array.of_rows(name, dimensions, "float64", plan.slot(plan.last) + 1, shape)
     return replace(array, attributes={OBSERVABLE: observable})
 
 
-def step_rows(step: StepTrace) -> Iterator[Rows]:
+def step_rows(step: StepTrace) -> Iterator[tuple[str, NDArray[Any]]]:
+    """The name of each array of recorded steps, and rows to add to it."""
     # The copy keeps the step itself from caching every field.
     step = copy.copy(step)
     rotations = step.rotations
@@ -151,19 +153,33 @@ def step_rows(step: StepTrace) -> Iterator[Rows]:
         yield "rotations", rotations
 
 
-def whole_arrays(trace: Trace) -> dict[str, Any]:
-    """The arrays that a trace has as they are stored, which is all but those of its steps."""
-    recorded = trace.recorded
-    names = observable_names(recorded.observed)
-    return {
-        **{SUMMARY[key]: values for key, values in recorded.summary.items()},
-        **{STATES[key]: values for key, values in recorded.states.items()},
-        **{names[key]: values for key, values in recorded.observed.items()},
-        **{array.name: values for array, values in schedule_arrays(recorded.schedule)},
-    }
+def plan_as_taken(run: Trace) -> Plan:
+    """The plan of a run that ends where this one did."""
+    return replace(Plan.of(run), last=run.planned.start + len(run))
 
 
-def attributes(trace: Trace) -> dict[str, Any]:
+def batch_of(run: Trace, replica: int, status: int) -> Batch:
+    """One stretch with all of a run. What it has on disk stays there."""
+    recorded, first = run.recorded, np.array([run.planned.start])
+    batch = Batch.without_steps((run.n, run.config.d), np.array([replica]), first, status)
+    batch.best_step[0] = 0
+    if run.best is not None:
+        batch.best_x[0], batch.best_value[0], batch.best_step[0] = run.best
+    kept_steps = np.asarray(recorded.states.get("steps", batch.kept_steps))
+    return replace(
+        batch,
+        last=first + len(run),
+        state_count=np.array([len(kept_steps)]),
+        trace_count=np.array([len(recorded.step_traces)]),
+        summary={name: recorded.summary[name] for name in schema.FIGURES},
+        kept_steps=kept_steps,
+        observed=recorded.observed,
+        walkers={name: rows for name, rows in recorded.states.items() if name != "steps"},
+        traces=list(recorded.step_traces.values()),
+    )
+
+
+def attributes(trace: Trace) -> Json:
     """A run's description. What is nested is JSON inside a string."""
     best = trace.best and trace.best._asdict() | {"x": trace.best.x.tolist()}
     return {

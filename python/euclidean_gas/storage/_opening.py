@@ -1,36 +1,19 @@
-"""Opens a path: to read its last commit in any format, or to write there."""
+"""Opens the last commit of a store, in any format."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TypeVar
 
-from .._util.extras import require
 from ._chunks import METADATA
-from ._commits import (
-    FORMAT,
-    FORMAT_VERSION,
-    HEADER,
-    MANIFEST,
-    Header,
-    Kind,
-    read_group,
-    readable_version,
-)
-from ._committer import Committer
-from ._errors import StoreError, damaged, not_overwritten, rechunked
-from ._files import LOCK, Directory
+from ._commits import FORMAT, FORMAT_VERSION, HEADER, MANIFEST, Header, read_group, readable_version
+from ._errors import StoreError, damaged, rechunked
+from ._files import LOCK
 from ._reader import Reader
 
 _Read = TypeVar("_Read")
-
-_REFUSALS: dict[Kind, tuple[str, str]] = {
-    "run": ("is not the store of a run", "holds an ensemble, not the store of a run"),
-    "ensemble": ("is not a stored ensemble", "holds a single run, not a stored ensemble"),
-}
 
 
 def read(path: Path, use: Callable[[Reader], _Read]) -> _Read:
@@ -60,8 +43,9 @@ def open_reader(path: Path) -> Reader:
         if shown.get("format") == FORMAT or not has_header:
             readable_version(path, root)
         if not (has_header or "checksum" in shown):
-            lost = (path / LOCK).exists()
-            raise damaged(path, f"it has no {HEADER}") if lost else rechunked(path, "the arrays")
+            if (path / LOCK).exists():
+                raise damaged(path, f"it has no {HEADER}")
+            raise rechunked(path, "the arrays")
         trusted = read_group(path, HEADER) if has_header else root
         version = readable_version(path, trusted)
         # If xarray has kept our attributes they must be whole, but they may be out of date.
@@ -74,83 +58,3 @@ def open_reader(path: Path) -> Reader:
         return legacy.open_reader(path, root, trusted)
     except (KeyError, TypeError, AttributeError) as error:
         raise damaged(path, f"{METADATA} has a missing or wrong entry ({error})") from None
-
-
-class Store:
-    """A path that is new, empty or a store of this kind, with all other writers kept out."""
-
-    def __init__(self, path: Path, kind: Kind) -> None:
-        if kind == "ensemble":
-            require("numcodecs", "store")
-        self.path = path
-        self._old_lock = ExitStack()
-        self._resources = ExitStack()
-        with ExitStack() as resources:
-            resources.push(self._old_lock)
-            if kind == "ensemble" and self._has_manifest and not (path / HEADER).exists():
-                from . import legacy
-
-                self._old_lock.enter_context(legacy.locked(path))
-            elif not _is_free_or_ours(path):
-                raise not_overwritten(path, _REFUSALS[kind][0])
-            self.directory = resources.enter_context(closing(Directory(path)))
-            #: Whether it holds results, and their header if that can be read.
-            self.is_taken = any((path / name).exists() for name in (METADATA, HEADER, MANIFEST))
-            self.header = self._own_list()
-            if self.header is not None and self.header.kind != kind:
-                raise not_overwritten(path, _REFUSALS[kind][1])
-            self._resources = resources.pop_all()
-
-    def committer(self, previous: Header | None, *, same_labels: bool) -> Committer:
-        unlisted: Collection[str] | None = None if self.is_taken and previous is None else ()
-        if self._has_manifest:
-            from . import legacy
-
-            unlisted = legacy.root_arrays(self.path)
-        return Committer(self.directory, previous, unlisted=unlisted, same_labels=same_labels)
-
-    def closes(self, close: Callable[[], None]) -> None:
-        """Has `close` called before the lock is given up."""
-        self._resources.callback(close)
-
-    def tidy(self) -> None:
-        """Removes an ensemble of format 1, once a commit has taken its place."""
-        if self._has_manifest and (self.path / HEADER).exists():
-            from . import legacy
-
-            # Windows removes no file that is open.
-            self._old_lock.close()
-            legacy.remove_ensemble(self.directory, open_reader(self.path).header.arrays)
-
-    @property
-    def _has_manifest(self) -> bool:
-        return (self.path / MANIFEST).is_file()
-
-    def _own_list(self) -> Header | None:
-        """A damaged store may be replaced too. Either copy of its header tells its arrays."""
-        if not self.is_taken:
-            return None
-        with suppress(StoreError):
-            return open_reader(self.path).header
-        for name in (HEADER, METADATA):
-            with suppress(StoreError, KeyError, TypeError, AttributeError):
-                return Header.parse(self.path, read_group(self.path, name))
-        return None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._resources.close()
-
-
-def _is_free_or_ours(path: Path) -> bool:
-    if not path.exists() or (path / LOCK).is_file():
-        return True
-    # Programs that copy a store may leave out its lock, which is an empty file.
-    for name in (HEADER, METADATA):
-        with suppress(StoreError):
-            attributes = read_group(path, name).get("attributes", {})
-            if attributes.get("format") == FORMAT and "checksum" in attributes:
-                return True
-    return path.is_dir() and not os.listdir(path)

@@ -17,16 +17,15 @@ from .._run.batch import Batch
 from .._run.plan import Plan
 from .._util.arrays import Floats, read_only
 from . import _layout as layout
-from ._checkpoints import Checkpoint, StoredStep
+from ._checkpoints import Checkpoint, StoredStep, broken_off_rows
 from ._commits import FORMAT_VERSION, Header
 from ._errors import StoreError
 from ._files import Archive, read_archive
 from ._grid import Arrangement
-from ._logs import ENTRIES, array_names, folder_of, name_in_group, read_log
+from ._logs import ENTRIES, Group, array_names, folder_of, name_in_group
 from ._stored_array import Source, StoredArray
 from ._stored_steps import ByPosition, StoredSteps
 from ._tiles import Placement, read_column
-from ._writer import breaks_off
 
 
 class Comparison(NamedTuple):
@@ -81,11 +80,7 @@ class Reader:
             observed[key] = arrays.get(name, np.full(len(states["steps"]), np.nan))
         if header.notes["breaks_off"]:
             states, observed = self._with_last_state(states, observed)
-        schedule = {
-            array.attributes[layout.SCHEDULED]: arrays[name]
-            for name, array in header.arrays.items()
-            if layout.SCHEDULED in array.attributes
-        }
+        schedule = {key: arrays[name] for key, name in header.marked(layout.SCHEDULED).items()}
         summary = {key: arrays[name] for key, name in layout.SUMMARY.items()}
         steps = ByPosition(StoredSteps(arrays), fields["planned"].start)
         recorded = Recorded(summary, states, observed, steps, schedule, self.path, arrays)
@@ -153,25 +148,24 @@ class Reader:
 
     def batches(self) -> list[Batch]:
         """One for each N and d, with all stretches that still count."""
-        notes, arrangement = self.header.notes, self.arrangement
-        batches = []
+        notes, batches = self.header.notes, []
         for n, d in notes["sizes"]:
-            if arrays := self.group((n, d)):
-                entries = np.asarray(arrays["log"]).T
-                log = dict(zip(ENTRIES, entries, strict=False))
-                replica = arrangement.replicas[tuple(entries[len(ENTRIES) :])]
-                shapes = notes["shapes"][folder_of((n, d))]
-                batches.append(read_log((n, d), log, replica, arrays, shapes))
+            group = self.group((n, d))
+            if group.arrays:
+                entries, positions = np.hsplit(np.asarray(group.arrays["log"]), [len(ENTRIES)])
+                replica = self.arrangement.replicas[tuple(positions.T)]
+                batches.append(group.batch(replica, entries, notes["shapes"][folder_of((n, d))]))
         return self.filled_in(batches, Plan(0, *notes["plan"]), notes["observables"])
 
-    def group(self, size: tuple[int, int]) -> dict[str, StoredArray]:
-        """The arrays for one N and d, by the names that they have in a run."""
-        notes, found = self.header.notes, {}
-        for name in array_names(notes["plan"][1], bool(notes["observables"])):
+    def group(self, size: tuple[int, int]) -> Group:
+        """It has no arrays until a replica of this N and d has begun."""
+        notes, arrays = self.header.notes, {}
+        _, record, _ = notes["plan"]
+        for name in array_names(record, bool(notes["observables"])):
             key = f"{folder_of(size)}/{name_in_group(name, self.arrangement.axes)}"
             if key in self.header.arrays:
-                found[name] = self.array(key)
-        return found
+                arrays[name] = self.array(key)
+        return Group(size, arrays)
 
     def filled_in(self, batches: list[Batch], plan: Plan, names: Mapping[str, str]) -> list[Batch]:
         """Gives the batches their summaries and observables, and their part of the checkpoint."""
@@ -184,10 +178,9 @@ class Reader:
 
     def _with_checkpoint(self, batch: Batch, plan: Plan) -> Batch:
         checkpoint = self.checkpoint
-        latest = {int(batch.replica[k]): k for k in np.flatnonzero(breaks_off(batch, plan))}
-        for replica, k in latest.items():
+        for replica, row in broken_off_rows(batch, plan).items():
             for name, value in checkpoint.broken_off.get(replica, {}).items():
-                batch.observed[name][batch.state_starts[k] + batch.state_count[k] - 1] = value
+                batch.observed[name][row] = value
         paused, failures = checkpoint.paused, checkpoint.failures
         own = batch.replica.tolist() if paused or failures else []
         return replace(

@@ -14,8 +14,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _core
-from .._util.arrays import Ints, corner, read_only
-from .._util.extras import require
+from .._util.arrays import Ints, corner, groups_of, read_only
 from ._chunks import Array
 from ._commits import identity_at, last_change
 from ._errors import StoreError
@@ -87,16 +86,16 @@ class StoredArray(NDArrayOperatorsMixin):
     def _take(self, rows: Ints, within: tuple[Any, ...] = ()) -> NDArray[Any]:
         """``self[rows, *within]`` for a basic index `within`, one chunk at a time."""
         each = (slice(None), *within)
-        out = self._empty((len(rows), *np.empty((0, *self.shape[1:]))[each].shape[1:]))
+        no_rows = np.empty((0, *self.shape[1:]))
+        out = self._empty((len(rows), *no_rows[each].shape[1:]))
         chunks, offsets = np.divmod(self._on_disk(rows), self._chunk_rows)
-        order = np.argsort(chunks, kind="stable")
-        for places in np.split(order, np.flatnonzero(np.diff(chunks[order])) + 1):
-            if len(places):
-                out[places] = self._chunk(int(chunks[places[0]]))[each][offsets[places]]
+        for index, places in groups_of(chunks):
+            out[places] = self._chunk(index)[each][offsets[places]]
         return out
 
     def __getitem__(self, key: Any) -> Any:
-        first, *rest = (key if isinstance(key, tuple) else (key,)) or (...,)
+        parts = key if isinstance(key, tuple) else (key,)
+        first, *rest = parts or (...,)
         basic = all(isinstance(part, _Basic) and not isinstance(part, bool) for part in rest)
         if first is ... and basic and len(rest) < self.ndim:
             first, rest = slice(None), [..., *rest]
@@ -153,7 +152,9 @@ class StoredArray(NDArrayOperatorsMixin):
         return bool(np.asarray(self))
 
     def __iter__(self) -> Iterator[Any]:
-        return (row for chunk in in_pieces(self) for row in chunk)
+        rows = max(1, _BYTES_A_PIECE * len(self) // max(self.nbytes, 1))
+        for start in range(0, len(self), rows):
+            yield from self[start : start + rows]
 
     def __repr__(self) -> str:
         return f"<stored array {self._array.name} of shape {self.shape}, {self.dtype}>"
@@ -177,18 +178,3 @@ class Source:
             if identity_at(self._path) != self._identity:
                 raise StoreError(f"the store {self._path} was overwritten after it was opened")
             self._verified = change
-
-
-def in_pieces(values: Any) -> Iterator[NDArray[Any]]:
-    """The rows of an array, stored or not, a few at a time."""
-    rows = max(1, _BYTES_A_PIECE * len(values) // max(values.nbytes, 1))
-    return (values[start : start + rows] for start in range(0, len(values), rows))
-
-
-def for_xarray(values: Any) -> Any:
-    """A stored array as one of xarray's lazy ones. Unlike `open_zarr`, it notices a lost chunk."""
-    if not isinstance(values, StoredArray):
-        return values
-    from ._xarray import Unread
-
-    return require("xarray.core.indexing", "store").LazilyIndexedArray(Unread(values))

@@ -62,19 +62,19 @@ class ByPosition(Mapping[int, StepTrace]):
     """The recorded steps of a run that began after step `first`, by their position in it."""
 
     def __init__(self, steps: StoredSteps, first: int) -> None:
-        self.in_order, self._first = steps, first
+        self._steps, self._first = steps, first
 
     @cached_property
     def _rows(self) -> dict[int, int]:
-        numbers = self.in_order.numbers.tolist() if self.in_order else []
+        numbers = self._steps.numbers.tolist() if self._steps else []
         return {step - self._first - 1: row for row, step in enumerate(numbers)}
 
     def __getitem__(self, position: int) -> StepTrace:
-        step: StepTrace = self.in_order[self._rows[position]]
+        step: StepTrace = self._steps[self._rows[position]]
         return step
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._rows)
 
     def __len__(self) -> int:
-        return len(self.in_order)
+        return len(self._steps)

@@ -13,18 +13,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._model import schema
 from .._model.schema import Cadence
 from .._run.batch import EXTINCT, Batch
 from .._run.plan import Plan
 from .._run.standing import Standing
-from .._util.arrays import Floats, Ints, corner, groups_of, ranges
-from ._chunks import Array
+from .._util.arrays import Floats, Ints, Marks, corner, groups_of, ranges
+from ._chunks import Array, chunk_count
 from ._files import Directory
 from ._grid import Arrangement
 
@@ -72,10 +71,11 @@ class Placement:
         *across, length = extents
         shape = self.arrangement.shape
         positions = self.arrangement.positions(batch.replica)
-        outer, inner = zip(*map(np.divmod, positions, across), strict=True)
-        along, offset = np.divmod(slots, length)
-        keys = along * math.prod(shape) + np.repeat(np.ravel_multi_index(outer, shape), counts)
-        places = np.repeat(np.ravel_multi_index(inner, across) * length, counts) + offset
+        blocks, within = zip(*map(np.divmod, positions, across), strict=True)
+        times, offsets = np.divmod(slots, length)
+        # One number stands for a row's tile, and another for its place in the tile.
+        keys = times * math.prod(shape) + np.repeat(np.ravel_multi_index(blocks, shape), counts)
+        places = np.repeat(np.ravel_multi_index(within, across) * length, counts) + offsets
         if cadence == "kept":
             # The state at which a replica broke off has no place on the axis of kept steps.
             keys[~self.plan.is_kept(batch.kept_steps)] = -1
@@ -115,8 +115,7 @@ class TiledColumn:
     def __init__(self, directory: Directory, column: str, array: Array) -> None:
         """It goes on from what `array` holds."""
         self._directory, self._column, self._array = directory, schema.column(column), array
-        files = filter(array.owns, directory.listing(array.name))
-        self._written = {f"{array.name}/{file}" for file in files}
+        self._written = set(array.keys_in(directory))
         self._blank = set(array.blank)
         #: zarr deletes a chunk of zeros while the fill value is 0, which it may now cease to be.
         self._deleted = self._blank - self._written if self._column.is_count else set()
@@ -158,7 +157,7 @@ class TiledColumn:
         """The chunks on disk in which a replica that has just died out has no rows any more."""
         array, axes = self._array, len(placement.arrangement.shape)
         dead = [batch.replica[batch.status == EXTINCT] for batch in placement.batches]
-        replicas = np.concatenate([lives[:0], *dead])
+        replicas = np.concatenate([np.empty(0, np.int64), *dead])
         for block, places in blocks_of(placement.arrangement, replicas, array.chunks):
             first = int(lives[replicas[places]].min()) // array.chunks[axes]
             for time in itertools.count(first):
@@ -174,7 +173,7 @@ class TiledColumn:
         index: Tile,
         pieces: list[tuple[Placed, Floats]],
         lives: Ints,
-        extinct: NDArray[np.bool_],
+        extinct: Marks,
     ) -> None:
         array, column, axes = self._array, self._column, lives.ndim
         key = array.key(*index)
@@ -221,7 +220,7 @@ def _read(root: Path, column: str, array: Array, index: Tile) -> Floats:
 
 def _chunks_of(
     tile: Tile, parts: list[Placed], column: str, array: Array
-) -> Mapping[Tile, list[tuple[Placed, NDArray[Any]]]]:
+) -> Mapping[Tile, list[tuple[Placed, Floats]]]:
     """A tile has several chunks if later replicas have longer rows than the first. Each comes
     with the batches that reach it, and a view of what each has in it."""
     chunks, extents = defaultdict(list), array.chunks[len(tile) :]
@@ -235,7 +234,7 @@ def _chunks_of(
 
 def _indices(shape: tuple[int, ...], extents: tuple[int, ...]) -> Iterator[Tile]:
     """Those of all chunks that cover this shape."""
-    counts = (-(-size // extent) for size, extent in zip(shape, extents, strict=True))
+    counts = map(chunk_count, shape, extents)
     return itertools.product(*map(range, counts))
 
 

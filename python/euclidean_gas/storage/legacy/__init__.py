@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from .._commits import Header
+from .._files import Json
 from .._reader import Reader
 from ._ensembles_1 import FirstEnsemble, locked, remove_ensemble, root_arrays
 from ._ensembles_2 import SecondEnsemble
@@ -14,7 +14,7 @@ from ._runs import OldRun, first_header
 __all__ = ["FirstEnsemble", "locked", "open_reader", "remove_ensemble", "root_arrays"]
 
 
-def open_reader(path: Path, root: dict[str, Any], trusted: dict[str, Any]) -> Reader:
+def open_reader(path: Path, root: Json, trusted: Json) -> Reader:
     """The reader of a store with these two copies of its header."""
     if trusted["attributes"]["format_version"] == 1:
         return OldRun(first_header(path, root, trusted))

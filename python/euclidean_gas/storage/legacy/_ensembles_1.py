@@ -14,21 +14,32 @@ from dataclasses import replace
 from functools import cached_property
 from io import FileIO
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from ..._model.config import GasConfig
 from ..._model.functions import ROLES
 from ..._model.schema import FIGURES
+from ..._model.trace import Trace
 from ..._run.batch import COMPLETED, EXTINCT, FAILED, UNFINISHED, Batch, Failure
 from .._additions import Additions, group
-from .._checkpoints import Checkpoint
 from .._chunks import METADATA
 from .._commits import HEADER, MANIFEST, MARK, Header, read_group
 from .._errors import StoreError, damaged
-from .._files import LOCK, PRIVATE, Archive, Directory, lock, read_archive, read_bytes
+from .._files import (
+    LOCK,
+    PRIVATE,
+    Archive,
+    Directory,
+    Json,
+    as_bytes,
+    lock,
+    read_archive,
+    read_bytes,
+)
 from .._grid import Arrangement
+from .._layout import batch_of
 from .._reader import Reader
-from ._first_release import outline_archive, replica_batch
 from ._runs import OldRun, first_header
 
 _LOCK = f".lock/{LOCK}"
@@ -54,11 +65,6 @@ class FirstEnsemble(Reader):
         axes = {**self._manifest["sweep"], "seed": self._manifest["seeds"]}
         return Arrangement.plain({name: len(labels) for name, labels in axes.items()})
 
-    @cached_property
-    def checkpoint(self) -> Checkpoint:
-        """Each replica has its own, which comes with its batch."""
-        return Checkpoint()
-
     def batches(self) -> list[Batch]:
         batches = []
         for replica, (point, seed, folder) in enumerate(_replicas(self._manifest)):
@@ -80,16 +86,31 @@ class FirstEnsemble(Reader):
         return batches
 
 
-def _own_run(path: Path, point: Mapping[str, Any]) -> Reader | None:
+def outline_archive(about: Json, points: list[Json], starts: Archive) -> Archive:
+    """Today's description of an ensemble of release 0.1.0. Each `config` is a dictionary."""
+    same = ("config", "sweep", "seeds", "steps", "record", "every", "version", "metadata")
+    outline = {name: about[name] for name in same}
+    outline |= {"points": points, "observables": [], "laws": {}}
+    outline["stream_version"] = about.get("stream_version", 1)
+    arrays = {f"start_{name}": array for name, array in starts.items()}
+    return arrays | {"outline": as_bytes(outline)}
+
+
+def replica_batch(replica: int, size: tuple[int, int], status: int, run: Trace | None) -> Batch:
+    """One stretch with all that a replica did. Its states stay where they are."""
+    if run is None:
+        return Batch.without_steps(size, np.array([replica]), np.zeros(1, np.int64), status)
+    return replace(batch_of(run, replica, status), summary={k: run.summary[k] for k in FIGURES})
+
+
+def _own_run(path: Path, point: Json) -> Reader | None:
     """A replica's run. Format 1 could give two points one folder, and then ran only one of them."""
     if not path.exists():
         return None
     header = _run_header(path)
     stored = Reader(header) if header.notes else OldRun(header)
-    is_own = (stored.trace.config, stored.trace.n) == (
-        GasConfig(**point["config"]),
-        point["walkers"],
-    )
+    run = stored.trace
+    is_own = run.config == GasConfig(**point["config"]) and run.n == point["walkers"]
     return stored if is_own else None
 
 
@@ -162,7 +183,7 @@ def _remove_run(directory: Directory, folder: str) -> None:
     directory.remove(f"{folder}/{file}" for file in files)
 
 
-def _root_shapes(manifest: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
+def _root_shapes(manifest: Json) -> dict[str, tuple[int, ...]]:
     """The shape of each array that format 1 wrote beside its manifest."""
     axes = {**manifest["sweep"], "seed": manifest["seeds"]}
     replicas, steps = tuple(map(len, axes.values())), manifest["steps"]
@@ -178,9 +199,9 @@ def _could_be_chunk(index: tuple[str, ...], shape: tuple[int, ...]) -> bool:
     )
 
 
-def _manifest(path: Path) -> dict[str, Any]:
+def _manifest(path: Path) -> Json:
     try:
-        manifest: dict[str, Any] = json.loads(read_bytes(path / MANIFEST))
+        manifest: Json = json.loads(read_bytes(path / MANIFEST))
         stated = manifest.pop("checksum")
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise damaged(path, f"{MANIFEST} cannot be read ({error!r})") from error
@@ -189,7 +210,7 @@ def _manifest(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _replicas(manifest: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], int, str]]:
+def _replicas(manifest: Json) -> Iterator[tuple[Json, int, str]]:
     """Each replica's point, seed and folder."""
     for point in manifest["points"]:
         folder = "/".join(filter(None, ["replicas", _directory(point["labels"])]))

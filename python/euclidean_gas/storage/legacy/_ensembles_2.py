@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import json
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -15,17 +14,16 @@ from ..._run.plan import Plan
 from ..._util.arrays import Ints
 from .. import _layout as layout
 from .._checkpoints import Checkpoint, unpack_snapshot
-from .._files import Archive
+from .._files import Archive, Json
 from .._grid import Arrangement
-from .._logs import ENTRIES, array_names, folder_of, read_log
+from .._logs import ENTRIES, Group, array_names, folder_of
 from .._reader import Reader
-from .._stored_array import StoredArray
 
 
 class SecondEnsemble(Reader):
     @cached_property
-    def _outline(self) -> dict[str, Any]:
-        outline: dict[str, Any] = json.loads(self.description["outline"].tobytes())
+    def _outline(self) -> Json:
+        outline: Json = json.loads(self.description["outline"].tobytes())
         return outline
 
     @cached_property
@@ -33,8 +31,8 @@ class SecondEnsemble(Reader):
         return self.archive("progress")
 
     @cached_property
-    def _notes(self) -> dict[str, Any]:
-        notes: dict[str, Any] = json.loads(self._progress["notes"].tobytes())
+    def _notes(self) -> Json:
+        notes: Json = json.loads(self._progress["notes"].tobytes())
         return notes
 
     @cached_property
@@ -43,13 +41,11 @@ class SecondEnsemble(Reader):
         return np.argsort(self.description["identities"])
 
     @cached_property
-    def _logs(self) -> dict[tuple[int, int], dict[str, Ints]]:
+    def _logs(self) -> dict[Group, Ints]:
+        """A row of a log has a replica's identity, and then the `ENTRIES`."""
         sizes = dict.fromkeys((p["n"], p["config"]["d"]) for p in self._outline["points"])
-        return {
-            size: dict(zip(("identity", *ENTRIES), np.asarray(arrays["log"]).T, strict=True))
-            for size in sizes
-            if (arrays := self.group(size))
-        }
+        groups = map(self.group, sizes)
+        return {group: np.asarray(group.arrays["log"]) for group in groups if group.arrays}
 
     @cached_property
     def arrangement(self) -> Arrangement:
@@ -60,7 +56,7 @@ class SecondEnsemble(Reader):
     def checkpoint(self) -> Checkpoint:
         steps_taken = np.zeros(len(self._replica_of), np.int64)
         for log in self._logs.values():
-            steps_taken[log["identity"]] = log["last"]
+            steps_taken[log[:, 0]] = log[:, 1 + ENTRIES.index("last")]
         paused = {}
         for identity, (x, value, step) in self._notes["paused"].items():
             taken, best = int(steps_taken[int(identity)]), Best(np.array(x), value, step)
@@ -72,19 +68,14 @@ class SecondEnsemble(Reader):
 
     def batches(self) -> list[Batch]:
         batches = []
-        for size, log in self._logs.items():
-            replica = self._replica_of[log["identity"]]
-            shapes = self._notes["shapes"].get(f"{folder_of(size)}/", {})
-            batches.append(read_log(size, log, replica, self.group(size), shapes))
-        names = {
-            array.attributes[layout.OBSERVABLE]: name
-            for name, array in self.header.arrays.items()
-            if layout.OBSERVABLE in array.attributes
-        }
+        for group, log in self._logs.items():
+            shapes = self._notes["shapes"].get(f"{folder_of(group.size)}/", {})
+            batches.append(group.batch(self._replica_of[log[:, 0]], log[:, 1:], shapes))
         plan = Plan(0, *(self._outline[name] for name in ("steps", "record", "every")))
-        return self.filled_in(batches, plan, names)
+        return self.filled_in(batches, plan, self.header.marked(layout.OBSERVABLE))
 
-    def group(self, size: tuple[int, int]) -> dict[str, StoredArray]:
+    def group(self, size: tuple[int, int]) -> Group:
         names = array_names(self._outline["record"], bool(self._outline["observables"]))
         keys = {name: f"{folder_of(size)}/{name}" for name in names}
-        return {name: self.array(key) for name, key in keys.items() if key in self.header.arrays}
+        arrays = {name: self.array(key) for name, key in keys.items() if key in self.header.arrays}
+        return Group(size, arrays)

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from .._checkpoints import Checkpoint, StoredStep, unpack_snapshot
 from .._chunks import METADATA, Array
 from .._commits import Header, json_checksum, listed_in
 from .._errors import damaged, rechunked
-from .._files import read_bytes
+from .._files import Json, read_bytes
 from .._reader import Comparison, Reader
 from .._stored_array import StoredArray
 
@@ -39,18 +38,15 @@ class OldRun(Reader):
     def __init__(self, header: Header) -> None:
         super().__init__(header)
         self._about = json.loads(header.attributes["checkpoint"]) or {}
-        self._observed = {
-            array.attributes[layout.OBSERVABLE]: self.array(name)
-            for name, array in header.arrays.items()
-            if layout.OBSERVABLE in array.attributes
-        }
+        names = header.marked(layout.OBSERVABLE)
+        self._observed = {observable: self.array(name) for observable, name in names.items()}
         self._last_values = self._values_at_break()
         arrays = dict(header.arrays)
         for name, array in header.arrays.items():
             if self._last_values is not None and array.dimensions[0] == "step":
                 arrays[name] = replace(array, shape=(array.shape[0] - 1, *array.shape[1:]))
         notes = {
-            "observables": layout.observable_names(self._observed),
+            "observables": names,
             "breaks_off": self._last_values is not None,
             "stream_version": self._about.get("stream_version"),
         }
@@ -125,7 +121,7 @@ def _last_row_with_a_value(observed: Mapping[str, StoredArray]) -> int | None:
     return None
 
 
-def first_header(path: Path, root: dict[str, Any], trusted: dict[str, Any]) -> Header:
+def first_header(path: Path, root: Json, trusted: Json) -> Header:
     """Format 1 has no list of its own arrays, so the copy's consolidated metadata serves."""
     shown = root.get("attributes", {})
     if "checksum" in shown and shown["format_version"] == 1:
@@ -134,10 +130,10 @@ def first_header(path: Path, root: dict[str, Any], trusted: dict[str, Any]) -> H
     return header if root == trusted else _with_deleted_chunks(header)
 
 
-def _parse(path: Path, group: dict[str, Any], own: Mapping[str, Any]) -> Header:
+def _parse(path: Path, group: Json, own: Json) -> Header:
     known, listed, arrays = group["attributes"], listed_in(group), {}
     for name, metadata in own.items():
-        found = listed.get(name, metadata)
+        found: Json = listed.get(name) or metadata
         shape, chunks = found["shape"], found["chunk_grid"]["configuration"]["chunk_shape"]
         about = tuple(metadata["dimension_names"]), metadata["data_type"]
         arrays[name] = Array(name, *about, tuple(shape), tuple(chunks))

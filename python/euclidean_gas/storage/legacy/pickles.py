@@ -23,9 +23,10 @@ from ..._model.state import Best, Frame, Snapshot, State
 from ..._model.trace import Trace
 from ..._run.batch import UNFINISHED, Batch
 from ..._util.pickling import public_class
+from .._chunks import Array
+from .._stored_array import Source, StoredArray
 from .._stored_steps import ByPosition, StoredSteps
-from ._first_release import outline_archive, replica_batch
-from ._stored_arrays import stored_array
+from ._ensembles_1 import outline_archive, replica_batch
 
 _State: TypeAlias = dict[str, Any]
 
@@ -92,6 +93,22 @@ class _Held:
         """Pickles of 0.1.0 hold a reader as its method of this name."""
 
 
+def _stored_array(old: Any) -> Any:
+    """An array that is still read from its store. One in memory stays as it is."""
+    if isinstance(old, np.ndarray):
+        return old
+    parts = vars(old)
+    if "_grid" in parts:
+        name, rows, row_shape = parts["_grid"].items
+        array = Array(name, (), old.dtype.name, old.shape, (rows, *row_shape))
+        header = parts["_read"].__self__.header
+    else:
+        array = Array(**{k: value for k, value in vars(parts["_array"]).items() if k != "items"})
+        header = vars(parts["_reader"])["_header"]
+    source = Source(header.path, header.attributes["id"])
+    return StoredArray(array, source, parts.get("_rows"), parts["_held"])
+
+
 def swarm_state(old: _State) -> _State:
     """From 0.1.0, which had no region and no fitness."""
     now = old["snapshot"]
@@ -109,7 +126,7 @@ def trace_state(old: _State) -> _State:
     if "summary" in old and "recorded" in old:
         arrays["summary"] = old["summary"]  # it had been read already
     for part in ("summary", "states", "observed", "schedule", "step_arrays"):
-        arrays[part] = {name: stored_array(rows) for name, rows in arrays.get(part, {}).items()}
+        arrays[part] = {name: _stored_array(rows) for name, rows in arrays.get(part, {}).items()}
     if isinstance(arrays["step_traces"], dict):
         return state | {"arrays": arrays}
     steps = ByPosition(StoredSteps(arrays["step_arrays"]), old["planned"].start)
@@ -149,11 +166,11 @@ def _batch_state(old: Mapping[str, Any]) -> _State:
     def own_rows(rows: Any) -> Any:
         if isinstance(rows, np.ndarray):
             return rows[states]
-        return stored_array(rows).select(states + old["walker_start"])
+        return _stored_array(rows).select(states + old["walker_start"])
 
     traces = old["traces"]
     if len(traced) and not isinstance(traces, list):
-        arrays = {name: stored_array(rows) for name, rows in traces.arrays.items()}
+        arrays = {name: _stored_array(rows) for name, rows in traces.arrays.items()}
         traces = StoredSteps(arrays)
     each = ("replica", "first", "last", "status", "state_count", "trace_count")
     return {
