@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
-import numpy as np
-
-from .._figures.curves import Runs
-from .._figures.time_averages import NO_ERROR, time_averages, with_errors
+from .._figures import words
+from .._figures.curves import Group, Runs
 from .._model.config import GasConfig
-from .._model.functions import ROLES, SOURCE_KEY
+from .._model.functions import SOURCE_KEY
 from .._model.trace import Trace
-from .._util.arrays import Floats
 
 MOST_FAILURES = 20
 MOST_POINTS = 500
@@ -25,12 +22,11 @@ def _tag(name: str, value: object, attributes: str = "") -> str:
     return f"<{name}{attributes}>{escape(cut)}</{name}>"
 
 
-def _definitions(name: str, entries: Iterable[tuple[str, object]], marked: Iterable[str]) -> str:
-    marks = dict.fromkeys(marked, ' class="changed"')
-    items = (
-        f"<div{marks.get(key, '')}>{_tag('dt', key)}{_tag('dd', value)}</div>"
-        for key, value in entries
-    )
+def _definitions(name: str, entries: Iterable[tuple[str, object]], marked: Sequence[str]) -> str:
+    items = []
+    for key, value in entries:
+        attributes = ' class="changed"' if key in marked else ""
+        items.append(f"<div{attributes}>{_tag('dt', key)}{_tag('dd', value)}</div>")
     return f'<dl id="{name}">{"".join(items)}</dl>'
 
 
@@ -40,13 +36,7 @@ def notes(texts: Iterable[str]) -> str:
 
 def facts(source: Runs) -> str:
     """What was run, and how it ended."""
-    entries: dict[str, object] = {}
-    points = [source] if isinstance(source, Trace) else source.points
-    for role in ROLES:
-        described = (point.functions.get(role) for point in points)
-        texts = dict.fromkeys(about["text"] if about else "none" for about in described)
-        if list(texts) != ["none"]:
-            entries[role.replace("_", " ")] = " | ".join(texts)
+    entries: dict[str, object] = dict(words.functions(source))
     if isinstance(source, Trace):
         planned = "" if len(source) == len(source.planned) else f" of {len(source.planned):,}"
         entries |= {"status": source.status, "walkers": f"{source.n:,}"}
@@ -54,11 +44,8 @@ def facts(source: Runs) -> str:
         if best := source.best:
             entries["lowest objective"] = f"{best.value:.6g} at step {best.step:,}"
     else:
-        counts = ", ".join(
-            f"{count:,} {status}" for status, count in source.counts.items() if count
-        )
-        entries["replicas"] = counts
-        sizes = sorted({point.n for point in points})
+        entries["replicas"] = words.endings(source)
+        sizes = sorted({point.n for point in source.points})
         entries["walkers"] = " | ".join(f"{n:,}" for n in sizes)
         entries |= {"seeds": f"{source.shape[-1]:,}", "steps": f"{source.steps:,}"}
     keeps = source.record != "summary" or len(source.observed) > 0
@@ -71,65 +58,64 @@ def facts(source: Runs) -> str:
 
 def configuration(source: Runs) -> str:
     """Every field, with those marked that are not canonical, swept or scheduled."""
-    config = source.config
-    fields, canonical = config.to_dict(), GasConfig(config.d).to_dict()
-    configs = [config] if isinstance(source, Trace) else [point.config for point in source.points]
-    for name in fields:
-        values = dict.fromkeys(getattr(each, name) for each in configs)
+    points = [source] if isinstance(source, Trace) else source.points
+    canonical = GasConfig(source.config.d).to_dict()
+    fields = {}
+    for name in canonical:
+        values = dict.fromkeys(getattr(point.config, name) for point in points)
         fields[name] = " | ".join(map(str, values))
     for name, scheduled in source.schedule.items():
         if len(scheduled):
-            fields[name] = f"scheduled, {_short(scheduled[0])} to {_short(scheduled[-1])}"
+            fields[name] = (
+                f"scheduled, {words.numbers(scheduled[0])} to {words.numbers(scheduled[-1])}"
+            )
     changed = [name for name, text in fields.items() if text != str(canonical[name])]
     legend = ["Shaded fields differ from their canonical values."] if changed else []
     return notes(legend) + _definitions("fields", fields.items(), changed)
 
 
-def _short(numbers: Floats) -> str:
-    return ", ".join(f"{number:.4g}" for number in np.ravel(numbers))
-
-
-def replicas(source: Runs, points: list[tuple[str, Runs]]) -> str:
-    """How the replicas ended at the first `points` of a sweep, and the first failures."""
+def replicas(source: Runs, points: list[Group], total: int) -> str:
+    """How the replicas ended at the first of a sweep's `total` points, and the first failures."""
     if isinstance(source, Trace):
         return ""
     statuses = ("completed", "extinct", "failed", "unfinished")
-    rows = ["".join(_tag("th", heading) for heading in ("", *statuses))]
+    rows = []
     for label, group in points:
         assert not isinstance(group, Trace)
-        counts = group.counts
-        cells = (label or "all", *(f"{counts[status]:,}" for status in statuses))
-        rows.append("".join(_tag("td", cell) for cell in cells))
+        rows.append([label or "all", *(f"{group.counts[status]:,}" for status in statuses)])
     texts = []
-    if len(points) < (total := len(source) // source.shape[-1]):
+    if len(points) < total:
         texts.append(f"Thinned: the table shows the first {len(points):,} of {total:,} points.")
-    if failed := source.counts["failed"]:
-        for k in np.flatnonzero(source.status == "failed")[:MOST_FAILURES].tolist():
-            replica = source.replicas[k]
-            texts.append(f"{replica.name} failed with {replica.error}")
-    if failed > MOST_FAILURES:
-        texts.append(f"{failed - MOST_FAILURES:,} more failed.")
-    return _section("replicas", "Replicas", rows, texts)
+    texts += [
+        f"{each.name} failed with {each.error}" for each in words.failures(source, MOST_FAILURES)
+    ]
+    if source.counts["failed"] > MOST_FAILURES:
+        texts.append(f"{source.counts['failed'] - MOST_FAILURES:,} more failed.")
+    return _section("replicas", "Replicas", statuses, rows, texts)
 
 
-def averages(points: list[tuple[str, Runs]], burn_in: int) -> str:
-    """The time averages, with a row for each figure and a column for each of some `points`."""
-    columns = [time_averages(group, burn_in) for _, group in points]
-    if not any(columns):
+def averages(points: list[Group], burn_in: int) -> str:
+    """The time averages, with a column for each of some `points`."""
+    rows = words.time_average_rows([group for _, group in points], burn_in)
+    if not rows:
         text = f"There are none, since no step was taken after the burn-in of {burn_in:,}."
-        return _section("averages", "Time averages", [], [text])
-    headings = ("", *(label or "mean" for label, _ in points))
-    rows = ["".join(_tag("th", heading) for heading in headings)]
-    for name in max(columns, key=len):
-        cells = (with_errors(*own[name][:2]) if name in own else "-" for own in columns)
-        rows.append("".join(_tag("td", cell) for cell in (name, *cells)))
+        return _section("averages", "Time averages", [], [], [text])
+    headings = [label or "mean" for label, _ in points]
     text = f"Each is a mean ± its standard error, after a burn-in of {burn_in:,} steps."
-    return _section("averages", "Time averages", rows, [text, NO_ERROR])
+    return _section("averages", "Time averages", headings, rows, [text, words.NO_ERROR])
 
 
-def _section(name: str, title: str, rows: list[str], texts: list[str]) -> str:
-    table = "".join(f"<tr>{row}</tr>" for row in rows)
+def _section(
+    name: str, title: str, headings: Sequence[str], rows: list[list[str]], texts: list[str]
+) -> str:
+    """A table with notes below it. The first cell of a row names it, and has no heading."""
+    table = _row("th", ["", *headings]) if rows else ""
+    table += "".join(_row("td", row) for row in rows)
     return (
         f'<section id="{name}"><h2>{title}</h2>'
         f'<div class="scroll"><table>{table}</table></div>{notes(texts)}</section>'
     )
+
+
+def _row(tag: str, cells: list[str]) -> str:
+    return f"<tr>{''.join(_tag(tag, cell) for cell in cells)}</tr>"
