@@ -99,8 +99,10 @@ def test_labels_and_paths_stay_text(store):
         "a": {"1,b=2": {"h": 0.01}, "1": {}, "../Up": {}},
         "b": {"3": {}, "2,b=3": {"mass": 2}},
     }
-    run(path := store / "a::b", sweep=sweep)
-    assert os.listdir(store) == ["a::b"]
+    # fsspec takes :: for a chain of URLs. Windows has no such names.
+    name = "a::b" if os.name == "posix" else "a[b]"
+    run(path := store / name, sweep=sweep)
+    assert os.listdir(store) == [name]
     assert_same_ensemble(eg.load(path), run(None, sweep=sweep))
 
 
@@ -172,6 +174,29 @@ def test_a_long_replica_goes_on_from_its_checkpoint(store, short_stretches):
     found = eg.resume(store, bowl(hook=calls.append), verify=False)
     assert 0 < len(calls) == left < 100
     assert_same_ensemble(found, run(None, bowl(), **options))
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_replica_that_paused_before_its_first_kept_step_goes_on(store, short_stretches, steps):
+    def stop(done):
+        if done >= steps:
+            raise KeyboardInterrupt
+
+    observe = {"spread": spread, "parent": eg.observables.Step(lambda step: step.parent)}
+    options = {"every": 5, "observe": observe, "record": "summary"}
+    with pytest.raises(KeyboardInterrupt):
+        run(store, bowl(), progress=stop, **options)
+    assert eg.load(store).replicas[0].steps_taken == steps
+    assert_same_ensemble(run(store, bowl(), **options), run(None, bowl(), **options))
+
+
+def test_observables_of_the_start_are_kept_though_no_step_was_taken(store):
+    calls = itertools.count()
+    flaky = {"one": lambda state: 1 / (next(calls) != 3)}
+    with pytest.warns(ReplicaWarning):
+        run(store, steps=0, observe=flaky)
+    assert np.nansum(eg.load(store).observed["one"]) == 3
+    assert eg.resume(store, observe=flaky).observed["one"].sum() == 4
 
 
 def test_a_replica_whose_observable_failed_starts_over(store):
