@@ -148,6 +148,17 @@ def test_an_edit_far_from_the_start_is_noticed_and_noise_can_be_let_through(stor
         run(store, observe={"spread": lambda state: 2 * spread(state)})
 
 
+def test_an_edit_is_noticed_when_the_sweep_comes_to_set_that_function(store):
+    def walled(cut):
+        return eg.Objective(lambda x: x @ x + (x[0] > cut), lambda x: 2 * x)
+
+    run(store, walled(50), sweep={"case": {"a": {"h": 0.02}}})
+    grown = {"case": {"a": {"h": 0.02}, "b": {"objective": BOWL}}}
+    with pytest.raises(MismatchError, match="cut was 50 and is 60"):
+        run(store, walled(60), sweep=grown)
+    assert run(store, walled(50), sweep=grown).finished
+
+
 def test_small_replicas_take_little_room_and_pay_only_for_their_lives(store):
     runs = eg.ensemble(DEADLY, BOWL, n=2, steps=10**9, seeds=5000, store=store)
     paths = [path for path in store.rglob("*") if path.is_file()]

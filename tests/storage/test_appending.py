@@ -92,6 +92,12 @@ def test_a_value_that_comes_back_rounded_is_the_stored_one(store, axis):
     assert_same_ensemble(found, run(None, sweep=sweep(0.2, 0.3), seeds=3))
 
 
+def test_a_list_that_comes_back_as_an_array_is_the_stored_one(store):
+    run(store, sweep={"high": [[0.3, 1]]})
+    found = run(store, sweep={"high": np.array([[0.1 + 0.2, 1], [0.1 + 0.2, 2]])})
+    assert_same_ensemble(found, run(None, sweep={"high": [[0.3, 1], [0.1 + 0.2, 2.0]]}))
+
+
 def test_the_command_keeps_the_metadata_of_an_ensemble_that_it_extends(store):
     eg.ensemble(
         CONFIG, eg.objectives.Quadratic(), n=4, steps=5, seeds=2, store=store, metadata={"a": 1}

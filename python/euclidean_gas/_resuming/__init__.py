@@ -6,9 +6,9 @@ from ._flow import Job, resume
 from ._retaking import brief
 from ._runs import RunJob, check, last_snapshot, new_recorder, restore
 from ._sameness import (
+    Checker,
     Difference,
-    Judge,
-    Watch,
+    RunningFingerprint,
     complete,
     other_fields,
     other_streams,
@@ -17,11 +17,11 @@ from ._sameness import (
 )
 
 __all__ = [
+    "Checker",
     "Difference",
     "Job",
-    "Judge",
     "RunJob",
-    "Watch",
+    "RunningFingerprint",
     "brief",
     "check",
     "complete",

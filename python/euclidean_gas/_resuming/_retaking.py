@@ -31,7 +31,7 @@ class _Sample(NamedTuple):
     step: StepTrace | None = None
 
 
-class _Witness(MemoryRecorder):
+class _EvidenceRecorder(MemoryRecorder):
     """Keeps the evidence of a step too."""
 
     wants_evidence = True
@@ -132,11 +132,13 @@ class Retake:
         own = slice(taken - self._plan.first, taken - self._plan.first + 1)
         schedule = {name: values[own] for name, values in self._plan.schedule.items()}
         plan = Plan(taken, taken + 1, "full" if run.recorded.observed else "summary", 1, schedule)
-        witness = _Witness(replace(run, planned=range(taken, taken + 1)), plan, mortal=False)
+        recorder = _EvidenceRecorder(
+            replace(run, planned=range(taken, taken + 1)), plan, mortal=False
+        )
         swarm = self._swarm(before, functions)
-        steps = go_on(swarm, plan, witness, False, None).recorded.step_traces
+        steps = go_on(swarm, plan, recorder, False, None).recorded.step_traces
         sample = self._samples[taken + 1] = _Sample(swarm.snapshot, steps.get(0))
-        return sample, witness.evidence
+        return sample, recorder.evidence
 
     def _at_best(self, functions: Functions) -> Iterator[Difference]:
         """A saved trace, or a run of format 1, has no step to take again."""

@@ -24,9 +24,9 @@ from ..observables import Step
 from ..storage import Location, MismatchError, MissingFunctionError, Reader, locate
 from ._retaking import Retake
 from ._sameness import (
+    Checker,
     Difference,
-    Judge,
-    Watch,
+    RunningFingerprint,
     complete,
     other_fields,
     other_kinds,
@@ -44,7 +44,7 @@ def new_recorder(
     store: storage.Store, run: Trace, plan: Plan, functions: Functions
 ) -> storage.RunWriter:
     own = own_functions(functions.by_role()) | own_observables(plan.observe)
-    return storage.RunWriter(store, run, plan, Watch(own))
+    return storage.RunWriter(store, run, plan, RunningFingerprint(own))
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,12 @@ class RunJob:
         own = own_functions(functions.by_role()) | own_observables(plan.observe)
         retake = Retake(reader)
         if self.verify:
-            watch = _require_same(reader, own, partial(retake.of_all, functions, plan.observe))
+            fingerprint = _require_same(
+                reader, own, partial(retake.of_all, functions, plan.observe)
+            )
         else:
-            watch = Watch(own)
-        recorder = storage.RunWriter(store, run, plan, watch, reader)
+            fingerprint = RunningFingerprint(own)
+        recorder = storage.RunWriter(store, run, plan, fingerprint, reader)
         last_step = None
         is_kept_again = plan.is_kept(now.steps_taken) and not recorder.has_present_state
         if is_kept_again and any(isinstance(f, Step) for f in plan.observe.values()):
@@ -180,10 +182,9 @@ def last_snapshot(path: Location) -> tuple[Trace, Snapshot]:
 
 def _functions(run: Trace, given: Mapping[str, Any]) -> Functions:
     """The run's functions. A potential that is given to a run without one is its objective."""
-    shared = run.functions["potential"] is None
-    return complete(
-        run.functions, {r: f for r, f in given.items() if r != "potential" or not shared}
-    )
+    if run.functions["potential"] is None:
+        given = {role: function for role, function in given.items() if role != "potential"}
+    return complete(run.functions, given)
 
 
 def _observables(run: Trace, observe: Mapping[str, Observable] | None) -> dict[str, Observable]:
@@ -209,16 +210,15 @@ def _is_another_objective(reader: Reader, objective: Objective) -> bool:
 
 
 def _require_same_kinds(reader: Reader, given: Mapping[str, Any], config: GasConfig | None) -> None:
-    run, judge = reader.trace, Judge(reader.path, _RESTORE)
+    run, checker = reader.trace, Checker(reader.path, _RESTORE)
     if config is not None and checked_config(config) != run.config:
-        changed = (
-            f"{k} was {was!r}, and is {now!r}" for k, was, now in other_fields(run.config, config)
-        )
-        judge.refuse([Difference("configuration", "; ".join(changed))])
-    judge.refuse(other_kinds(run.functions, given))
+        fields = other_fields(run.config, config)
+        changed = [f"{name} was {was!r}, and is {now!r}" for name, was, now in fields]
+        checker.refuse([Difference("configuration", "; ".join(changed))])
+    checker.refuse(other_kinds(run.functions, given))
     force = "objective" if run.functions["potential"] is None else "potential"
     if force in given and not given[force].has_gradient:
-        judge.refuse([Difference(force, "it has no gradient")])
+        checker.refuse([Difference(force, "it has no gradient")])
 
 
 def _require_same_results(
@@ -245,13 +245,13 @@ def _require_same_results(
 
 def _require_same(
     reader: Reader, own: Mapping[str, object], take_step: Callable[[], Iterable[Difference]]
-) -> Watch:
+) -> RunningFingerprint:
     if not own:
-        return Watch(own)
+        return RunningFingerprint(own)
     used, run = set(own), reader.trace
     if not len(run):
         # Before the first step, only the start and its observables can have come of them.
         has_values = [name for name, rows in run.observed.items() if not np.isnan(rows).all()]
         used = {"valid region", *own_observables(dict.fromkeys(has_values))}
-    judge = Judge(reader.path, _RESTORE)
-    return judge.require_same(reader.checkpoint.fingerprint, own, used, take_step)
+    checker = Checker(reader.path, _RESTORE)
+    return checker.require_same(reader.checkpoint.fingerprint, own, used, take_step)

@@ -34,7 +34,7 @@ class Difference(NamedTuple):
     proof: str
 
 
-class Watch:
+class RunningFingerprint:
     """Keeps the fingerprint of running functions, which learns what they change themselves."""
 
     def __init__(self, functions: Mapping[str, object], known: Fingerprint | None = None) -> None:
@@ -45,9 +45,9 @@ class Watch:
 
     def __call__(self, is_last: bool) -> object:
         """For a commit. Hashing may take long, so it looks again at ever fewer of them."""
-        is_due = self._commits.bit_count() == 1
+        is_power_of_two = self._commits.bit_count() == 1
         self._commits += 1
-        if self._functions and (is_due or is_last):
+        if self._functions and (is_power_of_two or is_last):
             later = Fingerprint.of(self._functions, like=self._fingerprint)
             self._fingerprint = self._fingerprint.settled(later)
             self._plain = self._fingerprint.to_json()
@@ -58,7 +58,7 @@ class Watch:
 
 
 @dataclass(frozen=True)
-class Judge:
+class Checker:
     """Refuses what differs from the store at `path`, with `advice` on how to go on."""
 
     path: Path
@@ -70,11 +70,11 @@ class Judge:
         functions: Mapping[str, object],
         used: Collection[str],
         take_step: Callable[[], Iterable[Difference]],
-    ) -> Watch:
+    ) -> RunningFingerprint:
         """`stored` is the fingerprint, which an earlier release did not keep. Only the functions
         that are `used` have had a part in the results that will be built on."""
         if not functions:
-            return Watch(functions)
+            return RunningFingerprint(functions)
         was = None if stored is None else self._parsed(stored)
         before = Fingerprint.of(functions, like=was)
         difference, failure = None, None
@@ -85,13 +85,14 @@ class Judge:
         now = before.settled(Fingerprint.of(functions, like=was))
         changes = {} if was is None else was.changes(now)
         # What was edited says more than the bits that it changed.
-        for name in filter(used.__contains__, changes):
-            raise self._mismatch(Difference(name, changes[name]), is_edit=True)
+        for name, change in changes.items():
+            if name in used:
+                raise self._mismatch(Difference(name, change), is_edit=True)
         if failure is not None:
             raise failure
         if difference is not None:
             raise self._mismatch(difference, may_be_noise=True)
-        return Watch(functions, now if was is None or changes else was.settled(now))
+        return RunningFingerprint(functions, now if was is None or changes else was.settled(now))
 
     def refuse(self, differences: Iterable[Difference]) -> None:
         for difference in differences:
@@ -134,6 +135,7 @@ def other_streams(
     """Why a run with this version of the random streams cannot go on with the same bits."""
     if version == _core.STREAM_VERSION:
         return None
+    # Version 3 changed objectives on periodic axes, and version 2 the draws of narrow kernels.
     if version < 3 and depends_on_seam(functions, config, schedule):
         return "its ready-made objective did not yet measure the shorter way round a periodic axis"
     keeps_draws = version == 2 or (version == 1 and config.engine.keeps_bits_of_streams_1(n))
@@ -145,7 +147,7 @@ def other_streams(
     )
 
 
-def other_fields(was: GasConfig, now: GasConfig) -> Iterator[tuple[str, Any, Any]]:
+def other_fields(was: GasConfig, now: GasConfig) -> Iterator[tuple[str, object, object]]:
     """The name of each field that differs, with both values."""
     old, new = was.to_dict(), now.to_dict()
     return ((name, old[name], new[name]) for name in old if old[name] != new[name])
@@ -168,7 +170,6 @@ def other_kinds(
     """The given functions that do not fit their descriptions."""
     stored = {**described, "potential": described["potential"] or described["objective"]}
     for role, function in given.items():
-        if not could_be(was := stored.get(role), describe(function)):
-            yield Difference(
-                role, f"it was {was and was['text']}, and is {describe(function)['text']}"
-            )
+        was, now = stored.get(role), describe(function)
+        if not could_be(was, now):
+            yield Difference(role, f"it was {was and was['text']}, and is {now['text']}")

@@ -19,7 +19,7 @@ from .._model.config import GasConfig
 from .._model.functions import Fitness, Force, Valid
 from .._model.objective import Objective
 from .._model.trace import Level
-from .._resuming import Watch
+from .._resuming import RunningFingerprint
 from .._run.plan import Observable, Plan, checked_metadata
 from .._run.start import Law
 from .._util.arrays import flag
@@ -27,7 +27,7 @@ from .._util.progress import Progress, Show
 from ._design import Design, checked_seeds, sweep_axes
 from ._dispatch import Dispatcher, Where
 from ._exports import grid_of
-from ._memory import MemoryWatch
+from ._memory import MemoryCheck
 from ._results import Ensemble
 from ._reuse import Stored, kept_metadata, stored_design, with_stored_numbers
 from ._table import Table
@@ -142,17 +142,17 @@ def ensemble(
     where = Where(workers, executor)
     overwrite = flag("overwrite", overwrite)
     verify = flag("verify", verify)
-    memory = MemoryWatch(design, stored=store is not None)
+    memory = MemoryCheck(design, stored=store is not None)
     if store is None:
         with Dispatcher(design, where) as dispatcher:
             return _reported(_run(Table(design.outline), dispatcher, progress, memory))
 
     with storage.Store(storage.locate(store), "ensemble") as opened:
         if overwrite or not opened.is_taken:
-            grid, watch = grid_of(design.outline), Watch(all_functions(design))
+            grid, fingerprint = grid_of(design.outline), RunningFingerprint(all_functions(design))
             arrangement = storage.Arrangement.plain(design.outline.lengths)
             table = Table(design.outline, opened.path)
-            table.writer = storage.GridWriter(opened, grid, arrangement, watch, replaces=True)
+            table.writer = storage.GridWriter(opened, grid, arrangement, fingerprint, replaces=True)
             with Dispatcher(design, where) as dispatcher:
                 return _reported(_run(table, dispatcher, progress, memory))
 
@@ -196,7 +196,7 @@ class EnsembleJob:
 
     def go_on(self, store: storage.Store) -> Ensemble:
         design = self._design()
-        memory = MemoryWatch(design, stored=True)
+        memory = MemoryCheck(design, stored=True)
         with Dispatcher(design, self.where) as dispatcher:
             runs = _extend(self.stored, store, dispatcher, self.verify, self.progress, memory)
         return _reported(runs, calls_below=2)
@@ -212,7 +212,7 @@ def _extend(
     dispatcher: Dispatcher,
     verify: bool,
     progress: Show,
-    memory: MemoryWatch,
+    memory: MemoryCheck,
 ) -> Ensemble:
     """Builds on the replicas that a store holds."""
     old, outline = stored.outline, dispatcher.design.outline
@@ -222,7 +222,10 @@ def _extend(
     if not is_complete:
         stored.require_same_streams()
     functions = all_functions(dispatcher.design)
-    watch = require_same_functions(stored, table, dispatcher) if verify else Watch(functions)
+    if verify:
+        fingerprint = require_same_functions(stored, table, dispatcher)
+    else:
+        fingerprint = RunningFingerprint(functions)
     if reused := np.count_nonzero(table.finished):
         print(f"{store.path}: reused {reused:,} of {len(outline):,} replicas", file=sys.stderr)
     store.remove_first_format()
@@ -230,7 +233,7 @@ def _extend(
     if is_complete:
         # An earlier release kept no fingerprint, and verify=False takes edited functions.
         known = stored.reader.checkpoint.fingerprint
-        is_known = known is not None and (verify or not watch.differs_from(known))
+        is_known = known is not None and (verify or not fingerprint.differs_from(known))
         if is_known or not functions:
             return Ensemble(stored.table)
         # Only the fingerprint is new, and the replicas stay those of their release.
@@ -242,11 +245,13 @@ def _extend(
     arrangement = stored.reader.arrangement.grown(outline.lengths, stored.places_in(outline))
     table = Table.of(outline, batches, store.path)
     grid = grid_of(outline)
-    table.writer = storage.GridWriter(store, grid, arrangement, watch, batches, replaces=False)
+    table.writer = storage.GridWriter(
+        store, grid, arrangement, fingerprint, batches, replaces=False
+    )
     return _run(table, dispatcher, progress, memory)
 
 
-def _run(table: Table, dispatcher: Dispatcher, progress: Show, memory: MemoryWatch) -> Ensemble:
+def _run(table: Table, dispatcher: Dispatcher, progress: Show, memory: MemoryCheck) -> Ensemble:
     """Runs the replicas that are not finished. An exception gets what was done until then."""
     steps, earlier, writer = table.outline.steps, len(table.batches), table.writer
 

@@ -27,9 +27,8 @@ from .._util.arrays import Floats, flag, integer, real_array
 from ..storage import PRIVATE
 from ._outline import Label, Outline, Point, in_words, label, per_seed, start_of
 
-#: For each axis of a sweep and each of its labels, the settings that it stands for. It is itself a
-#: valid sweep.
-Axes: TypeAlias = dict[str, dict[Label, dict[str, Any]]]
+#: For each label of an axis, the settings that it stands for. A sweep may be given in this form.
+Axis: TypeAlias = dict[Label, dict[str, Any]]
 
 MAX_REPLICAS = 1_000_000
 #: About the numbers that a step touches in replicas that share their calls to Python. Fewer would
@@ -194,7 +193,7 @@ def _with_swept_arguments(role: str, function: Any, changes: dict[str, Any]) -> 
     return type(function)(**function.parameters | arguments)
 
 
-def _require_free_names(axes: Axes, plan: Plan) -> None:
+def _require_free_names(axes: Mapping[str, Axis], plan: Plan) -> None:
     for name, axis in axes.items():
         if name in plan.observe:
             raise ValueError(f"the observable {name!r} has the name of a sweep's axis; rename it")
@@ -232,7 +231,7 @@ def _require_distinct(name: str, values: Iterable[Label], advice: str = "") -> N
         seen.add(value)
 
 
-def sweep_axes(sweep: object) -> Axes:
+def sweep_axes(sweep: object) -> dict[str, Axis]:
     if not isinstance(sweep, Mapping | None):
         raise TypeError(f'sweep must be a dictionary such as {{"h": [0.02, 0.04]}}, got {sweep!r}')
     axes = {name: _axis(name, values) for name, values in (sweep or {}).items()}
@@ -246,7 +245,7 @@ def sweep_axes(sweep: object) -> Axes:
     return axes
 
 
-def _axis(name: object, given: Any) -> dict[Label, dict[str, Any]]:
+def _axis(name: object, given: Any) -> Axis:
     where = f"sweep[{name!r}]"
     if not (isinstance(name, str) and name.isidentifier()):
         raise ValueError(f"an axis must be named with letters, digits and _, got {name!r}")

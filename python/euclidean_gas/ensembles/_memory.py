@@ -14,7 +14,7 @@ from ._table import Table
 _LAST_RESORT = "run fewer replicas or steps"
 
 
-class MemoryWatch:
+class MemoryCheck:
     """Replicas may die out, so what they need shows only as they run."""
 
     def __init__(self, design: Design, *, stored: bool) -> None:

@@ -20,8 +20,8 @@ from .._run.plan import Observable, checked_observables
 from .._run.start import Law
 from .._util.arrays import Ints
 from ..storage import MismatchError, MissingFunctionError, Reader
-from ._design import Axes, Design
-from ._outline import Outline, Point, in_words, is_near
+from ._design import Axis, Design
+from ._outline import Label, Outline, Point, in_words, is_near
 from ._table import Table
 
 ADVICE = "Give another store, or replace this one with overwrite=True"
@@ -139,18 +139,29 @@ def kept_metadata(stored: Mapping[str, Any], given: Mapping[str, Any] | None) ->
     return source | dict(given)
 
 
-def with_stored_numbers(axes: Axes, old: Outline) -> Axes:
+def with_stored_numbers(axes: Mapping[str, Axis], old: Outline) -> dict[str, Axis]:
     """The sweep with each number that came back a rounding away as it is stored, so that all
     replicas at that value have the same bits."""
+    return {name: _axis_as_stored(name, axis, old) for name, axis in axes.items()}
+
+
+def _axis_as_stored(name: str, axis: Axis, old: Outline) -> Axis:
+    labels, settings = old.sweep.get(name, ()), set(chain(*axis.values()))
+    values = [p.functions.get(s) or p.setting(s) for p in old.points for s in settings]
+    known = sorted(set(_numbers_in([labels, values])))
+
+    def as_text(label: Label) -> str:
+        return _NUMBER.sub(lambda found: repr(float(_nearest(known, float(found[0])))), str(label))
+
+    stored = {as_text(label): label for label in labels}
     changed = {}
-    for name, axis in axes.items():
-        settings = set(chain(*axis.values()))
-        values = [p.functions.get(s) or p.setting(s) for p in old.points for s in settings]
-        known = sorted(set(_numbers_in([old.sweep.get(name), values])))
-        own = {_rounded_to(known, label): _rounded_to(known, axis[label]) for label in axis}
-        # Two values of one call stay apart, however near they are.
-        changed[name] = own if len(own) == len(axis) else axis
-    return changed
+    for label, own in axis.items():
+        if as_text(label) in stored:
+            changed[stored[as_text(label)]] = _nearest(known, own)
+        else:
+            changed[label] = own
+    # Two values of one call stay apart, however near they are.
+    return changed if len(changed) == len(axis) else axis
 
 
 def _numbers_in(data: object) -> Iterator[float]:
@@ -163,23 +174,16 @@ def _numbers_in(data: object) -> Iterator[float]:
             yield from _numbers_in(part)
 
 
-def _rounded_to(known: Sequence[float], value: Any) -> Any:
-    """A label or a setting, with each of its numbers replaced by a `known` one that is near."""
-
-    def in_text(match: re.Match[str]) -> str:
-        number = _rounded_to(known, float(match[0]))
-        return match[0] if number == float(match[0]) else repr(number)
-
+def _nearest(known: Sequence[float], value: Any) -> Any:
+    """A setting with each of its numbers replaced by a `known` one that is a rounding away."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
-    if isinstance(value, str):
-        return _NUMBER.sub(in_text, value)
     if isinstance(value, Mapping):
-        return {name: _rounded_to(known, part) for name, part in value.items()}
+        return {name: _nearest(known, part) for name, part in value.items()}
     if isinstance(value, list | tuple):
-        return [_rounded_to(known, part) for part in value]
+        return [_nearest(known, part) for part in value]
     if is_built_in(value):
-        return type(value)(**_rounded_to(known, value.parameters))
+        return type(value)(**_nearest(known, value.parameters))
     if isinstance(value, int | float):
         k = bisect.bisect_left(known, value)
         neighbours = known[max(k - 1, 0) : k + 1]
@@ -220,8 +224,8 @@ def _other_starts(old: Outline, new: Outline) -> Iterator[str]:
 
 
 def _other_settings(old: Point, new: Point) -> Iterator[str]:
-    for name, was, now in other_fields(old.config, new.config):
-        yield f"its {name} is {was!r}, not {now!r}"
+    for name, stored, given in other_fields(old.config, new.config):
+        yield f"its {name} is {stored!r}, not {given!r}"
     if old.n != new.n:
         yield f"its n is {old.n}, not {new.n}"
     for role in old.functions | new.functions:

@@ -10,12 +10,19 @@ import numpy as np
 
 from .._model.functions import Functions
 from .._model.trace import Trace
-from .._resuming import Difference, Judge, Watch, brief, own_functions, own_observables
+from .._resuming import (
+    Checker,
+    Difference,
+    RunningFingerprint,
+    brief,
+    own_functions,
+    own_observables,
+)
 from .._util.arrays import Floats
 from ..storage import MismatchError
 from ._design import Design
 from ._dispatch import Dispatcher
-from ._outline import in_words
+from ._outline import Outline, in_words
 from ._reuse import ADVICE, Stored
 from ._table import Table
 
@@ -23,9 +30,9 @@ from ._table import Table
 _POINTS_TRIED = 4
 
 
-def _functions_at(design: Design, point: int) -> dict[str, object]:
+def _functions_at(design: Design, point: int, named_as: Outline | None = None) -> dict[str, object]:
     """The user's functions at a point. One that an axis sets is named with its label there."""
-    labels, axes = design.outline.points[point].labels, dict(design.outline.swept)
+    labels, axes = design.outline.points[point].labels, dict((named_as or design.outline).swept)
     named = own_observables(design.plan.observe)
     named |= {f"law of {name}": law for name, law in design.laws.items()}
     for role, function in design.functions[point].by_role().items():
@@ -39,18 +46,21 @@ def all_functions(design: Design) -> dict[str, object]:
     return {name: f for point in points for name, f in _functions_at(design, point).items()}
 
 
-def require_same_functions(stored: Stored, table: Table, dispatcher: Dispatcher) -> Watch:
+def require_same_functions(
+    stored: Stored, table: Table, dispatcher: Dispatcher
+) -> RunningFingerprint:
     """`table` has the stored replicas, numbered as the dispatcher's design has them."""
     design, outline, path = dispatcher.design, dispatcher.design.outline, stored.reader.path
     is_built_on = table.finished
     is_built_on[list(table.paused)] = True
     by_point = is_built_on.reshape(len(outline.points), -1)
 
-    used: set[str] = set()
+    # The fingerprint knows them by their names in the stored sweep, which may set fewer roles.
+    used: dict[str, object] = {}
     points_of: dict[Functions, list[int]] = defaultdict(list)
     for point in np.flatnonzero(by_point.any(axis=1)).tolist():
-        if names := _functions_at(design, point):
-            used.update(names)
+        if named := _functions_at(design, point, named_as=stored.outline):
+            used |= named
             points_of[design.functions[point]].append(point)
     replicas = []
     for points in points_of.values():
@@ -61,8 +71,8 @@ def require_same_functions(stored: Stored, table: Table, dispatcher: Dispatcher)
                 raise MismatchError(reason, "Open it with eg.load, or give verify=False")
             replicas.append(point * len(outline.seeds) + int(by_point[point].argmax()))
     take_step = partial(_first_steps, table, dispatcher, sorted(replicas))
-    fingerprint = stored.reader.checkpoint.fingerprint
-    return Judge(path, ADVICE).require_same(fingerprint, all_functions(design), used, take_step)
+    fingerprint, functions = stored.reader.checkpoint.fingerprint, all_functions(design) | used
+    return Checker(path, ADVICE).require_same(fingerprint, functions, used, take_step)
 
 
 def _first_steps(table: Table, dispatcher: Dispatcher, replicas: list[int]) -> Iterator[Difference]:

@@ -33,7 +33,7 @@ class Additions(NamedTuple):
         may be out of date."""
         found = cls(_node(path).get("attributes", {}), {}, {}, {})
         own_groups = groups_of(own)
-        nodes = [child for child in _children(path) if child[0] != PRIVATE]
+        nodes = [(name, node) for name, node in _children(path) if name != PRIVATE]
         for folder in sorted(own_groups):
             nodes += [(f"{folder}/{name}", node) for name, node in _children(path / folder)]
         for name, node in nodes:

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from hashlib import sha256
-from itertools import count, takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -71,6 +70,7 @@ class Checkpoint:
             for replica, observed in self.broken_off.items()
         ]
         arrays, titles = _stacked([*swarms, *values])
+        # Many replicas may fail alike, so each message is kept once.
         messages = {failure: k for k, failure in enumerate(dict.fromkeys(self.failures.values()))}
         failed = [(replica, messages[failure]) for replica, failure in self.failures.items()]
         notes = {"stacks": titles, "messages": list(messages), "fingerprint": self.fingerprint}
@@ -106,8 +106,9 @@ def unpack_snapshot(
     arrays: Archive, prefix: str, steps_taken: int, best: Best | None = None
 ) -> Snapshot:
     """The walkers and their history, from the arrays whose names begin with `prefix`."""
-    ages = takewhile(lambda age: f"{prefix}x_{age}" in arrays, count(1))
-    history = (Frame(*(arrays[f"{prefix}{name}_{age}"] for name in _FRAME)) for age in ages)
+    history: list[Frame] = []
+    while f"{prefix}x_{len(history) + 1}" in arrays:
+        history.append(Frame(*(arrays[f"{prefix}{name}_{len(history) + 1}"] for name in _FRAME)))
     state = State(*(arrays[prefix + name] for name in _STATE))
     return Snapshot(state, steps_taken, best, tuple(history))
 
@@ -146,7 +147,8 @@ def _stacked(records: Sequence[tuple[int, Archive]]) -> tuple[Archive, list[list
     """Stack S has the arrays ``S_replica``, ``S_0``, ``S_1`` and so on. Also returns the titles."""
     alike = defaultdict(list)
     for replica, own in records:
-        alike[tuple((name, array.shape) for name, array in own.items())].append((replica, own))
+        shapes = tuple((name, array.shape) for name, array in own.items())
+        alike[shapes].append((replica, own))
     arrays, titles = {}, []
     for stack, (shapes, members) in enumerate(alike.items()):
         titles.append([name for name, _ in shapes])

@@ -89,8 +89,11 @@ class Header:
     @property
     def sizes(self) -> dict[str, int]:
         """The size of each dimension of the arrays at the root."""
-        arrays = (array for name, array in self.arrays.items() if "/" not in name)
-        return {d: n for a in arrays for d, n in zip(a.dimensions, a.shape, strict=True)}
+        sizes: dict[str, int] = {}
+        for name, array in self.arrays.items():
+            if "/" not in name:
+                sizes.update(zip(array.dimensions, array.shape, strict=True))
+        return sizes
 
 
 def last_change(path: Path) -> object:

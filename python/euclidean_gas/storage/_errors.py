@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from .._util.errors import Advised
 
@@ -61,7 +60,7 @@ class StoreExistsError(FileExistsError):
         )
         self.path = path
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.path,)
 
 

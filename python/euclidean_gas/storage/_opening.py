@@ -49,7 +49,7 @@ def open_reader(path: Path) -> Reader:
         trusted = read_group(path, HEADER) if has_header else root
         version = readable_version(path, trusted)
         # If xarray has kept our attributes they must be whole, but they may be out of date.
-        if "checksum" in shown and shown["format_version"] == version > 1:
+        if version > 1 and "checksum" in shown and shown["format_version"] == version:
             Header.parse(path, root)
         if version == FORMAT_VERSION:
             return Reader(Header.parse(path, trusted))

@@ -120,8 +120,9 @@ class Reader:
         """The run's first step and its last, if it has functions of the user's."""
         archives = self.header.archives
         first = StoredStep.from_archive(self.archive("first")) if "first" in archives else None
-        steps = filter(None, (first, self.checkpoint.last_step))
-        return list({step.evidence.before.steps_taken: step for step in steps}.values())
+        steps = [step for step in (first, self.checkpoint.last_step) if step is not None]
+        by_number = {step.evidence.before.steps_taken: step for step in steps}
+        return list(by_number.values())
 
     def sampled_states(self) -> list[Snapshot]:
         """A few of the run's states besides those of its `stored_steps`."""

@@ -105,6 +105,7 @@ def chunk_extents(shape: tuple[int, ...], length: int, row: tuple[int, ...]) -> 
     for size in reversed(shape):
         extents.insert(0, max(1, min(size, most)))
         most //= size
+    # Seeds are added the most often, so that is where a small chunk gets its room.
     extents[-1] *= max(1, _FEWEST_NUMBERS // (each * math.prod(extents)))
     return (*extents, length, *row)
 
