@@ -197,8 +197,8 @@ class Trial:
             try:
                 assert_right(data, self.truth)
                 self.readings += 1
-            except AssertionError:
-                # A migration replaces an ensemble's arrays.
+            except (AssertionError, KeyError):
+                # A migration replaces an ensemble's arrays, and its labels with them.
                 if not (is_old and xr.open_zarr(self.store).attrs.get("format_version") == 3):
                     raise
 
