@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
 import sys
 import sysconfig
@@ -11,7 +12,7 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 from types import GetSetDescriptorType, MemberDescriptorType, ModuleType
-from typing import TypeGuard, TypeVar
+from typing import Any, TypeGuard, TypeVar, cast
 
 _Kind = TypeVar("_Kind")
 PACKAGE = __name__.partition(".")[0]
@@ -25,16 +26,24 @@ def is_a(value: object, kind: type[_Kind] | tuple[type[_Kind], ...]) -> TypeGuar
     return issubclass(type(value), kind)
 
 
+def class_of(value: object) -> type:
+    """The class of an instance. A class stands for itself."""
+    return value if is_a(value, type) else type(value)
+
+
+def _of_class(kind: type, name: str) -> Any:
+    """A class's own attribute, past any ``__getattribute__`` of its metaclass."""
+    return vars(type)[name].__get__(kind)
+
+
 def bases(kind: type) -> tuple[type, ...]:
     """A class and its ancestors, in the order in which attributes are looked up."""
-    found: tuple[type, ...] = vars(type)["__mro__"].__get__(kind)
-    return found
+    return tuple(_of_class(kind, "__mro__"))
 
 
 def class_variables(kind: type) -> Mapping[str, object]:
     """What the body of one class defines."""
-    found: Mapping[str, object] = vars(type)["__dict__"].__get__(kind)
-    return found
+    return cast("Mapping[str, object]", _of_class(kind, "__dict__"))
 
 
 def definitions(kind: type, name: str) -> list[object]:
@@ -63,10 +72,20 @@ def attributes(value: object) -> dict[str, object]:
     return found
 
 
+def wrapped(value: object) -> object:
+    """The function inside a decorator's result, or None."""
+    found = namespace(value).get("__wrapped__")
+    # What `jax.jit` returned loses that attribute in a pickle.
+    if found is None and class_name(type(value)) == "PjitFunction":
+        state = value.__getstate__()
+        return state.get("fun") if isinstance(state, dict) else None
+    return found
+
+
 def module_of(kind: type) -> str:
     """The name of the module that defines a class."""
     with suppress(AttributeError):
-        name = vars(type)["__module__"].__get__(kind)
+        name = _of_class(kind, "__module__")
         return name if type(name) is str else ""
     return ""
 
@@ -76,7 +95,7 @@ def package_of(kind: type) -> str:
 
 
 def class_name(kind: type) -> str:
-    return str(vars(type)["__name__"].__get__(kind))
+    return str(_of_class(kind, "__name__"))
 
 
 def public_name(module: str, name: str) -> str:
@@ -87,7 +106,7 @@ def public_name(module: str, name: str) -> str:
 
 
 def is_compiled(kind: type) -> bool:
-    flags: int = vars(type)["__flags__"].__get__(kind)
+    flags = _of_class(kind, "__flags__")
     return bool(flags & _IS_IMMUTABLE_TYPE or not flags & _IS_HEAP_TYPE)
 
 
@@ -106,6 +125,16 @@ def is_installed(module: str) -> bool:
     if package != module and is_a(sys.modules.get(package), ModuleType):
         return is_installed(package)
     return package in sys.stdlib_module_names
+
+
+def is_users_package(name: str) -> bool:
+    """Whether a top-level module, imported or not, is among the user's files."""
+    if name in sys.modules:
+        return not is_installed(name)
+    spec = importlib.util.find_spec(name)
+    if spec is None or name in sys.stdlib_module_names:
+        return False
+    return not any(map(is_installed_file, spec.submodule_search_locations or [spec.origin or ""]))
 
 
 @lru_cache(maxsize=4096)
