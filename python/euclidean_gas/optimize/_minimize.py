@@ -134,7 +134,8 @@ def minimize(
     Examples
     --------
     >>> from scipy.optimize import rosen
-    >>> result = minimize(rosen, [(-5, 5)] * 3, rng=0)
+    >>> import euclidean_gas as eg
+    >>> result = eg.minimize(rosen, [(-5, 5)] * 3, rng=0)
     >>> result.x.round(6), result.success
     (array([1., 1., 1.]), True)
     """

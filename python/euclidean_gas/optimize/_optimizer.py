@@ -37,7 +37,8 @@ class Optimizer:
 
     Examples
     --------
-    >>> optimizer = Optimizer([(-5, 5), (-5, 5)], maxfev=500, rng=0)
+    >>> import euclidean_gas as eg
+    >>> optimizer = eg.Optimizer([(-5, 5), (-5, 5)], maxfev=500, rng=0)
     >>> while not optimizer.done:
     ...     points = optimizer.ask()
     ...     optimizer.tell(((points - [1, 2]) ** 2).sum(axis=1))

@@ -27,8 +27,9 @@ def scipy_method(
 
     Examples
     --------
-    >>> from scipy import optimize
-    >>> result = optimize.minimize(optimize.rosen, [0, 0], method=scipy_method, options={"rng": 0})
+    >>> from scipy.optimize import minimize, rosen
+    >>> import euclidean_gas as eg
+    >>> result = minimize(rosen, [0, 0], method=eg.scipy_method, options={"rng": 0})
     >>> result.x.round(6)
     array([1., 1.])
     """
