@@ -244,3 +244,11 @@ def test_a_long_call_shows_a_bar_in_a_terminal(capsys, monkeypatch, options):
 def test_bad_input_is_named(options, error, message):
     with pytest.raises(error, match=message):
         eg.minimize(**{"fun": valley, "bounds": BOX, **options})
+
+
+def test_a_random_state_seeds_the_search():
+    def points(seed):
+        return eg.Optimizer(BOX, batch_size=8, rng=np.random.RandomState(seed)).ask()
+
+    assert np.array_equal(points(0), points(0))
+    assert not np.array_equal(points(0), points(1))

@@ -138,6 +138,9 @@ def settings(
     start = None if x0 is None else np.atleast_1d(real_array("x0", x0))
     if start is not None and start.ndim != 1:
         raise ValueError(f"x0 must be one point, of shape (d,), got shape {start.shape}")
+    if isinstance(rng, np.random.RandomState):
+        # NumPy does this itself only from version 2.2.
+        rng = rng._bit_generator
     try:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
