@@ -6,8 +6,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from threading import Lock
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +30,7 @@ from .start import Law, Start, positions
 
 #: What becomes of alive walkers outside the domain: they are refused, die, or stay as they were.
 _Placement: TypeAlias = Literal["at", "confined", "paused"]
+_Result = TypeVar("_Result")
 
 
 class _Unchanged:
@@ -209,7 +209,7 @@ class Swarm:
         self._functions = functions
         self._seed = seed_or_random(seed)
         self._threads = None if threads is None else integer("threads", threads, 1)
-        self._lock = Lock()
+        self._is_stepping = False
 
     def _place(self, start: int | Snapshot, placement: _Placement = "at") -> None:
         """Makes the engine, from a number of walkers or from a snapshot."""
@@ -339,8 +339,7 @@ class Swarm:
             raise TypeError(f"innovations must be an eg.Innovations, got {innovations!r}")
         d = self.config.d
         given = None if innovations is None else innovations.for_engine(self.n, d)
-        with self._stepping():
-            return StepTrace.from_engine(self._engine.step(given), d)
+        return StepTrace.from_engine(self._exclusively(partial(self._engine.step, given)), d)
 
     def run(
         self,
@@ -389,7 +388,8 @@ class Swarm:
         """
         if callback is not None:
             require_callable("callback", callback)
-        with self._stepping():
+
+        def take_steps() -> Trace:
             config = self.config
             plan = Plan.checked(self.steps_taken, steps, record, every, schedule, observe)
             plan.require_valid(config)
@@ -413,6 +413,8 @@ class Swarm:
             with upward.storage().new_run_store(store, overwrite) as opened:
                 recorder = upward.resuming().new_recorder(opened, run, plan, self._functions)
                 return self._follow(plan, recorder, progress, callback)
+
+        return self._exclusively(take_steps)
 
     def _follow(
         self,
@@ -439,14 +441,20 @@ class Swarm:
             engine.prepare(None, False, False)
             self._config_and_plan = plan.config_at(config, engine.steps_taken), None
 
-    def _stepping(self) -> Lock:
-        """The lock itself: Ctrl-C could leave a context manager written in Python half entered."""
-        if self._lock.locked():
+    def _exclusively(self, work: Callable[[], _Result]) -> _Result:
+        """Does some work that steps the swarm, unless other such work is under way."""
+        # Ctrl-C and other threads cut in only at calls and loops, so none may stand around the
+        # flag. Entering a lock is a call, and on Python 3.14 Ctrl-C could leave it held.
+        if self._is_stepping:
             raise RuntimeError(
                 "the swarm is already stepping: a callback or another thread may read it, "
                 "but not step it"
             )
-        return self._lock
+        try:
+            self._is_stepping = True
+            return work()
+        finally:
+            self._is_stepping = False
 
     def __getstate__(self) -> dict[str, Any]:
         config, now = self._present()
@@ -484,8 +492,7 @@ def go_on(
 
     If the recorder lacks the present state, its `Step` observables are taken of `last_step`.
     """
-    with swarm._stepping():
-        return swarm._follow(plan, recorder, progress, callback, last_step)
+    return swarm._exclusively(partial(swarm._follow, plan, recorder, progress, callback, last_step))
 
 
 def _given(**arguments: Any) -> dict[str, Any]:
