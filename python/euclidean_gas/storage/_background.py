@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _thread import start_new_thread
 from collections.abc import Callable
-from threading import Lock
+from threading import RLock
 
 
 class Background:
@@ -16,7 +16,8 @@ class Background:
 
     def __init__(self) -> None:
         self._job: Callable[[], None] | None = None
-        self._lock = Lock()
+        # On Python 3.14 Ctrl-C can leave the calling thread holding it, which then does the jobs.
+        self._lock = RLock()
         self._failure: Exception | None = None
 
     @property
